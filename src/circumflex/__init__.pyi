@@ -1,0 +1,29 @@
+from .data.examples import ad_data as ad_data
+from .data.reading import read_table as read_table
+from .errors import CircumflexError as CircumflexError
+from .errors import CircumflexWarning as CircumflexWarning
+from .errors import FitError as FitError
+from .errors import InputError as InputError
+from .errors import UndefinedError as UndefinedError
+from .inference.pairs import PairScores as PairScores
+from .inference.results import Comparison as Comparison
+from .inference.results import Interval as Interval
+from .inference.roc import Roc as Roc
+from .inference.roc import roc as roc
+from .inference.roc_comparison import roc_test as roc_test
+from .rcompat.stream import RStream as RStream
+from .resampling.splitters import create_data_partition as create_data_partition
+from .resampling.splitters import create_folds as create_folds
+from .resampling.splitters import create_multi_folds as create_multi_folds
+from .resampling.splitters import create_resample as create_resample
+from .resampling.splitters import create_time_slices as create_time_slices
+from .resampling.splitters import group_k_fold as group_k_fold
+from .selection.rfe import Rfe as Rfe
+from .selection.rfe import RfeControl as RfeControl
+from .selection.rfe import RfeResult as RfeResult
+from .selection.rfe import rfe as rfe
+from .training.call import TrainControl as TrainControl
+from .training.result import TrainResult as TrainResult
+from .training.train import train as train
+
+__version__: str

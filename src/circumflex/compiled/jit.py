@@ -1,0 +1,58 @@
+"""The decorators that compile kernels.
+
+numba checks only a function's own file before reusing its cached code, so a caller would keep
+a stale copy of a callee from another file. The cache folder is therefore named after a hash of
+every source file that uses this package.
+"""
+
+import functools
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def cache_folder() -> Path:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        source = path.read_bytes()
+        if b"circumflex.compiled" in source:
+            digest.update(source)
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("circumflex")
+    return Path(base, "kernels", digest.hexdigest()[:16])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    compiled = numba.njit(function, **_COMMON)
+    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        pass  # No folder is writable, so every process compiles for itself.
+    finally:
+        numba.config.CACHE_DIR = usual_folder
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call, and that allocates nothing.
+
+    It does not count references to its arrays, which would cost more than most helpers do.
+    """
+    return cast(Function, numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_COMMON))
+
+
+def inline(function: Function) -> Function:
+    """Compile a helper into each of its callers: for the steps of an innermost loop."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(function, **options, **_COMMON))

@@ -1,0 +1,221 @@
+"""Eight doubles computed side by side.
+
+Lanes take `+ - * /`, comparisons and `&`, with each other or with numbers. LLVM maps them to
+whatever vector registers the processor has. Arithmetic is IEEE in the order written, so results
+do not depend on the processor, except for the last bit of `multiply_add` and `exp`.
+
+Arrays that lanes walk over are padded to a multiple of `WIDTH`.
+"""
+
+import functools
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from circumflex.arrays import Bools, Floats, Singles
+from circumflex.compiled.intrinsics import (
+    ARITHMETIC,
+    MachineType,
+    Site,
+    compiled_as,
+    define_operator,
+)
+from circumflex.compiled.jit import inline
+
+WIDTH = 8
+Lanes = Floats
+
+_DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
+_LANES = MachineType("Lanes", _DOUBLES)
+_MASK = MachineType("Mask", ir.VectorType(ir.IntType(1), WIDTH))
+_COMPARISONS = {
+    operator.lt: "<",
+    operator.le: "<=",
+    operator.eq: "==",
+    operator.ge: ">=",
+    operator.gt: ">",
+}
+
+
+def _shuffled(site: Site, lanes: Any, order: list[int]) -> Any:
+    indices = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), order)
+    return site.builder.shuffle_vector(lanes, lanes, indices)
+
+
+def _as_lanes(site: Site, position: int, value: Any) -> Any:
+    if site.types[position] == _LANES:
+        return value
+    first = site.builder.insert_element(
+        ir.Constant(_DOUBLES, None), site.double(position, value), ir.IntType(32)(0)
+    )
+    return _shuffled(site, first, [0] * WIDTH)
+
+
+def _emit_arithmetic(instruction: str, site: Site, a: Any, b: Any) -> Any:
+    return getattr(site.builder, instruction)(_as_lanes(site, 0, a), _as_lanes(site, 1, b))
+
+
+def _emit_comparison(symbol: str, site: Site, a: Any, b: Any) -> Any:
+    return site.builder.fcmp_ordered(symbol, _as_lanes(site, 0, a), _as_lanes(site, 1, b))
+
+
+for _symbol, _instruction in ARITHMETIC.items():
+    define_operator(_symbol, _LANES, _LANES, functools.partial(_emit_arithmetic, _instruction))
+for _symbol, _text in _COMPARISONS.items():
+    define_operator(_symbol, _LANES, _MASK, functools.partial(_emit_comparison, _text))
+define_operator(operator.and_, _MASK, _MASK, lambda site, a, b: site.builder.and_(a, b))
+
+
+def _vector_pointer(site: Site, values: Any, start: Any) -> tuple[Any, Any]:
+    stored = ir.VectorType(site.context.get_value_type(site.types[0].dtype), WIDTH)
+    return site.builder.bitcast(site.address(values, start), stored.as_pointer()), stored
+
+
+def _emit_load(site: Site, values: Any, start: Any) -> Any:
+    pointer, stored = _vector_pointer(site, values, start)
+    loaded = site.builder.load(pointer, align=4, typ=stored)
+    return site.builder.fpext(loaded, _DOUBLES)
+
+
+def _emit_store(site: Site, values: Any, start: Any, lanes: Any) -> None:
+    pointer, stored = _vector_pointer(site, values, start)
+    site.builder.store(site.builder.fptrunc(lanes, stored), pointer, align=4)
+
+
+def _emit_larger(site: Site, a: Any, b: Any) -> Any:
+    return site.builder.select(site.builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _emit_fold(site: Site, lanes: Any, combine: Any) -> Any:
+    for gap in (4, 2, 1):
+        lanes = combine(lanes, _shuffled(site, lanes, [lane ^ gap for lane in range(WIDTH)]))
+    return site.builder.extract_element(lanes, ir.IntType(32)(0))
+
+
+def _emit_power_of_two(site: Site, exponent: Any) -> Any:
+    integers = ir.VectorType(ir.IntType(64), WIDTH)
+    in_low_bits = site.builder.fadd(exponent, ir.Constant(_DOUBLES, 2.0**52 + 1023))
+    bits = site.builder.shl(site.builder.bitcast(in_low_bits, integers), ir.Constant(integers, 52))
+    return site.builder.bitcast(bits, _DOUBLES)
+
+
+@compiled_as(_LANES, _emit_load)
+def load(values: Floats | Singles, start: int) -> Lanes:
+    return values[start : start + WIDTH].astype(np.float64)
+
+
+@compiled_as(types.none, _emit_store)
+def store(values: Floats | Singles, start: int, lanes: Lanes) -> None:
+    values[start : start + WIDTH] = lanes
+
+
+@compiled_as(_LANES, lambda site, value: _as_lanes(site, 0, value))
+def spread(value: float) -> Lanes:
+    return np.full(WIDTH, float(value))
+
+
+@compiled_as(
+    _LANES,
+    lambda site, mask, a, b: site.builder.select(
+        mask, _as_lanes(site, 1, a), _as_lanes(site, 2, b)
+    ),
+)
+def where(mask: Bools, a: Lanes | float, b: Lanes | float) -> Lanes:
+    return np.where(mask, a, b)
+
+
+@compiled_as(
+    _LANES, lambda site, a, b: _emit_larger(site, _as_lanes(site, 0, a), _as_lanes(site, 1, b))
+)
+def maximum(a: Lanes | float, b: Lanes | float) -> Lanes:
+    """The larger of each pair, and `b` where either is NaN."""
+    return np.where(a > b, a, b)
+
+
+@compiled_as(
+    types.float64,
+    lambda site, lanes: _emit_fold(site, lanes, functools.partial(_emit_larger, site)),
+)
+def largest(lanes: Lanes) -> float:
+    return float(lanes.max())
+
+
+@compiled_as(types.float64, lambda site, lanes: _emit_fold(site, lanes, site.builder.fadd))
+def total(lanes: Lanes) -> float:
+    return float(lanes.sum())
+
+
+@compiled_as(types.float64, lambda site, lanes: _emit_fold(site, lanes, site.builder.fmul))
+def product_of(lanes: Lanes) -> float:
+    return float(lanes.prod())
+
+
+@compiled_as(
+    _LANES,
+    lambda site, *terms: site.call(
+        f"llvm.fmuladd.v{WIDTH}f64",
+        _DOUBLES,
+        *(_as_lanes(site, position, term) for position, term in enumerate(terms)),
+    ),
+)
+def multiply_add(a: Lanes | float, b: Lanes | float, c: Lanes | float) -> Lanes:
+    """a * b + c, rounded once where the processor can."""
+    return np.asarray(a * b + c)
+
+
+@compiled_as(_LANES, _emit_power_of_two)
+def _power_of_two(exponent: Lanes) -> Lanes:
+    return 2.0**exponent
+
+
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, 1, -1))
+_LOG2_HIGH, _LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+_ROUNDER = 1.5 * 2.0**52  # Adding and then subtracting it rounds to a whole number.
+
+
+@inline
+def exp(x: Lanes) -> Lanes:
+    """e**x within one unit in the last place, for x below 600."""
+    x = maximum(x, -750.0)
+    twos = multiply_add(x, 1.4426950408889634, _ROUNDER) - _ROUNDER
+    rest = multiply_add(twos, -_LOG2_LOW, multiply_add(twos, -_LOG2_HIGH, x))
+    series = spread(0.0)
+    for coefficient in _TAYLOR:
+        series = multiply_add(series, rest, coefficient)
+    near_one = multiply_add(series, rest * rest, rest) + 1.0
+    # Scaling in two steps lets the smallest results underflow gradually.
+    return near_one * _power_of_two(twos + 100.0) * 2.0**-100
+
+
+@inline
+def dot(a: Floats, b: Floats, n: int) -> float:
+    """The inner product over `n` entries and their padding, which is zero in `a` or in `b`."""
+    sums = spread(0.0)
+    for start in range(0, n, WIDTH):
+        sums = multiply_add(load(a, start), load(b, start), sums)
+    return total(sums)
+
+
+@inline
+def add_multiple(target: Floats, factor: float, source: Floats, n: int) -> None:
+    """target += factor * source, over `n` entries and their padding."""
+    for start in range(0, n, WIDTH):
+        store(target, start, multiply_add(factor, load(source, start), load(target, start)))
+
+
+def padded(n: int) -> int:
+    """The smallest multiple of `WIDTH` that holds `n` entries."""
+    return -(-n // WIDTH) * WIDTH
+
+
+def aligned_zeros(*shape: int, dtype: type = np.float64) -> Any:
+    """Zeros whose last axis is padded, and whose lanes do not straddle cache lines."""
+    full_shape = (*shape[:-1], padded(shape[-1]))
+    size = math.prod(full_shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + size].view(dtype).reshape(full_shape)

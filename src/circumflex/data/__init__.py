@@ -1,0 +1,1 @@
+"""Tables, outcomes, formulas, design matrices and the bundled data."""

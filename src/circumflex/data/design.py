@@ -1,0 +1,75 @@
+"""Design matrices: factors as R's contrasts, and terms as their products."""
+
+import numpy as np
+
+from circumflex.arrays import Floats, Ints
+from circumflex.data.formula import Terms
+from circumflex.data.table import Column, Table
+
+Coded = list[tuple[str, Floats]]
+
+
+def expand(table: Table, terms: Terms | None = None) -> tuple[Table, Ints]:
+    """R's `model.matrix` without its intercept, and the term that each column comes from.
+
+    By default each column of `table` is one term.
+    """
+    if terms is None:
+        if not any(column.is_factor for column in table.columns):
+            return table, np.arange(len(table.columns))
+        terms = tuple((position,) for position in range(len(table.columns)))
+    coded: Coded = []
+    origins: list[int] = []
+    for position, term in enumerate(terms):
+        products = _term_columns(table, term, terms[:position])
+        coded += products
+        origins += [position] * len(products)
+    columns = tuple(Column(name) for name in _distinct([name for name, _ in coded]))
+    return Table(columns, np.array([values for _, values in coded])), np.array(origins)
+
+
+def _term_columns(table: Table, term: tuple[int, ...], earlier: Terms) -> Coded:
+    products: Coded = [("", np.ones(table.n_rows))]
+    for variable in term:
+        rest = set(term) - {variable}
+        has_margin = not rest or any(rest <= set(other) for other in earlier)
+        products = [
+            (f"{so_far}:{name}" if so_far else name, product * values)
+            for name, values in _coded(table.columns[variable], table.values[variable], has_margin)
+            for so_far, product in products
+        ]
+    return products
+
+
+def _coded(column: Column, values: Floats, use_contrasts: bool) -> Coded:
+    if not column.is_factor:
+        return [(column.name, values)]
+    n_levels = len(column.levels)
+    suffixes, coding = list(column.levels), np.eye(n_levels)
+    if use_contrasts and column.ordered:
+        suffixes = [".L", ".Q", ".C", *(f"^{power}" for power in range(4, n_levels))]
+        coding = _polynomial_contrasts(n_levels)
+    elif use_contrasts:
+        suffixes, coding = suffixes[1:], coding[1:]
+    rows = np.nan_to_num(values, nan=n_levels).astype(int)
+    return [
+        (column.name + suffix, np.append(contrast, np.nan)[rows])
+        for suffix, contrast in zip(suffixes, coding, strict=False)
+    ]
+
+
+def _polynomial_contrasts(n_levels: int) -> Floats:
+    """Orthonormal polynomials of degree 1 and up on evenly spaced levels, one per row."""
+    centred = np.arange(n_levels) - (n_levels - 1) / 2
+    basis, triangle = np.linalg.qr(np.vander(centred, increasing=True))
+    return np.array((basis * np.sign(np.diag(triangle))).T[1:], float)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A dummy can be spelt like another column: factor `a` at level `1`, and column `a1`."""
+    taken: dict[str, None] = {}
+    for name in names:
+        while name in taken:
+            name += "'"
+        taken[name] = None
+    return list(taken)

@@ -1,0 +1,133 @@
+"""R's model formulas: `Class ~ . - id + log(age) + sex:dose`.
+
+formulaic expands the operators. Transformations are evaluated here from a fixed list, so a
+formula never runs code.
+"""
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.data.table import Column, require_columns
+from circumflex.errors import InputError, listing, one_of
+
+Terms = tuple[tuple[int, ...], ...]
+
+_TOKEN = re.compile(r"`([^`]+)`|(\.?\d[\d.]*(?:[eE][-+]?\d+)?)|([\w.]+)(\s*\()?")
+_ALIAS = re.compile(r"\bcolumn(\d+)\b")
+_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "I": np.positive,
+    "abs": np.abs,
+    "exp": np.exp,
+    "log": np.log,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "log2": np.log2,
+    "sqrt": np.sqrt,
+}
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.float_power,
+    ast.USub: np.negative,
+}
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A parsed formula. Its expressions call `inputs[i]` by the name `column<i>`."""
+
+    text: str
+    response: str
+    inputs: tuple[str, ...]
+    expressions: tuple[str, ...]
+    terms: Terms
+    """For each term, the positions in `expressions` of the variables that it multiplies."""
+
+    def variables(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """R's model frame, without the response."""
+        used = sorted({int(i) for each in self.expressions for i in _ALIAS.findall(each)})
+        require_columns(frame, [self.inputs[i] for i in used])
+        return pd.DataFrame(
+            {self._name(each): self._variable(each, frame) for each in self.expressions},
+            index=frame.index,
+        )
+
+    def _name(self, expression: str) -> str:
+        compact = expression.replace(" ** ", "^")
+        return _ALIAS.sub(lambda found: self.inputs[int(found[1])], compact)
+
+    def _variable(self, expression: str, frame: pd.DataFrame) -> Any:
+        match ast.parse(expression, mode="eval").body:
+            case ast.Name(alias):
+                return frame[self._name(alias)].array
+            case ast.Call(ast.Name("factor"), [ast.Name(alias)], []):
+                return frame[self._name(alias)].astype("category").array
+            case node:
+                with np.errstate(all="ignore"):
+                    return self._evaluate(node, frame)
+
+    def _evaluate(self, node: ast.expr, frame: pd.DataFrame) -> Any:
+        match node:
+            case ast.Constant(int() | float() as number):
+                return number
+            case ast.Name(alias):
+                return Column(self._name(alias)).read(frame[self._name(alias)])
+            case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
+                return _OPERATORS[type(operator)](self._evaluate(operand, frame))
+            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+                sides = self._evaluate(left, frame), self._evaluate(right, frame)
+                return _OPERATORS[type(operator)](*sides)
+            case ast.Call(ast.Name(function), [argument], []) if function in _FUNCTIONS:
+                return _FUNCTIONS[function](self._evaluate(argument, frame))
+        raise InputError(
+            f"A formula cannot compute {self._name(ast.unparse(node))!r}. It knows arithmetic, "
+            f"'factor', {listing(_FUNCTIONS)}. Add anything else to the data as a column."
+        )
+
+
+def parse_formula(text: str, names: Sequence[str]) -> Formula:
+    from formulaic.errors import FormulaicError
+    from formulaic.parser import DefaultFormulaParser
+
+    aliases = {name: f"column{position}" for position, name in enumerate(names)}
+
+    def aliased(token: re.Match[str]) -> str:
+        quoted, number, word, bracket = token.groups()
+        if number or bracket or word == ".":
+            return token[0]
+        name = quoted or word
+        return aliases.get(name) or one_of(name, names, "column")
+
+    left, _, right = (
+        side.strip() for side in _TOKEN.sub(aliased, text).replace("^", "**").partition("~")
+    )
+    if not _ALIAS.fullmatch(left) or not right or {"~", "|"} & set(right):
+        raise InputError(f"A formula reads 'outcome ~ predictors', with one column left: {text!r}.")
+    others = [alias for alias in aliases.values() if alias != left]
+    try:
+        parsed = DefaultFormulaParser().get_terms(
+            right, context={"__formulaic_variables_available__": others}
+        )
+    except (FormulaicError, SyntaxError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(
+            f"The formula {text!r} cannot be read: {reason} Put odd column names in `backticks`."
+        ) from None
+    products = [[factor.expr for factor in term.factors] for term in parsed.root]
+    if ["1"] not in products:
+        raise InputError(f"Remove the '- 1' or '+ 0' from {text!r}: each method sets its intercept.")
+    products.remove(["1"])
+    expressions = list(dict.fromkeys(each for product in products for each in product))
+    if any(re.search(rf"\b{left}\b", each) for each in expressions):
+        raise InputError(f"The outcome is also among the predictors of {text!r}. Remove it there.")
+    terms = [tuple(sorted(expressions.index(each) for each in product)) for product in products]
+    response = names[int(left.removeprefix("column"))]
+    return Formula(text, response, tuple(names), tuple(expressions), tuple(sorted(terms, key=len)))

@@ -1,0 +1,66 @@
+"""Turn what users pass (pandas, polars, arrays, lists) into pandas."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.errors import InputError, listing
+
+
+def _is_polars(value: object) -> bool:
+    return type(value).__module__.partition(".")[0] == "polars"
+
+
+def has_column_names(table: object) -> bool:
+    return isinstance(table, pd.DataFrame | Mapping) or _is_polars(table)
+
+
+def as_series(values: Any, what: str) -> "pd.Series[Any]":
+    if _is_polars(values) and hasattr(values, "dtype"):
+        cells = values.to_list()
+        if type(values.dtype).__name__ == "Enum":
+            cells = pd.Categorical(cells, values.dtype.categories.to_list())
+        return pd.Series(cells, name=values.name)
+    if isinstance(values, pd.Series):
+        return values
+    dimensions = np.shape(values)
+    if len(dimensions) == 2 and dimensions[1] == 1:
+        return as_frame(values).iloc[:, 0]
+    if len(dimensions) != 1:
+        raise InputError(f"{what} must be one column of values, but its shape is {dimensions}.")
+    return pd.Series(values)
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A frame whose column names are distinct text. An array's columns are V1, V2, as in R."""
+    if _is_polars(table) and hasattr(table, "columns"):
+        table = {name: as_series(table[name], name) for name in table.columns}
+    if isinstance(table, pd.DataFrame | Mapping):
+        frame = pd.DataFrame(table).rename(columns=str)
+    elif np.ndim(table) == 2:
+        frame = pd.DataFrame(table).infer_objects().rename(columns=lambda i: f"V{i + 1}")
+    else:
+        raise InputError(
+            "Predictors must be a table with a row per subject: a pandas or polars frame, or a "
+            "2-D array. For one column, write data[['name']]."
+        )
+    repeated = [name for name, count in Counter(frame.columns).items() if count > 1]
+    if repeated:
+        raise InputError(f"Column names must be distinct; rename the repeated {listing(repeated)}.")
+    return frame
+
+
+def require_same_rows(first: Any, second: Any, names: str) -> None:
+    """Rows are paired by position, so refuse inputs for which that is plainly a mistake."""
+    if len(first) != len(second):
+        raise InputError(f"{names} differ in length: {len(first):,} and {len(second):,} rows.")
+    indexes = [each.index for each in (first, second) if isinstance(each, pd.DataFrame | pd.Series)]
+    if len(indexes) == 2 and not indexes[0].equals(indexes[1]):
+        if set(indexes[0]) == set(indexes[1]):
+            raise InputError(
+                f"{names} have the same row labels in different orders. Put them in one order "
+                "with .loc, or pass .to_numpy() to pair the rows by position."
+            )

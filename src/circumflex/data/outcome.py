@@ -1,0 +1,107 @@
+"""The outcome of a classification, with its event first."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Bools, Floats, Ints
+from circumflex.data.frames import as_series
+from circumflex.data.labels import Label, label_text, levels_and_codes, position_of
+from circumflex.errors import InputError, listing, one_of
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Each row's class, as a position in `levels`. The first level is the event."""
+
+    name: str
+    levels: tuple[Label, ...]
+    codes: Ints = field(repr=False)
+    categorical: bool = False
+
+    @property
+    def event(self) -> Label:
+        return self.levels[0]
+
+    @property
+    def is_event(self) -> Bools:
+        return np.equal(self.codes, 0)
+
+    @property
+    def level_texts(self) -> list[str]:
+        return [label_text(level) for level in self.levels]
+
+    def take(self, rows: Ints) -> "Outcome":
+        return replace(self, codes=self.codes[rows])
+
+    def labels(self, codes: Ints | Floats, index: Any = None) -> "pd.Series[Any]":
+        """Class codes as the labels that the user gave. NaN stands for no prediction."""
+        whole = np.nan_to_num(codes, nan=-1).astype(np.int64)
+        classes = pd.Categorical.from_codes(whole, pd.Index(self.levels))
+        return pd.Series(
+            classes if self.categorical else np.asarray(classes), index, name=self.name
+        )
+
+
+def is_indicator(levels: tuple[Label, ...]) -> bool:
+    """Whether the labels are 0 and 1, or False and True."""
+    return set(levels) == {0, 1}
+
+
+def used_levels(values: "pd.Series[Any]") -> tuple[tuple[Label, ...], Ints]:
+    """As `levels_and_codes`, without the levels that no row has."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.cat.remove_unused_categories()
+    return levels_and_codes(values)
+
+
+def require_complete(values: "pd.Series[Any]", name: str) -> None:
+    missing = np.flatnonzero(values.isna())
+    if len(missing):
+        raise InputError(
+            f"The outcome {name!r} is missing in {len(missing):,} of {len(values):,} rows, first "
+            f"at position {missing[0]}. Drop those rows or fill them in."
+        )
+
+
+def find_event(event: object, levels: tuple[Label, ...], name: str) -> int:
+    position = position_of(event, levels)
+    if position is None:
+        raise InputError(
+            f"The event {event!r} is not a class of {name!r}. Its classes are {listing(levels)}."
+        )
+    return position
+
+
+def require_two_classes(levels: tuple[Label, ...], name: str) -> None:
+    if len(levels) != 2:
+        raise InputError(
+            f"The outcome {name!r} must have two classes, but has {len(levels):,}: "
+            f"{listing(levels)}. Recode it, or keep the rows of two classes."
+        )
+
+
+def read_outcome(y: Any, event: object = None, task: str | None = None) -> Outcome:
+    values = as_series(y, "The outcome")
+    name = "y" if values.name is None else str(values.name)
+    require_complete(values, name)
+    levels, codes = used_levels(values)
+    categorical = isinstance(values.dtype, pd.CategoricalDtype)
+    if task is None:
+        is_number = not categorical and not any(isinstance(level, str) for level in levels)
+        is_measure = is_number and len(levels) > 1 and not is_indicator(levels)
+        task = "regression" if is_measure and event is None else "classification"
+    if one_of(task, ("classification", "regression"), "task") == "regression":
+        raise InputError(
+            f"The outcome {name!r} would be a regression, and only two-class outcomes are "
+            "supported. If its numbers are class labels, name one of them with event=."
+        )
+    require_two_classes(levels, name)
+    if event is not None:
+        first = find_event(event, levels, name)
+    else:
+        first = levels.index(1) if is_indicator(levels) and not categorical else 0
+    order = np.array([first, *(other for other in range(len(levels)) if other != first)])
+    return Outcome(name, tuple(levels[i] for i in order), np.argsort(order)[codes], categorical)

@@ -1,0 +1,146 @@
+"""Checked predictors: a matrix of numbers, and what each of its columns means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from circumflex.arrays import Floats, Ints
+from circumflex.data.labels import label_text, levels_and_codes
+from circumflex.errors import InputError, listing
+
+_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """A number, or a factor if it has `levels`. `unused` are declared levels that no row has."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    unused: tuple[str, ...] = ()
+
+    @property
+    def is_factor(self) -> bool:
+        """A single level gives no contrast, so such a column counts as a constant number."""
+        return len(self.levels) > 1
+
+    def read(self, cells: "pd.Series[Any]") -> Floats:
+        """New cells of this column as numbers, level positions and NaN."""
+        if not self.levels:
+            return _numbers(cells, self.name)
+        labels, codes = levels_and_codes(cells)
+        texts = [label_text(label) for label in labels]
+        known = {text: i for i, text in enumerate(self.levels) if text not in self.unused}
+        unseen = [texts[code] for code in np.unique(codes[codes >= 0]) if texts[code] not in known]
+        if unseen:
+            raise InputError(
+                f"Column {self.name!r} has {listing(unseen)}, never seen in training. The known "
+                f"levels are {listing(known, limit=60)}. Recode or drop those rows."
+            )
+        return np.array([*(known.get(text, np.nan) for text in texts), np.nan])[codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`values[j]` is column j: numbers, or positions in its levels, with NaN for missing."""
+
+    columns: tuple[Column, ...]
+    values: Floats = field(repr=False)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.values.shape[1])
+
+    def take(self, rows: Ints) -> "Table":
+        return Table(self.columns, self.values.take(rows, axis=1))
+
+    def select(self, names: Sequence[str]) -> "Table":
+        place = {name: position for position, name in enumerate(self.names)}
+        positions = [place[name] for name in names]
+        return Table(tuple(self.columns[i] for i in positions), self.values[positions])
+
+
+def read_predictors(frame: pd.DataFrame) -> Table:
+    if frame.empty:
+        rows, columns = frame.shape
+        raise InputError(f"There is nothing to fit: {rows} rows and {columns} predictors.")
+    return read_as(frame, [_describe(str(name), cells) for name, cells in frame.items()])
+
+
+def read_as(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
+    """Read the named columns of `frame` as they were read in training."""
+    require_columns(frame, [column.name for column in columns])
+    return Table(tuple(columns), np.array([column.read(frame[column.name]) for column in columns]))
+
+
+def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
+    absent = [name for name in names if name not in frame.columns]
+    if absent:
+        raise InputError(
+            f"The data lack {listing(absent)}, which the model needs. Columns are matched by "
+            f"name, and these data have {listing(frame.columns)}."
+        )
+
+
+def _describe(name: str, cells: "pd.Series[Any]") -> Column:
+    declared = isinstance(cells.dtype, pd.CategoricalDtype)
+    if not declared:
+        kind = types.infer_dtype(cells)
+        if kind in _NUMBER_KINDS or cells.isna().all():
+            return Column(name)
+        if kind not in ("string", "mixed", "mixed-integer"):
+            raise InputError(f"Column {name!r} holds {kind} values. Convert it to numbers or text.")
+        _require_categories(name, cells)
+    labels, codes = levels_and_codes(cells)
+    levels = tuple(label_text(label) for label in labels)
+    unused = tuple(levels[code] for code in np.setdiff1d(np.arange(len(levels)), codes))
+    return Column(name, levels, declared and bool(cells.cat.ordered), unused)
+
+
+def _require_categories(name: str, cells: "pd.Series[Any]") -> None:
+    """Refuse text that is more likely a mistyped measurement, or an identifier."""
+    present = cells.notna().to_numpy()
+    is_number = pd.to_numeric(cells, errors="coerce").notna().to_numpy()
+    strays = np.flatnonzero(present & ~is_number)
+    if 0 < len(strays) < is_number.sum():
+        raise InputError(
+            f"Column {name!r} is mostly numbers, but has {cells.iloc[strays[0]]!r} at position "
+            f"{strays[0]} ({len(strays):,} such cells in all). Replace those with numbers or "
+            "missing values, or make the column a categorical."
+        )
+    n_distinct = cells.nunique()
+    if n_distinct > 10 and n_distinct > present.sum() / 2:
+        raise InputError(
+            f"Column {name!r} is text with {n_distinct:,} different values in {len(cells):,} "
+            "rows, like an identifier or a date. Leave it out, convert it to numbers, or make "
+            "it a categorical."
+        )
+
+
+def _numbers(cells: "pd.Series[Any]", name: str) -> Floats:
+    if not types.is_numeric_dtype(cells):
+        parsed = pd.to_numeric(cells.astype(object), errors="coerce")
+        strays = np.flatnonzero(parsed.isna() & cells.notna())
+        if len(strays):
+            raise InputError(
+                f"Column {name!r} must hold numbers, but has {cells.iloc[strays[0]]!r} at "
+                f"position {strays[0]}."
+            )
+        cells = parsed
+    values = cells.to_numpy(np.float64, na_value=np.nan)
+    infinite = np.flatnonzero(np.isinf(values))
+    if len(infinite):
+        raise InputError(
+            f"Column {name!r} is infinite at position {infinite[0]} ({len(infinite):,} cells in "
+            "all). Replace those with numbers or missing values."
+        )
+    return values

@@ -1,0 +1,66 @@
+"""The errors and the warning that circumflex raises, and checks shared by all entry points."""
+
+import difflib
+import numbers
+import warnings
+from collections.abc import Iterable
+
+
+class CircumflexError(Exception):
+    """Base of every error raised on purpose."""
+
+
+class InputError(CircumflexError, ValueError):
+    """The data or the options cannot be used. The message names the cause and the way out."""
+
+
+class UndefinedError(InputError):
+    """The statistic asked for does not exist for these data."""
+
+
+class FitError(CircumflexError, RuntimeError):
+    """No model could be fitted."""
+
+
+class CircumflexWarning(UserWarning):
+    """The result stands, but something about it should be known."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, CircumflexWarning, stacklevel=3)
+
+
+def listing(names: Iterable[object], limit: int = 12) -> str:
+    """Quote names for a message, cutting a long list short."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
+    return ", ".join(quoted[:limit]) + rest
+
+
+def one_of(name: object, valid: Iterable[str], what: str) -> str:
+    """Return `name` if it is valid, and otherwise refuse it with the nearest valid name."""
+    choices = list(valid)
+    if isinstance(name, str) and name in choices:
+        return name
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.5)
+    hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    known = f"Choose from {listing(choices)}." if choices else "There are none to choose from."
+    raise InputError(f"Unknown {what} {name!r}.{hint} {known}")
+
+
+def whole_number(value: object, what: str, least: int = 1, most: int | None = None) -> int:
+    """Return `value` as an int within the bounds, or refuse it."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+        if number.is_integer() and number >= least and (most is None or number <= most):
+            return int(number)
+    bounds = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
+    raise InputError(f"{what} must be a whole number {bounds}, not {value!r}.")
+
+
+def share(value: object, what: str) -> float:
+    """Return `value` if it lies strictly between 0 and 1, or refuse it."""
+    if isinstance(value, numbers.Real) and 0 < float(value) < 1:
+        return float(value)
+    raise InputError(f"{what} must lie between 0 and 1, not {value!r}.")

@@ -1,0 +1,1 @@
+"""Metrics, ROC curves, pair scores, intervals and tests."""

@@ -1,0 +1,115 @@
+"""Leave-pair-out scores, their AUC, its intervals and the paired test."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from circumflex.arrays import Bools, Floats
+from circumflex.data.labels import Label
+from circumflex.display import Display, Displayed
+from circumflex.errors import InputError, UndefinedError, one_of, share
+from circumflex.inference import analytic, bootstrap
+from circumflex.inference.analytic import Placements
+from circumflex.inference.results import Comparison, Interval
+from circumflex.rcompat.stream import Seed, open_stream
+
+
+def pair_outcomes(event_scores: Floats, other_scores: Floats) -> Floats:
+    """1, 0.5 or 0 as the event scores above, level with or below the non-event."""
+    return np.asarray((np.sign(event_scores - other_scores) + 1) / 2)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PairScores(Displayed):
+    """Each array has a row per event and a column per non-event, both in row order."""
+
+    matrix: Floats
+    """1, 0.5 or 0 for a pair ordered rightly, tied or wrongly, and NaN where the fit failed."""
+    event_scores: Floats
+    other_scores: Floats
+    is_event: Bools
+    event: Label
+    origin: Any = None
+    """The fit that made these scores."""
+    cautions: tuple[str, ...] = ()
+    rounding: bool = False
+    """Bootstraps sample as R did before 3.6, as the fit did."""
+
+    @property
+    def auc(self) -> float:
+        """The mean of the matrix. It is never flipped, so it can be below 0.5."""
+        return float(np.nanmean(self.matrix))
+
+    def placements(self) -> Placements:
+        n_failed = np.count_nonzero(np.isnan(self.matrix))
+        if n_failed:
+            raise UndefinedError(
+                f"Intervals and tests need every pair, but the fit failed for {n_failed:,} of "
+                f"{self.matrix.size:,}. The fit's notes give the cause."
+            )
+        return Placements(self.matrix.mean(axis=1), self.matrix.mean(axis=0))
+
+    def ci(
+        self, method: str = "score", *, level: float = 0.95, n_boot: int = 10_000, seed: Seed = None
+    ) -> Interval:
+        """An interval for the AUC.
+
+        "score" allows for each subject training the other subjects' models. "bca" is the
+        interval of Grassi 2018, as `boot::boot.ci` computes it; it does not, and is too narrow.
+        """
+        level, placements = share(level, "level"), self.placements()
+        n_events, n_others = self.matrix.shape
+        if one_of(method, ("score", "bca"), "interval method") == "score":
+            limits = analytic.score_limits(self.auc, n_events, n_others, level)
+            return Interval(*limits, method, level, self.auc, self)
+        n_boot = bootstrap.read_n_boot(n_boot, n_events + n_others)
+        stream = open_stream(seed, self.rounding)
+        start, counts = stream.snapshot(), bootstrap.boot_counts(n_events, n_others, n_boot, stream)
+        replicates = bootstrap.matrix_replicates(self.matrix, counts)
+        limits = bootstrap.bca_limits(self.auc, replicates, counts, placements, level)
+        return Interval(*limits, method, level, self.auc, self, n_boot, start)
+
+    def test(
+        self, other: "PairScores", method: str = "doubled", *, n_boot: int = 10_000, seed: Seed = None
+    ) -> Comparison:
+        """Test the difference from another model's AUC on the same subjects.
+
+        "doubled" is DeLong's test with twice the variance. "grassi" is the bootstrap t test of
+        Grassi 2018, which rejects too often.
+        """
+        self._require_same_pairs(other)
+        difference, gaps = self.auc - other.auc, self.placements().minus(other.placements())
+        if one_of(method, ("doubled", "grassi"), "test method") == "doubled":
+            z = analytic.standardised(difference, math.sqrt(2 * gaps.variance()))
+            return Comparison(difference, z, analytic.two_sided_p(z), method, True, (self, other))
+        n_events, n_others = self.matrix.shape
+        n_boot = bootstrap.read_n_boot(n_boot, n_events + n_others)
+        stream = open_stream(seed, self.rounding)
+        start, counts = stream.snapshot(), bootstrap.boot_counts(n_events, n_others, n_boot, stream)
+        replicates = bootstrap.matrix_replicates(self.matrix - other.matrix, counts)
+        t, df = analytic.standardised(difference, replicates.std(ddof=1)), n_events + n_others - 1
+        p_value = analytic.two_sided_p(t, df)
+        return Comparison(difference, t, p_value, method, True, (self, other), df, n_boot, start)
+
+    def _require_same_pairs(self, other: object) -> None:
+        if not isinstance(other, PairScores):
+            raise InputError(f"Pass the other fit's .pairs, not a {type(other).__name__}.")
+        if not np.array_equal(self.is_event, other.is_event):
+            raise InputError(
+                "These pair scores come from different subjects or events, so they cannot be "
+                "paired. Fit both models to the same rows, in the same order, with one event."
+            )
+
+    def display(self) -> Display:
+        n_events, n_others = self.matrix.shape
+        right, tied, wrong = (np.count_nonzero(self.matrix == each) for each in (1, 0.5, 0))
+        return Display(
+            f"Leave-pair-out AUC {self.auc:.4f}",
+            [
+                f"{n_events:,} events ({self.event!r}) x {n_others:,} non-events: "
+                f"{right:,} pairs ordered rightly, {tied:,} tied, {wrong:,} wrongly"
+            ],
+            notes=self.cautions,
+        )

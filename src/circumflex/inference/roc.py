@@ -1,0 +1,186 @@
+"""ROC curves for one score per subject, with pROC's numbers."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Bools, Floats
+from circumflex.data import outcome
+from circumflex.data.frames import as_series, require_same_rows
+from circumflex.data.labels import Label
+from circumflex.data.table import Column
+from circumflex.display import Display, Displayed
+from circumflex.errors import InputError, listing, one_of, share, warn
+from circumflex.inference import analytic, bootstrap
+from circumflex.inference.curve import Ranking, area_between
+from circumflex.inference.results import Interval
+from circumflex.rcompat.stream import Seed, open_stream
+from circumflex.rcompat.summaries import quantiles
+
+_RATES = ("specificity", "sensitivity")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Roc(Displayed):
+    auc: float
+    thresholds: Floats
+    sensitivities: Floats
+    specificities: Floats
+    event: Label
+    direction: str
+    """"<" if higher scores point to the event, and ">" if lower ones do."""
+    is_event: Bools
+    scores: Floats
+    """One per row given, with NaN where the label or the score was missing."""
+
+    @classmethod
+    def of(cls, is_event: Bools, scores: Floats, event: Label, direction: str = "<") -> "Roc":
+        ranking = _rank(is_event, scores, direction)
+        if not all(ranking.sizes):
+            raise InputError("A ROC curve needs a score for at least one row of each class.")
+        thresholds = ranking.thresholds() * _sign(direction)
+        rates = ranking.sensitivities(), ranking.specificities()
+        return cls(ranking.auc(), thresholds, *rates, event, direction, is_event, scores)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return _rank(self.is_event, self.scores, self.direction)
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        n_missing = np.count_nonzero(np.isnan(self.scores))
+        return (f"{n_missing:,} rows lack a label or a score and are left out.",) * (n_missing > 0)
+
+    def ci(
+        self, method: str = "delong", *, level: float = 0.95, n_boot: int = 2000, seed: Seed = None
+    ) -> Interval:
+        """An interval for the AUC: "delong" or "bootstrap" as in pROC, or "bca" as in boot.
+
+        All assume that the scores were not fitted to these subjects.
+        """
+        level, ranking = share(level, "level"), self.ranking
+        if one_of(method, ("delong", "bootstrap", "bca"), "interval method") == "delong":
+            if self.auc in (0, 1):
+                warn("With perfect separation, DeLong's interval has no width and is misleading.")
+            limits = analytic.delong_limits(self.auc, ranking.placements(), level)
+            return Interval(*limits, method, level, self.auc, self)
+        n_boot, stream = bootstrap.read_n_boot(n_boot, sum(ranking.sizes)), open_stream(seed)
+        start = stream.snapshot()
+        if method == "bca":
+            counts = bootstrap.boot_counts(*ranking.sizes, n_boot, stream)
+            replicates = ranking.replicates(counts)
+            lower, upper = bootstrap.bca_limits(self.auc, replicates, counts, ranking.placements(), level)
+        else:
+            batches = bootstrap.proc_counts([ranking.sizes], n_boot, stream)
+            replicates = np.concatenate([ranking.replicates(counts) for (counts,) in batches])
+            lower, upper = quantiles(replicates, [(1 - level) / 2, (1 + level) / 2]).tolist()
+        return Interval(lower, upper, method, level, self.auc, self, n_boot, start)
+
+    def coords(
+        self, x: Any = "best", input: str = "threshold", best_method: str = "youden"
+    ) -> pd.DataFrame:
+        """Points of the curve: "all", "best", or those at given values of `input`.
+
+        Every exactly tied best point is returned. A rate that the curve passes but does not attain
+        is interpolated, and has no threshold.
+        """
+        points = pd.DataFrame(
+            {
+                "threshold": self.thresholds,
+                "specificity": self.specificities,
+                "sensitivity": self.sensitivities,
+            }
+        )
+        if not isinstance(x, str):
+            given = one_of(input, points.columns, "input")
+            found = [self._point_at(points, given, float(value)) for value in np.ravel(x)]
+            return pd.DataFrame(found, columns=points.columns)
+        if one_of(x, ("best", "all"), "coordinate") == "all":
+            return points
+        merit = self.sensitivities + self.specificities
+        if one_of(best_method, ("youden", "closest.topleft"), "best_method") != "youden":
+            merit = -((1 - self.sensitivities) ** 2 + (1 - self.specificities) ** 2)
+        return points[merit == merit.max()].reset_index(drop=True)
+
+    def _point_at(self, points: pd.DataFrame, given: str, value: float) -> dict[str, float]:
+        if given == "threshold":
+            place = np.searchsorted(self.ranking.scores, value * _sign(self.direction))
+            return {rate: points[rate].to_numpy()[place] for rate in _RATES} | {given: value}
+        if not 0 <= value <= 1:
+            raise InputError(f"A {given} must lie from 0 to 1, not {value!r}.")
+        (other,) = set(_RATES) - {given}
+        path = points.iloc[:: 1 if given == "specificity" else -1]
+        place = int(np.searchsorted(path[given], value))
+        if path[given].iloc[place] == value:
+            return {name: path[name].iloc[place] for name in path.columns}
+        around = path.iloc[place - 1 : place + 1]
+        return {given: value, other: float(np.interp(value, around[given], around[other]))}
+
+    def partial_auc(
+        self, bounds: tuple[float, float], focus: str = "specificity", correct: bool = False
+    ) -> float:
+        """The area over a range of `focus`, such as (1, 0.8).
+
+        `correct` rescales it so that chance is 0.5 and perfection 1; below chance that is NaN.
+        """
+        if np.shape(bounds) != (2,) or not 0 <= min(bounds) < max(bounds) <= 1:
+            raise InputError(f"bounds must be two different rates from 0 to 1, not {bounds!r}.")
+        low, high = sorted(bounds)
+        if one_of(focus, _RATES, "focus") == "specificity":
+            area = area_between(self.specificities, self.sensitivities, low, high)
+        else:
+            area = area_between(self.sensitivities[::-1], self.specificities[::-1], low, high)
+        if not correct:
+            return area
+        by_chance = (high - low) * (1 - (low + high) / 2)
+        if area < by_chance:
+            warn("The partial area is below chance, where its correction is undefined.")
+            return math.nan
+        return (1 + (area - by_chance) / (high - low - by_chance)) / 2
+
+    def display(self) -> Display:
+        n_events, n_others = self.ranking.sizes
+        side = "higher" if self.direction == "<" else "lower"
+        facts = f"{n_events:,} events, {n_others:,} non-events; {side} scores point to the event"
+        return Display(f"ROC curve, AUC {self.auc:.4f}", [f"{facts}, {self.event!r}"], notes=self.cautions)
+
+
+def _sign(direction: str) -> int:
+    return 1 if direction == "<" else -1
+
+
+def _rank(is_event: Bools, scores: Floats, direction: str) -> Ranking:
+    present = ~np.isnan(scores)
+    return Ranking.of(is_event[present], scores[present] * _sign(direction))
+
+
+def _read_scores(cells: "pd.Series[Any]") -> Floats:
+    is_ordered = isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered
+    if is_ordered:
+        return np.where(cells.isna(), np.nan, cells.cat.codes + 1.0)
+    return Column("score").read(cells)
+
+
+def roc(y: Any, score: Any, *, event: object = None, direction: str = "<") -> Roc:
+    """The ROC curve of a score. Rows that lack a label or a score are left out.
+
+    Unlike pROC's default, the direction is never chosen from the data: pass `direction=">"` if
+    lower scores point to the event.
+
+    >>> roc([0, 0, 1, 1], [0.9, 0.8, 0.2, 0.1]).auc
+    0.0
+    """
+    require_same_rows(y, score, "y and score")
+    labels, scores = as_series(y, "y"), _read_scores(as_series(score, "score"))
+    levels, codes = outcome.used_levels(labels)
+    name = str(labels.name or "y")
+    outcome.require_two_classes(levels, name)
+    if event is None and not outcome.is_indicator(levels):
+        raise InputError(f"Say which class is the event with event=: {listing(levels)}.")
+    position = outcome.find_event(1 if event is None else event, levels, name)
+    direction = one_of(direction, ("<", ">"), "direction")
+    return Roc.of(codes == position, np.where(codes < 0, np.nan, scores), levels[position], direction)

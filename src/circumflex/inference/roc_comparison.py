@@ -1,0 +1,84 @@
+"""pROC's tests of the difference between two AUCs."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from circumflex.errors import InputError, one_of, warn
+from circumflex.inference import analytic, bootstrap
+from circumflex.inference.results import Comparison
+from circumflex.inference.roc import Roc
+from circumflex.rcompat.stream import RStream, Seed, open_stream
+
+
+def roc_test(
+    first: Roc,
+    second: Roc,
+    method: str = "delong",
+    *,
+    paired: bool = True,
+    n_boot: int = 2000,
+    seed: Seed = None,
+) -> Comparison:
+    """Compare two curves by "delong" or "bootstrap".
+
+    Paired curves are compared on the rows where both have a score. Curves of different subjects
+    are refused unless you say `paired=False`.
+    """
+    if not (isinstance(first, Roc) and isinstance(second, Roc)):
+        raise InputError("roc_test compares two results of roc. For pair scores use pairs.test.")
+    method = one_of(method, ("delong", "bootstrap"), "test method")
+    notes: tuple[str, ...] = ()
+    if paired:
+        first, second, notes = _on_shared_rows(first, second)
+    if method == "delong":
+        result = _delong(first, second, paired)
+    else:
+        n_boot = bootstrap.read_n_boot(n_boot, len(first.scores) + len(second.scores))
+        result = _bootstrap(first, second, paired, n_boot, open_stream(seed))
+    for note in notes:
+        warn(note)
+    return replace(result, notes=notes)
+
+
+def _on_shared_rows(first: Roc, second: Roc) -> tuple[Roc, Roc, tuple[str, ...]]:
+    if len(first.scores) == len(second.scores):
+        gaps = np.isnan([first.scores, second.scores])
+        shared = ~gaps.any(axis=0)
+        if np.array_equal(first.is_event[shared], second.is_event[shared]):
+            if np.array_equal(*gaps):
+                return first, second, ()
+            first, second = (
+                Roc.of(each.is_event, np.where(shared, each.scores, np.nan), each.event, each.direction)
+                for each in (first, second)
+            )
+            return first, second, (f"The curves are paired on the {shared.sum():,} rows they share.",)
+    raise InputError(
+        "These curves have different labels or events, so they cannot be paired. Give both the "
+        "same rows, with NaN for missing scores, or pass paired=False for separate samples."
+    )
+
+
+def _delong(first: Roc, second: Roc, paired: bool) -> Comparison:
+    one, other = first.ranking.placements(), second.ranking.placements()
+    difference, df = first.auc - second.auc, None
+    if paired:
+        variance = one.minus(other).variance()
+    else:
+        variance = one.variance() + other.variance()
+        parts = sum(each.variance() ** 2 / (sum(map(len, each)) - 1) for each in (one, other))
+        df = variance**2 / parts if parts else None
+    statistic = analytic.standardised(difference, math.sqrt(variance))
+    p_value = analytic.two_sided_p(statistic, df)
+    return Comparison(difference, statistic, p_value, "delong", paired, (first, second), df)
+
+
+def _bootstrap(first: Roc, second: Roc, paired: bool, n_boot: int, stream: RStream) -> Comparison:
+    one, other, start = first.ranking, second.ranking, stream.snapshot()
+    batches = bootstrap.proc_counts([one.sizes] if paired else [one.sizes, other.sizes], n_boot, stream)
+    gaps = np.concatenate([one.replicates(each[0]) - other.replicates(each[-1]) for each in batches])
+    difference = first.auc - second.auc
+    z = analytic.standardised(difference, float(gaps.std(ddof=1)))
+    p_value = analytic.two_sided_p(z)
+    return Comparison(difference, z, p_value, "bootstrap", paired, (first, second), None, n_boot, start)

@@ -1,0 +1,50 @@
+"""Predictors in the form that a method takes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from circumflex.data.design import expand
+from circumflex.data.table import Table
+from circumflex.errors import InputError
+from circumflex.models.contract import Method
+from circumflex.preprocess.folds import Matrix
+from circumflex.preprocess.steps import STEPS
+
+MAX_SPLIT_LEVELS = 53
+
+
+def encode(table: Table, method: Method) -> Matrix:
+    is_number = np.array([not column.is_factor for column in table.columns])
+    if method.factors == "split":
+        return Matrix(table.values, np.array(_unordered_levels(table)), is_number)
+    dummies, origins = expand(table)
+    numeric = is_number[origins] | (method.factors == "dummies")
+    return Matrix(dummies.values, np.zeros(len(origins), np.int64), numeric)
+
+
+def _unordered_levels(table: Table) -> list[int]:
+    for column in table.columns:
+        if len(column.levels) > MAX_SPLIT_LEVELS and not column.ordered:
+            raise InputError(
+                f"Column {column.name!r} has {len(column.levels)} levels, and a forest splits on "
+                f"at most {MAX_SPLIT_LEVELS}. Merge levels, or use a formula to get dummies."
+            )
+    return [len(c.levels) if c.is_factor and not c.ordered else 0 for c in table.columns]
+
+
+def require_usable_values(table: Table, method: Method, steps: Sequence[str]) -> None:
+    """Refuse missing values that no step will fill in."""
+    imputes = any(STEPS[step].imputes for step in steps)
+    for position in np.flatnonzero(np.isnan(table.values).any(axis=1)):
+        column, missing = table.columns[position], np.flatnonzero(np.isnan(table.values[position]))
+        if not imputes:
+            way_out = "Drop those rows, or train with pre_process=['medianImpute']."
+        elif column.is_factor and method.factors != "dummies":
+            way_out = "Imputation fills in numbers only: give those rows a level, or drop them."
+        else:
+            continue
+        raise InputError(
+            f"Column {column.name!r} has {len(missing):,} missing values, first at position "
+            f"{missing[0]}. {way_out}"
+        )

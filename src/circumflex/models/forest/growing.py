@@ -1,0 +1,127 @@
+"""Grow one tree: the bootstrap, the nodes breadth first, then the leaves' labels."""
+
+from circumflex.arrays import Floats, Ints
+from circumflex.compiled.jit import helper, inline
+from circumflex.models.forest.factor_splits import best_mask
+from circumflex.models.forest.layout import Nodes, Sample, Scan, Trees
+from circumflex.models.forest.lottery import winning_class
+from circumflex.models.forest.numeric_splits import best_cut, list_ranks, sums_of
+from circumflex.rcompat import twister
+
+
+@inline
+def _count_classes(totals: Floats) -> int:
+    count = 0
+    for level in range(len(totals)):
+        count += totals[level] > 0
+    return count
+
+
+@helper
+def _bootstrap(sample: Sample, nodes: Nodes, state: twister.State) -> None:
+    """Draw the root's rows, again if need be until they hold two classes."""
+    n_rows, totals = len(sample.classes), nodes.totals[0]
+    while True:
+        for level in range(len(totals)):
+            totals[level] = 0.0
+        for row in range(n_rows):
+            nodes.weights[row] = 0.0
+        for _ in range(n_rows):
+            row = twister.pick(state, n_rows)
+            level = sample.classes[row]
+            nodes.weights[row] += sample.class_weights[level]
+            totals[level] += sample.class_weights[level]
+        if _count_classes(totals) > 1:
+            break
+    size = 0
+    for row in range(n_rows):
+        nodes.rows[size] = row
+        size += nodes.weights[row] > 0
+    nodes.first[0], nodes.stop[0] = 0, size
+
+
+@inline
+def _divide_by_mask(values: Floats, mask: int, rows: Ints, spare: Ints) -> int:
+    n_left = n_right = 0
+    for row in rows:
+        goes_left = mask >> int(values[row]) & 1
+        rows[n_left], spare[n_right] = row, row
+        n_left, n_right = n_left + goes_left, n_right + 1 - goes_left
+    for i in range(n_right):
+        rows[n_left + i] = spare[i]
+    return n_left
+
+
+@inline
+def _split(
+    sample: Sample, nodes: Nodes, node: int, mtry: int, scan: Scan, state: twister.State
+) -> tuple[int, float, int, float]:
+    """Choose a node's split and put its left rows first: (column, cut, left rows or 0, score)."""
+    rows, totals = nodes.rows[nodes.first[node] : nodes.stop[node]], nodes.totals[node]
+    pool, weights = nodes.pool, nodes.weights
+    for column in range(len(pool)):
+        pool[column] = column
+    best, chosen, choice, spare = -1.0, 0, 0, 0
+    for remaining in range(len(pool), len(pool) - mtry, -1):
+        place = twister.pick(state, remaining)
+        column, pool[place] = pool[place], pool[remaining - 1]
+        if sample.n_levels[column]:
+            best, found = best_mask(sample, column, rows, weights, totals, best, scan, state)
+        else:
+            ranks = scan.ranks[spare, : len(rows)]
+            list_ranks(rows, sample.rank_of[column], scan.bits, ranks)
+            best, found = best_cut(sample, column, ranks, weights, totals, best, scan, state)
+        if found:
+            chosen, choice, spare = column, found, 1 - spare
+    ranks = scan.ranks[1 - spare]
+    if not choice:
+        return 0, 0.0, 0, best
+    if sample.n_levels[chosen]:
+        return chosen, float(choice), _divide_by_mask(sample.x[chosen], choice, rows, ranks), best
+    for i in range(len(rows)):
+        rows[i] = sample.row_at[chosen, ranks[i]]
+    values = sample.value_at[chosen]
+    return chosen, 0.5 * (values[ranks[choice - 1]] + values[ranks[choice]]), choice, best
+
+
+@inline
+def _open_node(sample: Sample, nodes: Nodes, node: int, first: int, stop: int) -> None:
+    nodes.first[node], nodes.stop[node], totals = first, stop, nodes.totals[node]
+    for level in range(len(totals)):
+        total = 0.0
+        for row in nodes.rows[first:stop]:
+            total += nodes.weights[row] * (sample.classes[row] == level)
+        totals[level] = total
+
+
+@helper
+def grow_tree(
+    sample: Sample,
+    mtry: int,
+    node_size: int,
+    trees: Trees,
+    slot: int,
+    nodes: Nodes,
+    scan: Scan,
+    gini: Floats,
+    state: twister.State,
+) -> int:
+    """Grow a tree into `slot` and return its number of nodes: 1 if the root had no split."""
+    _bootstrap(sample, nodes, state)
+    columns, cuts, lefts = trees.column[slot], trees.cut[slot], trees.left[slot]
+    node, n_nodes = 0, 1
+    while node < n_nodes:
+        first, stop, lefts[node] = nodes.first[node], nodes.stop[node], 0
+        if node == 0 or (stop - first > node_size and _count_classes(nodes.totals[node]) > 1):
+            columns[node], cuts[node], n_left, score = _split(sample, nodes, node, mtry, scan, state)
+            if n_left:
+                squares, weight = sums_of(nodes.totals[node])
+                gini[columns[node]] += max(0.0, score - squares / weight)
+                _open_node(sample, nodes, n_nodes, first, first + n_left)
+                _open_node(sample, nodes, n_nodes + 1, first + n_left, stop)
+                lefts[node], n_nodes = n_nodes, n_nodes + 2
+        node += 1
+    for node in range(n_nodes):
+        if lefts[node] == 0:
+            cuts[node] = winning_class(nodes.totals[node], state, True)
+    return n_nodes

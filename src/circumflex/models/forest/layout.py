@@ -1,0 +1,156 @@
+"""The arrays that a forest is grown in. Positions are unsigned, which spares a check on each use."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from circumflex.arrays import Floats, Ints
+from circumflex.compiled.jit import kernel
+from circumflex.models.encoding import MAX_SPLIT_LEVELS
+from circumflex.preprocess.folds import Folds
+from circumflex.rcompat.sorting import STACK_SIZE, quicksort
+
+
+
+
+class Sample(NamedTuple):
+    """One fold, with each column sorted once. Held-out rows follow the training rows in `x`."""
+
+    x: Floats
+    n_levels: Ints
+    classes: Ints
+    class_weights: Floats
+    row_at: Ints
+    """[column, rank]"""
+    rank_of: Ints
+    """[column, row]"""
+    value_at: Floats
+    """[column, rank]"""
+
+
+class Trees(NamedTuple):
+    """[tree, node]. A node's right child follows its left one."""
+
+    column: Ints
+    cut: Floats
+    """A threshold, a bit mask of the levels that go left, or a leaf's class."""
+    left: Ints
+    """0 at a leaf."""
+
+
+class Nodes(NamedTuple):
+    """The tree being grown. Node i holds the distinct rows `rows[first[i]:stop[i]]`."""
+
+    weights: Floats
+    rows: Ints
+    first: Ints
+    stop: Ints
+    totals: Floats
+    """[node, class]"""
+    pool: Ints
+
+
+class Scan(NamedTuple):
+    """Scratch for finding one node's split."""
+
+    ranks: Ints
+    """Two lists: the best column so far keeps one while the next column uses the other."""
+    bits: Ints
+    left: Floats
+    right: Floats
+    by_level: Floats
+    shares: Floats
+    level_order: Ints
+    stack: Ints
+
+
+class Tally(NamedTuple):
+    """Votes of the trees so far, out of bag for training rows, and scratch for routing rows."""
+
+    votes: Ints
+    draws: Ints
+    """How many draws the lottery over each training row's votes spends."""
+    out_of_bag: Ints
+    reached: Ints
+    walking: Ints
+    used: Ints
+    saved: Floats
+
+
+class Importance(NamedTuple):
+    """Sums over trees, by column and then by class, with all classes together last."""
+
+    drops: Floats
+    squares: Floats
+    gini: Floats
+    counts: Ints
+
+
+def _positions(*shape: int) -> Ints:
+    return np.zeros(shape, np.uint32)
+
+
+@kernel
+def _sort_columns(sample: Sample, stack: Ints) -> None:
+    for column in range(len(sample.x)):
+        quicksort(sample.value_at[column], sample.row_at[column], stack)
+        for rank in range(len(sample.classes)):
+            sample.rank_of[column, sample.row_at[column, rank]] = rank
+
+
+def sample_of(folds: Folds, fold: int) -> Sample:
+    n_rows, n_columns = folds.n_train[fold], folds.n_columns[fold]
+    x, classes = folds.x[fold, :n_columns], folds.y[fold, :n_rows].astype(np.uint32)
+    sizes = np.bincount(classes, minlength=folds.n_classes)
+    # On paper 1, but randomForest's rounding can leave it a step off, and that changes the trees.
+    weights = sizes / n_rows * n_rows / np.maximum(sizes, 1)
+    row_at, rank_of = _positions(2, n_columns, n_rows)
+    n_levels = folds.n_levels[fold, :n_columns]
+    sample = Sample(x, n_levels, classes, weights, row_at, rank_of, x[:, :n_rows].copy())
+    _sort_columns(sample, np.empty(STACK_SIZE, np.int64))
+    return sample
+
+
+def trees_for(sample: Sample, n_trees: int) -> Trees:
+    shape = n_trees, 2 * len(sample.classes) + 1
+    return Trees(_positions(*shape), np.zeros(shape), _positions(*shape))
+
+
+def nodes_for(sample: Sample) -> Nodes:
+    n_rows = len(sample.classes)
+    first, stop = np.zeros((2, 2 * n_rows + 1), np.int64)
+    totals = np.zeros((len(first), len(sample.class_weights)))
+    return Nodes(np.zeros(n_rows), _positions(n_rows), first, stop, totals, _positions(len(sample.x)))
+
+
+def scan_for(sample: Sample) -> Scan:
+    n_rows, n_classes = len(sample.classes), len(sample.class_weights)
+    return Scan(
+        ranks=_positions(2, n_rows + 1),
+        bits=np.zeros(n_rows // 64 + 1, np.uint64),
+        left=np.zeros(n_classes),
+        right=np.zeros(n_classes),
+        by_level=np.zeros((MAX_SPLIT_LEVELS, n_classes)),
+        shares=np.zeros(MAX_SPLIT_LEVELS),
+        level_order=_positions(MAX_SPLIT_LEVELS),
+        stack=np.empty(STACK_SIZE, np.int64),
+    )
+
+
+def tally_for(x: Floats, n_classes: int) -> Tally:
+    n_columns, n_rows = x.shape
+    return Tally(
+        votes=np.zeros((n_rows, n_classes), np.int32),
+        draws=np.zeros(n_rows, np.int64),
+        out_of_bag=_positions(n_rows + 1),
+        reached=_positions(n_rows),
+        walking=_positions(n_rows),
+        used=_positions(n_columns),
+        saved=np.zeros(n_rows),
+    )
+
+
+def importance_for(sample: Sample) -> Importance:
+    n_columns, n_groups = len(sample.x), len(sample.class_weights) + 1
+    drops, squares = np.zeros((2, n_columns, n_groups))
+    return Importance(drops, squares, np.zeros(n_columns), np.zeros((3, n_groups), np.int64))

@@ -1,0 +1,187 @@
+"""glm: logistic regression by R's iteratively reweighted least squares.
+
+Where the classes are separable there is no optimum, and the answer is wherever the iteration
+stops. So the start, the clamp and the stopping rule are R's, and every fit starts cold.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from circumflex.arrays import Floats, Ints
+from circumflex.compiled.jit import helper, inline, kernel
+from circumflex.compiled.lanes import add_multiple, aligned_zeros, dot
+from circumflex.models.contract import (
+    Failure,
+    Method,
+    Predictions,
+    Settings,
+    State,
+    no_grid,
+    raise_if_failed,
+)
+from circumflex.preprocess.folds import Folds
+from circumflex.rcompat.stream import RStream
+
+MAX_ROUNDS = 25
+CONVERGED = 1e-8
+ALIASED = 1e-11
+CLAMP = 30.0
+EPSILON = 2.0**-52
+
+
+class Work(NamedTuple):
+    """Term 0 is the intercept, and the last row of `weighted` is the working response."""
+
+    weighted: Floats
+    triangle: Floats
+    """U in weighted = Q U: a unit triangle, for Q with orthogonal columns."""
+    squares: Floats
+    """The squared length of each column of Q, or 0 for an aliased term."""
+    own_squares: Floats
+    coefficients: Floats
+    eta: Floats
+
+
+def _work(folds: Folds) -> Work:
+    _, n_columns, n_rows = folds.x.shape
+    terms = n_columns + 1
+    per_term = (np.zeros(terms) for _ in range(3))
+    triangle = np.zeros((min(terms, n_rows), terms + 1))
+    return Work(aligned_zeros(terms + 1, n_rows), triangle, *per_term, aligned_zeros(n_rows))
+
+
+@inline
+def _odds(eta: float) -> float:
+    return EPSILON if eta < -CLAMP else 1 / EPSILON if eta > CLAMP else math.exp(eta)
+
+
+@helper
+def _weigh(x: Floats, y: Floats, work: Work) -> float:
+    """Set up the next least-squares problem, and return the present deviance."""
+    root_weights, response = work.weighted[0], work.weighted[len(x) + 1]
+    deviance = 0.0
+    for i in range(len(y)):
+        eta = work.eta[i]
+        odds = _odds(eta)
+        mu = odds / (1 + odds)
+        slope = EPSILON if abs(eta) > CLAMP else odds / ((1 + odds) * (1 + odds))
+        root_weights[i] = math.sqrt(slope * slope / (mu * (1 - mu)))
+        response[i] = (eta + (y[i] - mu) / slope) * root_weights[i]
+        deviance += 2 * math.log(1 / (mu if y[i] else 1 - mu))
+    for i in range(len(y), len(response)):
+        root_weights[i] = response[i] = 0.0
+    for column in range(len(x)):
+        for i in range(len(response)):
+            work.weighted[column + 1, i] = x[column, i] * root_weights[i] if i < len(y) else 0.0
+    return deviance
+
+
+@helper
+def _least_squares(n_terms: int, n_rows: int, work: Work) -> None:
+    """Modified Gram-Schmidt, left to right. A term that the earlier ones explain gets 0."""
+    weighted, rank = work.weighted, 0
+    for term in range(n_terms):
+        work.own_squares[term] = dot(weighted[term], weighted[term], n_rows)
+    for term in range(n_terms):
+        square = dot(weighted[term], weighted[term], n_rows)
+        if rank == n_rows or square <= ALIASED**2 * work.own_squares[term]:
+            work.squares[term] = 0.0
+            continue
+        work.squares[term], work.triangle[rank, term] = square, 1.0
+        for later in range(term + 1, n_terms + 1):
+            work.triangle[rank, later] = dot(weighted[term], weighted[later], n_rows) / square
+        for later in range(term + 1, n_terms + 1):
+            add_multiple(weighted[later], -work.triangle[rank, later], weighted[term], n_rows)
+        rank += 1
+    for term in range(n_terms - 1, -1, -1):
+        value = 0.0
+        if work.squares[term] != 0:
+            rank -= 1
+            value = work.triangle[rank, n_terms]
+            for later in range(term + 1, n_terms):
+                value -= work.triangle[rank, later] * work.coefficients[later]
+        work.coefficients[term] = value
+
+
+@kernel
+def linear_predictor(x: Floats, coefficients: Floats, eta: Floats) -> None:
+    """`eta` for all rows of a fold. The intercept is the first coefficient."""
+    for i in range(len(eta)):
+        eta[i] = coefficients[0]
+    for column in range(len(x)):
+        for i in range(len(eta)):
+            eta[i] += coefficients[column + 1] * x[column, i]
+
+
+@kernel
+def _fit(x: Floats, y: Floats, work: Work) -> bool:
+    for i in range(len(y)):
+        work.eta[i] = math.log(3.0 if y[i] else 1 / 3)
+    deviance = _weigh(x, y, work)
+    for _ in range(MAX_ROUNDS):
+        _least_squares(len(x) + 1, len(y), work)
+        linear_predictor(x, work.coefficients, work.eta)
+        previous, deviance = deviance, _weigh(x, y, work)
+        if abs(deviance - previous) / (abs(deviance) + 0.1) < CONVERGED:
+            break
+    return math.isfinite(deviance)
+
+
+@kernel
+def _classify(eta: Floats, predicted: Floats, probabilities: Floats) -> None:
+    for i in range(len(eta)):
+        odds = _odds(eta[i])
+        second = odds / (1 + odds)
+        probabilities[i, 0], probabilities[i, 1], predicted[i] = 1 - second, second, second >= 0.5
+
+
+@kernel
+def _score_folds(folds: Folds, work: Work, out: Predictions) -> None:
+    start = 0
+    for fold in range(len(folds.x)):
+        n_train, n_held = folds.n_train[fold], folds.n_held[fold]
+        if _fit(folds.x[fold, : folds.n_columns[fold]], folds.y[fold, :n_train], work):
+            held_eta = work.eta[n_train : n_train + n_held]
+            _classify(held_eta, out.predicted[0, start:], out.probabilities[0, start:])
+        else:
+            out.failures[0, fold] = Failure.NOT_FINITE.value
+        start += n_held
+
+
+def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
+    _score_folds(folds, _work(folds), out)
+
+
+def _fit_one(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
+    work, n_terms = _work(folds), folds.n_columns[0] + 1
+    if not _fit(folds.x[0, : n_terms - 1], folds.y[0, : folds.n_train[0]], work):
+        raise_if_failed(Failure.NOT_FINITE)
+    kept = np.flatnonzero(work.squares[:n_terms])
+    inverse = np.linalg.inv(np.triu(work.triangle[: len(kept), kept]))
+    errors = np.full(n_terms, np.nan)
+    errors[kept] = np.sqrt((inverse**2 / work.squares[kept]).sum(axis=1))
+    return {"coefficients": work.coefficients[:n_terms], "standard_errors": errors}
+
+
+def _predict(
+    state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
+) -> None:
+    eta = np.empty(folds.n_held[0])
+    linear_predictor(folds.x[0, : folds.n_columns[0]], state["coefficients"], eta)
+    _classify(eta, out.predicted[0], out.probabilities[0])
+
+
+GLM = Method(
+    name="glm",
+    label="Logistic regression",
+    parameters=(),
+    grid=no_grid,
+    simplest_first=(),
+    score=_score,
+    fit=_fit_one,
+    predict=_predict,
+    effort=lambda n_train, n_held, n_columns, settings: n_train * (n_columns + 12) ** 2,
+    factors="own dummies",
+)

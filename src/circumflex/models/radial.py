@@ -1,0 +1,147 @@
+"""What kernlab's radial methods share: its scaling, the kernel matrix and `sigest`."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from circumflex.arrays import Floats
+from circumflex.compiled.jit import inline, kernel
+from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, spread, store
+from circumflex.errors import InputError
+from circumflex.preprocess.folds import Folds, is_constant
+from circumflex.rcompat.stream import RStream
+from circumflex.rcompat.summaries import quantiles, standardisation
+
+MAX_ROWS = 20_000
+_ROWS_AT_ONCE = 1024
+
+
+class Space(NamedTuple):
+    """A fold's scaling, and its distances: [any row, training row]."""
+
+    centres: Floats
+    scales: Floats
+    lengths: Floats
+    distances: Floats
+    similarities: Floats
+
+
+def space_for(folds: Folds) -> Space:
+    _, n_columns, n_rows = folds.x.shape
+    if n_rows > MAX_ROWS:
+        raise InputError(
+            f"Kernel methods keep a matrix of all pairs of rows, and take at most {MAX_ROWS:,} "
+            "rows, resampled and held-out ones together. Use a sample of the rows, or 'rf'."
+        )
+    matrices = (aligned_zeros(n_rows, int(folds.n_train.max())) for _ in range(2))
+    return Space(np.zeros(n_columns), np.ones(n_columns), aligned_zeros(n_rows), *matrices)
+
+
+@kernel
+def standardise(x: Floats, n_train: int, centres: Floats, scales: Floats) -> None:
+    """Scale all rows in place by the training rows. One constant column leaves all unscaled."""
+    any_constant = False
+    for column in range(len(x)):
+        any_constant |= is_constant(x[column, :n_train])
+    for column in range(len(x)):
+        centre, scale = (0.0, 1.0) if any_constant else standardisation(x[column, :n_train])
+        centres[column], scales[column] = centre, scale
+        for row in range(x.shape[1]):
+            x[column, row] = (x[column, row] - centre) / scale
+
+
+@inline
+def _squared_length(x: Floats, row: int) -> float:
+    length = 0.0
+    for column in range(len(x)):
+        length += x[column, row] * x[column, row]
+    return length
+
+
+@kernel
+def measure(x: Floats, n_train: int, points: Floats, lengths: Floats, distances: Floats) -> None:
+    """Squared distances from each point to each training row, rounded as kernlab's are."""
+    for row in range(n_train):
+        lengths[row] = _squared_length(x, row)
+    for point in range(len(distances)):
+        length = _squared_length(points, point)
+        for start in range(0, n_train, WIDTH):
+            products = spread(0.0)
+            for column in range(len(x)):
+                products = products + points[column, point] * load(x[column], start)
+            store(distances[point], start, length + load(lengths, start) - 2.0 * products)
+        for row in range(n_train, distances.shape[1]):
+            distances[point, row] = np.inf
+
+
+@kernel
+def place_fold(folds: Folds, fold: int, space: Space) -> bool:
+    """Scale a fold and measure its distances. Return whether they are finite."""
+    x, n_train = folds.x[fold, : folds.n_columns[fold]], folds.n_train[fold]
+    standardise(x, n_train, space.centres, space.scales)
+    measure(x, n_train, x, space.lengths, space.distances[: n_train + folds.n_held[fold]])
+    finite = True
+    for row in range(n_train + folds.n_held[fold]):
+        finite &= math.isfinite(space.distances[row, 0])
+    return finite
+
+
+@kernel
+def radial_kernel(distances: Floats, sigma: float, similarities: Floats) -> None:
+    for row in range(len(distances)):
+        for start in range(0, distances.shape[1], WIDTH):
+            store(similarities[row], start, exp(-sigma * load(distances[row], start)))
+
+
+def stored_expansion(folds: Folds, space: Space, weights: Floats, sigma: float) -> dict[str, Floats]:
+    """What `expansion_at` needs: the scaling, and the training rows that carry weight."""
+    n_columns, used = folds.n_columns[0], np.flatnonzero(weights[: folds.n_train[0]])
+    rows = aligned_zeros(n_columns, len(used))
+    rows[:, : len(used)] = folds.x[0][:n_columns, used]
+    return {
+        "rows": rows,
+        "weights": weights[used],
+        "centres": space.centres[:n_columns],
+        "scales": space.scales[:n_columns],
+        "sigma": np.array([sigma]),
+    }
+
+
+def expansion_at(state: dict[str, Floats], folds: Folds) -> Floats:
+    """The weighted sum of kernel values between the stored rows and each new row."""
+    rows, weights = state["rows"], state["weights"]
+    new = folds.x[0, : len(rows), : folds.n_held[0]]
+    points = (new - state["centres"][:, None]) / state["scales"][:, None]
+    sums = np.empty(points.shape[1])
+    for start in range(0, len(sums), _ROWS_AT_ONCE):
+        some = np.ascontiguousarray(points[:, start : start + _ROWS_AT_ONCE])
+        values = aligned_zeros(some.shape[1], len(weights))
+        measure(rows, len(weights), some, aligned_zeros(len(weights)), values)
+        radial_kernel(values, state["sigma"][0], values)
+        sums[start : start + _ROWS_AT_ONCE] = (values[:, : len(weights)] * weights).sum(axis=1)
+    return sums
+
+
+def sigest(folds: Folds, stream: RStream) -> tuple[float, float]:
+    """The reciprocals of the 0.9 and 0.1 quantiles of squared distances between sampled rows."""
+    x = folds.x[0, : folds.n_columns[0], : folds.n_train[0]]
+    x = np.ascontiguousarray(x[:, ~np.isnan(x).any(axis=0)])
+    n_columns, n_rows = x.shape
+    standardise(x, n_rows, np.empty(n_columns), np.empty(n_columns))
+    first, second = (stream.sample(max(n_rows, 1), n_rows // 2, replace=True) for _ in range(2))
+    squares = ((x[:, first] - x[:, second]) ** 2).sum(axis=0, dtype=np.longdouble).astype(float)
+    if not squares.any():
+        raise InputError("sigma cannot be estimated: the sampled rows are all alike. Pass tune_grid.")
+    low, high = 1 / quantiles(squares[squares != 0], [0.9, 0.1])
+    return low, high
+
+
+def sigma_candidates(folds: Folds, length: int, random: bool, stream: RStream) -> Floats:
+    """One central sigma or, in a random search, log-uniform draws from well beyond `sigest`."""
+    low, high = sigest(folds, stream)
+    if not random:
+        return np.array([(low + high) / 2])
+    margin = 0.75 * (math.log(high) - math.log(low))
+    exponents = stream.runif(length, math.log(low) - margin, math.log(high) + margin)
+    return np.array([math.exp(exponent) for exponent in exponents])

@@ -1,0 +1,19 @@
+"""The methods, by caret's names. Each is imported when it is first used."""
+
+import importlib
+
+from circumflex.errors import one_of
+from circumflex.models.contract import Method
+
+METHODS = {
+    "glm": "glm.GLM",
+    "knn": "knn.KNN",
+    "rf": "forest.method.FOREST",
+    "svmRadial": "svm.method.SVM_RADIAL",
+}
+
+
+def find_method(name: object) -> Method:
+    module, _, record = METHODS[one_of(name, METHODS, "method")].rpartition(".")
+    method: Method = getattr(importlib.import_module(f"circumflex.models.{module}"), record)
+    return method

@@ -1,0 +1,224 @@
+"""Sequential minimal optimisation with second-order pair choice (Fan, Chen and Lin 2005).
+
+kernlab stops at a gap of 0.001, well short of the optimum, so its numbers are reached only by
+taking the same steps: a kernel rounded to single precision, the same ties, the same shrinking.
+
+Rows never move. A problem is a list of rows of the fold's kernel, and a row that is not in the
+problem, or is shrunk, is barred from being chosen. So the inner fits share the fold's matrix.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from circumflex.arrays import Floats, Ints, Singles
+from circumflex.compiled.jit import helper, inline
+from circumflex.compiled.lanes import (
+    WIDTH,
+    aligned_zeros,
+    largest,
+    load,
+    maximum,
+    spread,
+    store,
+    where,
+)
+
+GAP = 1e-3
+FLAT = 1e-12
+MAX_STEPS = 10_000_000
+_ROW_BITS = 24
+
+
+class Solver(NamedTuple):
+    kernel: Singles
+    diagonal: Floats
+    sign: Floats
+    """-1 for the first class and +1 for the second."""
+    weight: Floats
+    """The multiplier times the sign."""
+    pull: Floats
+    """The sign minus the weighted kernel sum: how much the row's weight wants to rise."""
+    capped: Floats
+    """The part of that sum that comes from multipliers at their bound C."""
+    rise_bar: Floats
+    """0 where the weight may rise, and minus infinity where not."""
+    fall_bar: Floats
+    gain: Floats
+    seniority: Floats
+    """A row's place in `order`, above its number. The later place wins a tie."""
+    order: Ints
+
+
+def solver_for(n_rows: int) -> Solver:
+    matrix = aligned_zeros(n_rows, n_rows, dtype=np.float32)
+    return Solver._make([matrix, *aligned_zeros(9, n_rows), np.zeros(n_rows, np.int64)])
+
+
+@inline
+def _bounds(sign: float, cost: float) -> tuple[float, float]:
+    return min(sign * cost, 0.0), max(sign * cost, 0.0)
+
+
+@inline
+def _set_bars(s: Solver, row: int, cost: float) -> None:
+    low, high = _bounds(s.sign[row], cost)
+    s.rise_bar[row] = 0.0 if s.weight[row] < high else -np.inf
+    s.fall_bar[row] = 0.0 if s.weight[row] > low else -np.inf
+
+
+@inline
+def _place(s: Solver, place: int, row: int) -> None:
+    s.order[place], s.seniority[row] = row, (place << _ROW_BITS) + row
+
+
+@inline
+def _extremes(s: Solver) -> tuple[float, float]:
+    """The largest pull among rows that may rise, and the smallest among those that may fall."""
+    top, bottom = spread(-np.inf), spread(-np.inf)
+    for start in range(0, len(s.pull), WIDTH):
+        pull = load(s.pull, start)
+        top = maximum(top, load(s.rise_bar, start) + pull)
+        bottom = maximum(bottom, load(s.fall_bar, start) - pull)
+    return largest(top), -largest(bottom)
+
+
+@inline
+def _senior_row_with(s: Solver, values: Floats, bar: Floats, wanted: float) -> int:
+    senior = spread(0.0)
+    for start in range(0, len(values), WIDTH):
+        matches = load(values, start) + load(bar, start) == wanted
+        senior = maximum(senior, where(matches, load(s.seniority, start), 0.0))
+    return int(largest(senior)) & ((1 << _ROW_BITS) - 1)
+
+
+@inline
+def _best_partner(s: Solver, i: int, top: float) -> int:
+    best, similarity = spread(0.0), s.kernel[i]
+    for start in range(0, len(s.pull), WIDTH):
+        gap = maximum(top - load(s.pull, start) + load(s.fall_bar, start), 0.0)
+        curvature = s.diagonal[i] + load(s.diagonal, start) - 2.0 * load(similarity, start)
+        gain = gap * gap / where(curvature > 0.0, curvature, FLAT)
+        store(s.gain, start, gain)
+        best = maximum(best, gain)
+    return _senior_row_with(s, s.gain, s.fall_bar, largest(best))
+
+
+@inline
+def _set_weight(s: Solver, row: int, weight: float, cost: float) -> None:
+    change = (abs(weight) >= cost) - (abs(s.weight[row]) >= cost)
+    s.weight[row] = weight
+    _set_bars(s, row, cost)
+    if change:
+        amount, similarity = change * s.sign[row] * cost, s.kernel[row]
+        for start in range(0, len(s.pull), WIDTH):
+            store(s.capped, start, load(s.capped, start) + amount * load(similarity, start))
+
+
+@inline
+def _step(s: Solver, i: int, j: int, cost: float) -> None:
+    """Move weight from row j to row i, as far as pays and the bounds allow."""
+    curvature = s.diagonal[i] + s.diagonal[j] - 2.0 * s.kernel[i, j]
+    amount = (s.pull[i] - s.pull[j]) / (curvature if curvature > 0 else FLAT)
+    ceiling, floor = _bounds(s.sign[i], cost)[1], _bounds(s.sign[j], cost)[0]
+    both, risen, fallen = s.weight[i] + s.weight[j], s.weight[i] + amount, s.weight[j] - amount
+    if both > ceiling + floor:
+        if risen > ceiling:
+            risen, fallen = ceiling, both - ceiling
+    elif fallen < floor:
+        risen, fallen = both - floor, floor
+    rise, fall, from_i, from_j = risen - s.weight[i], fallen - s.weight[j], s.kernel[i], s.kernel[j]
+    for start in range(0, len(s.pull), WIDTH):
+        change = load(from_i, start) * rise + load(from_j, start) * fall
+        store(s.pull, start, load(s.pull, start) - change)
+    _set_weight(s, i, risen, cost)
+    _set_weight(s, j, fallen, cost)
+
+
+@inline
+def _is_free(s: Solver, row: int) -> bool:
+    return bool(s.rise_bar[row] == 0 and s.fall_bar[row] == 0)
+
+
+@helper
+def _unshrink(s: Solver, n_active: int, size: int, cost: float) -> None:
+    """Bring the shrunk rows back, with their pulls computed afresh."""
+    shrunk = s.order[n_active:size]
+    for row in shrunk:
+        s.pull[row] = s.sign[row] - s.capped[row]
+        _set_bars(s, row, cost)
+    for free in s.order[:n_active]:
+        if _is_free(s, free):
+            for row in shrunk:
+                s.pull[row] -= s.weight[free] * s.kernel[free, row]
+
+
+@inline
+def _is_settled(s: Solver, row: int, top: float, bottom: float) -> bool:
+    """Whether a row is at a bound and pulled firmly against it."""
+    if s.rise_bar[row] < 0:
+        return bool(s.pull[row] > top)
+    return bool(s.fall_bar[row] < 0 and s.pull[row] < bottom)
+
+
+@helper
+def _shrink(s: Solver, n_active: int, top: float, bottom: float) -> int:
+    """Swap settled rows to the end of the order and bar them. Return how many stay active."""
+    before, place = n_active, 0
+    while place < n_active:
+        row = s.order[place]
+        if _is_settled(s, row, top, bottom):
+            n_active -= 1
+            while n_active > place and _is_settled(s, s.order[n_active], top, bottom):
+                n_active -= 1
+            _place(s, place, s.order[n_active])
+            _place(s, n_active, row)
+        place += 1
+    for row in s.order[n_active:before]:
+        s.rise_bar[row] = s.fall_bar[row] = -np.inf
+    return n_active
+
+
+@helper
+def _offset(s: Solver, size: int, top: float, bottom: float) -> float:
+    n_free, pulls = 0, 0.0
+    for row in s.order[:size]:
+        if _is_free(s, row):
+            n_free, pulls = n_free + 1, pulls + s.pull[row]
+    return pulls / n_free if n_free else (top + bottom) / 2
+
+
+@helper
+def _start(s: Solver, size: int, cost: float) -> None:
+    for row in range(len(s.pull)):
+        s.weight[row], s.capped[row], s.pull[row] = 0.0, 0.0, s.sign[row]
+        s.rise_bar[row] = s.fall_bar[row] = -np.inf
+    for place in range(size):
+        _place(s, place, s.order[place])
+        _set_bars(s, s.order[place], cost)
+
+
+@helper
+def solve(s: Solver, size: int, cost: float) -> float:
+    """Find the weights of the rows `order[:size]`, and return the decision function's offset."""
+    _start(s, size, cost)
+    n_active, period, was_unshrunk = size, min(size, 1000), False
+    countdown = period + 1
+    for _ in range(MAX_STEPS):
+        top, bottom = _extremes(s)
+        countdown -= 1
+        if countdown == 0:
+            if not was_unshrunk and top - bottom <= 10 * GAP:
+                _unshrink(s, n_active, size, cost)
+                n_active, was_unshrunk = size, True
+            n_active, countdown = _shrink(s, n_active, top, bottom), period
+            top, bottom = _extremes(s)
+        if not top - bottom >= GAP:
+            _unshrink(s, n_active, size, cost)
+            n_active, countdown = size, 1
+            top, bottom = _extremes(s)
+            if not top - bottom >= GAP:
+                break
+        i = _senior_row_with(s, s.pull, s.rise_bar, top)
+        _step(s, i, _best_partner(s, i, top), cost)
+    return _offset(s, size, top, bottom)

@@ -1,0 +1,1 @@
+"""Preprocessing steps, fitted on training rows only."""

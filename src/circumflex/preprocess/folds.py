@@ -1,0 +1,137 @@
+"""A block of folds: the arrays that preprocessing steps and methods work on."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from circumflex.arrays import Bools, Floats, Ints
+from circumflex.compiled.jit import inline, kernel
+from circumflex.compiled.lanes import aligned_zeros
+from circumflex.resampling.resamples import Resamples
+
+
+class Folds(NamedTuple):
+    """Each fold's own copy of the data: its training rows, then its held-out rows, then padding.
+
+    Held-out rows carry no outcome, so nothing that is fitted here can see one.
+    """
+
+    x: Floats
+    """[fold, column, row]. Only the first `n_columns[fold]` columns are in use."""
+    y: Floats
+    """[fold, row]: the class code or the value of each training row."""
+    n_train: Ints
+    n_held: Ints
+    n_columns: Ints
+    n_levels: Ints
+    """[fold, column]: the levels of an unordered factor, and 0 for any other column."""
+    numeric: Bools
+    """[fold, column]: whether preprocessing applies to the column."""
+    n_classes: int
+    """0 in a regression."""
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Predictors as a method takes them. `values[j]` is column j."""
+
+    values: Floats = field(repr=False)
+    n_levels: Ints
+    numeric: Bools
+
+
+def gather(
+    matrix: Matrix, y: Floats, n_classes: int, resamples: Resamples, first: int, stop: int
+) -> Folds:
+    """The block of resamples `first` up to `stop`."""
+    held_out, training = resamples.held_out, resamples.training
+    held_starts = held_out.starts[first : stop + 1]
+    n_held = np.diff(held_starts)
+    if training is None:
+        n_train, listed = resamples.n_rows - n_held, np.empty(0, np.int64)
+    else:
+        n_train = np.diff(training.starts[first : stop + 1])
+        listed = training.rows[training.span(first, stop)]
+    folds = _empty(matrix, n_classes, n_train, n_held)
+    rows = np.empty(folds.x.shape[2], np.int64)
+    is_held = np.zeros(resamples.n_rows, np.bool_)
+    _fill(folds, matrix.values, y, listed, held_out.rows, held_starts, rows, is_held)
+    return folds
+
+
+def one_fold(matrix: Matrix, y: Floats, n_classes: int) -> Folds:
+    """A fold that trains on the first `len(y)` rows and holds out the rest."""
+    n_rows = matrix.values.shape[1]
+    folds = _empty(matrix, n_classes, np.array([len(y)]), np.array([n_rows - len(y)]))
+    folds.x[0, :, :n_rows] = matrix.values
+    folds.y[0, : len(y)] = y
+    return folds
+
+
+def _empty(matrix: Matrix, n_classes: int, n_train: Ints, n_held: Ints) -> Folds:
+    n_folds, n_columns, n_rows = len(n_train), len(matrix.values), int((n_train + n_held).max())
+    return Folds(
+        x=aligned_zeros(n_folds, n_columns, n_rows),
+        y=aligned_zeros(n_folds, n_rows),
+        n_train=n_train,
+        n_held=n_held,
+        n_columns=np.full(n_folds, n_columns),
+        n_levels=matrix.n_levels[None].repeat(n_folds, axis=0),
+        numeric=matrix.numeric[None].repeat(n_folds, axis=0),
+        n_classes=n_classes,
+    )
+
+
+@inline
+def _list_other_rows(held: Ints, is_held: Bools, rows: Ints) -> None:
+    for row in held:
+        is_held[row] = True
+    count = 0
+    for row in range(len(is_held)):
+        if not is_held[row]:
+            rows[count] = row
+            count += 1
+        is_held[row] = False
+
+
+@kernel
+def _fill(
+    folds: Folds,
+    values: Floats,
+    y: Floats,
+    listed: Ints,
+    held_rows: Ints,
+    held_starts: Ints,
+    rows: Ints,
+    is_held: Bools,
+) -> None:
+    """`listed` holds each fold's training rows in turn, or nothing if they are the complement."""
+    start = 0
+    for fold in range(len(folds.x)):
+        n_train, held = folds.n_train[fold], held_rows[held_starts[fold] : held_starts[fold + 1]]
+        if len(listed):
+            for i in range(n_train):
+                rows[i] = listed[start + i]
+            start += n_train
+        else:
+            _list_other_rows(held, is_held, rows)
+        for i in range(len(held)):
+            rows[n_train + i] = held[i]
+        for i in range(n_train):
+            folds.y[fold, i] = y[rows[i]]
+        for column in range(len(values)):
+            for i in range(n_train + len(held)):
+                folds.x[fold, column, i] = values[column, np.uint64(rows[i])]
+
+
+@inline
+def is_constant(values: Floats) -> bool:
+    """Whether the values that are not missing are all equal."""
+    first = np.nan
+    for value in values:
+        if np.isnan(first):
+            first = value
+        elif value != first and not np.isnan(value):
+            return False
+    return True

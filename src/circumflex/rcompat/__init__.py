@@ -1,0 +1,1 @@
+"""R's random stream, sorting, means, quantiles and collation."""

@@ -1,0 +1,109 @@
+"""R's random stream as an object."""
+
+import secrets
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from circumflex.arrays import Floats, Ints
+from circumflex.errors import InputError, one_of, whole_number
+from circumflex.rcompat import twister
+
+LARGEST_INTEGER = 2**31 - 1
+_LARGEST_POOL = 10_000_000  # Above it, R skips repeats instead of keeping a pool.
+
+
+@dataclass(frozen=True, eq=False)
+class StreamState:
+    """Where a stream stood. `seed` is set if `set.seed(seed)` leads exactly here."""
+
+    seed: int | None
+    state: twister.State = field(repr=False)
+
+    @property
+    def sample_kind(self) -> str:
+        return "Rounding" if self.state[twister.ROUNDING] else "Rejection"
+
+    def resume(self) -> "RStream":
+        """A new stream that starts here."""
+        stream = RStream(self.seed or 0)
+        stream.state[:] = self.state
+        return stream
+
+    def __str__(self) -> str:
+        return "a stream in progress" if self.seed is None else f"seed {self.seed}"
+
+
+class RStream:
+    """The random numbers that follow `set.seed(seed)` in R.
+
+    Passed as `seed=`, a stream carries on from call to call, as an R script does.
+    `sample_kind="Rounding"` gives the samples of R before 3.6.
+
+    >>> RStream(42).sample(10).tolist()
+    [0, 4, 9, 7, 1, 3, 5, 8, 6, 2]
+    """
+
+    def __init__(self, seed: int, sample_kind: str = "Rejection") -> None:
+        self._seed = whole_number(seed, "seed", -LARGEST_INTEGER, LARGEST_INTEGER)
+        kind = one_of(str(sample_kind).capitalize(), ("Rejection", "Rounding"), "sample kind")
+        self.state = twister.blank_state(kind == "Rounding")
+        twister.set_seed(self.state, self._seed)
+
+    @property
+    def rounding(self) -> bool:
+        return bool(self.state[twister.ROUNDING])
+
+    def __repr__(self) -> str:
+        here = self.snapshot()
+        return f"<RStream at {here}, {here.sample_kind} sampling>"
+
+    def snapshot(self) -> StreamState:
+        untouched = np.array_equal(self.state, self.reseeded(self._seed).state)
+        return StreamState(self._seed if untouched else None, self.state.copy())
+
+    def reseeded(self, seed: int) -> "RStream":
+        """A separate stream with this one's sample kind."""
+        return RStream(seed, "Rounding" if self.rounding else "Rejection")
+
+    def set_seed(self, seed: int) -> None:
+        twister.set_seed(self.state, int(seed))
+
+    def runif(self, n: int, low: float = 0.0, high: float = 1.0) -> Floats:
+        drawn = np.empty(whole_number(n, "n", 0))
+        twister.fill_uniforms(self.state, drawn)
+        return low + (high - low) * drawn
+
+    def sample(self, n: int, size: int | None = None, replace: bool = False) -> Ints:
+        """`sample.int(n, size, replace) - 1`."""
+        n = whole_number(n, "n", 1, LARGEST_INTEGER)
+        size = whole_number(n if size is None else size, "size", 0, None if replace else n)
+        drawn = np.empty(size, np.int64)
+        if replace or size == 1:
+            twister.fill_indices(self.state, n, drawn)
+        elif n > _LARGEST_POOL and size <= n / 2:
+            distinct: dict[int, None] = {}
+            while len(distinct) < size:
+                distinct |= dict.fromkeys(self.sample(n, size - len(distinct), True).tolist())
+            drawn[:] = list(distinct)
+        else:
+            twister.draw_from_pool(self.state, np.arange(n), drawn)
+        return drawn
+
+
+Seed = int | RStream | None
+
+
+def open_stream(seed: Seed, rounding: bool = False) -> RStream:
+    """The stream that a call draws from: the caller's own, or a new one."""
+    if not isinstance(seed, RStream):
+        number = secrets.randbelow(LARGEST_INTEGER) if seed is None else seed
+        return RStream(number, "Rounding" if rounding else "Rejection")
+    if rounding and not seed.rounding:
+        if seed.snapshot().seed is None:
+            raise InputError(
+                "This as_in samples as R did before 3.6, but the stream has been drawing by the "
+                "present rule. Start from RStream(seed, sample_kind='Rounding')."
+            )
+        seed.state[twister.ROUNDING] = 1
+    return seed

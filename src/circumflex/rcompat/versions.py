@@ -1,0 +1,35 @@
+"""The switches between right answers and those of a given caret release."""
+
+from dataclasses import dataclass
+
+from circumflex.errors import one_of
+
+
+@dataclass(frozen=True)
+class Rules:
+    constant_column_stops_scaling: bool = False
+    """One constant column makes kernlab leave every column unscaled."""
+    absent_level_fails_fit: bool = False
+    """An x/y glm fails in a resample whose held-out rows have a level its training rows lack."""
+    rounding: bool = False
+    """Samples follow R's rule before 3.6."""
+    importance_in_every_forest: bool = True
+    """rfe's forests all compute importance, which spends draws, not just the first and last."""
+    groups_draw_their_folds: bool = True
+    """groupKFold draws a fold for each group, instead of running createFolds on the groups."""
+
+
+_RELEASES = {
+    "caret-7.0": Rules(constant_column_stops_scaling=True, absent_level_fails_fit=True),
+    "caret-6.0-80": Rules(
+        constant_column_stops_scaling=True,
+        absent_level_fails_fit=True,
+        rounding=True,
+        importance_in_every_forest=False,
+        groups_draw_their_folds=False,
+    ),
+}
+
+
+def rules_for(as_in: str | None) -> Rules:
+    return Rules() if as_in is None else _RELEASES[one_of(as_in, _RELEASES, "as_in")]

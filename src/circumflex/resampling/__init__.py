@@ -1,0 +1,1 @@
+"""Resampling schemes. They produce row positions and nothing else."""

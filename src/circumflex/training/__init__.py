@@ -1,0 +1,1 @@
+"""train, its resampling loop and its selection rules."""

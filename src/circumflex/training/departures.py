@@ -1,0 +1,29 @@
+"""The places where a result differs from stock caret's on purpose."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+
+class Departure(StrEnum):
+    CONSTANT_COLUMN = (
+        "A column is constant in some training rows and was left out of those fits; caret would "
+        "switch off the scaling of every column."
+    )
+    ABSENT_LEVEL = (
+        "Some training rows lack a factor level that is held out, and its dummy counted as 0; "
+        "caret would fail those resamples and drop them from the mean."
+    )
+    FACTORS_AS_DUMMIES = (
+        "Factors were given to the method as dummies, as a formula would; caret's x/y call "
+        "would fail or read their labels as numbers."
+    )
+    FACTOR_RANK = "A factor was ranked by the largest |z| of its dummies; caret's rfe would fail."
+    LAST_COLUMN = "The last remaining column was ranked again; caret's rfe would fail."
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+def in_order(departures: Iterable[Departure]) -> tuple[Departure, ...]:
+    found = set(departures)
+    return tuple(departure for departure in Departure if departure in found)

@@ -1,0 +1,64 @@
+"""Draw the resamples, the grid and the seeds, in the order in which caret's train does."""
+
+import numpy as np
+import pandas as pd
+
+from circumflex.data.dataset import Dataset
+from circumflex.errors import InputError
+from circumflex.models.contract import Failure, raise_if_failed
+from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
+from circumflex.training.call import TrainCall, read_grid
+from circumflex.training.departures import Departure
+from circumflex.training.loop import Plan
+
+SEED_RANGE = 1_000_000
+MAX_PREDICTIONS = 200_000_000
+MAX_CANDIDATES = 100_000
+
+
+def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, frozenset[Departure]]:
+    side_stream = stream.reseeded(int(stream.sample(LARGEST_INTEGER, 1)[0]) + 1)
+    resamples = call.control.split(data.outcome, side_stream)
+    candidates, departures = _candidates(call, data, stream)
+    grid = np.array(candidates.to_numpy(), np.float64, order="C")
+    if call.control.method == "none":
+        if len(grid) > 1:
+            raise InputError(f"Without resampling there can be one candidate, not {len(grid)}.")
+        n_probabilities = len(data.outcome.levels) * call.learner.settings.class_probs
+        rehearse_summary(stream, data.n_rows, n_probabilities, draws_row_numbers=True)
+        return Plan(resamples, grid, np.empty((0, 1), np.int64), None), departures
+    _require_room(len(resamples.held_out.rows), len(grid))
+    n_seeds = len(resamples) * len(grid) + 1
+    seeds = stream.sample(SEED_RANGE, n_seeds, replace=n_seeds > SEED_RANGE) + 1
+    return Plan(resamples, grid, seeds[:-1].reshape(-1, len(grid)), int(seeds[-1])), departures
+
+
+def rehearse_summary(stream: RStream, n_rows: int, n_probabilities: int, draws_row_numbers: bool) -> None:
+    """Spend the draws with which caret tries its summary function on made-up rows."""
+    size = min(10, n_rows)
+    stream.sample(n_rows, size)
+    stream.sample(n_rows, size)
+    stream.runif(size * n_probabilities)
+    if draws_row_numbers:
+        stream.sample(n_rows, size)
+
+
+def _candidates(
+    call: TrainCall, data: Dataset, stream: RStream
+) -> tuple[pd.DataFrame, frozenset[Departure]]:
+    learner, method = call.learner, call.learner.method
+    if call.tune_grid is not None:
+        return call.tune_grid, frozenset()
+    # caret preprocesses the rows that a grid is built from only if there are several parameters.
+    prepared = learner.prepare(learner.all_rows(data), with_steps=len(method.parameters) > 1)
+    raise_if_failed(Failure.NONE if prepared.folds.n_columns[0] else Failure.NO_COLUMNS)
+    grid = method.grid(prepared.folds, call.tune_length, call.control.search == "random", stream)
+    return read_grid(pd.DataFrame(grid), method), prepared.departures
+
+
+def _require_room(n_held: int, n_candidates: int) -> None:
+    if n_held * n_candidates > MAX_PREDICTIONS:
+        raise InputError(
+            f"{n_candidates:,} candidates x {n_held:,} held-out rows are more predictions than the "
+            f"limit of {MAX_PREDICTIONS:,}. Use fewer candidates or resamples."
+        )
