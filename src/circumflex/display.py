@@ -3,7 +3,7 @@
 import html
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -20,10 +20,15 @@ class Display:
     def text(self) -> str:
         parts = ["\n".join([self.title, *map(_wrapped, self.facts)])]
         if self.table is not None and len(self.table):
-            parts.append(self.table.to_string(index=False, max_rows=_MOST_ROWS, float_format=_number))
+            parts.append(
+                self.table.to_string(index=False, max_rows=_MOST_ROWS, float_format=_number)
+            )
         if self.notes:
             parts.append("\n".join(map(_wrapped, self.notes)))
         return "\n\n".join(parts)
+
+    def without_notes(self) -> str:
+        return replace(self, notes=()).text()
 
     def html(self) -> str:
         parts = [f"<p><strong>{html.escape(self.title)}</strong></p>", _paragraph(self.facts)]

@@ -1,5 +1,7 @@
 """Design matrices: factors as R's contrasts, and terms as their products."""
 
+import itertools
+
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
@@ -59,10 +61,31 @@ def _coded(column: Column, values: Floats, use_contrasts: bool) -> Coded:
 
 
 def _polynomial_contrasts(n_levels: int) -> Floats:
-    """Orthonormal polynomials of degree 1 and up on evenly spaced levels, one per row."""
-    centred = np.arange(n_levels) - (n_levels - 1) / 2
-    basis, triangle = np.linalg.qr(np.vander(centred, increasing=True))
-    return np.array((basis * np.sign(np.diag(triangle))).T[1:], float)
+    """Orthonormal polynomials of degree 1 and up on evenly spaced levels, one per row.
+
+    Entries that are equal on paper differ by rounding in R, and a forest splits on that. So this
+    is a Householder QR in LINPACK's form, on the same BLAS calls.
+    """
+    from scipy.linalg import blas
+
+    def reflect(mirror: Floats, vector: Floats) -> None:
+        tail = vector[-len(mirror) :]
+        tail[:] = blas.daxpy(mirror, tail.copy(), a=-blas.ddot(mirror, tail) / mirror[0])
+
+    powers = np.vander(np.arange(n_levels) - (n_levels - 1) / 2, increasing=True).T.copy()
+    mirrors = []
+    for degree in range(n_levels - 1):
+        tail = powers[degree, degree:]
+        length = blas.dnrm2(tail) * (-1 if tail[0] < 0 else 1)
+        mirrors.append(tail * (1 / length) + np.eye(len(tail))[0])
+        powers[degree, degree] = -length
+        for later in powers[degree + 1 :]:
+            reflect(mirrors[-1], later)
+    basis = np.diag(np.diag(powers))[1:]
+    for polynomial, mirror in itertools.product(basis, reversed(mirrors)):
+        reflect(mirror, polynomial)
+    lengths = np.sqrt((basis**2).sum(axis=1, dtype=np.longdouble).astype(float))
+    return np.asarray(basis / lengths[:, None])
 
 
 def _distinct(names: list[str]) -> list[str]:

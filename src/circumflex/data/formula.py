@@ -123,7 +123,9 @@ def parse_formula(text: str, names: Sequence[str]) -> Formula:
         ) from None
     products = [[factor.expr for factor in term.factors] for term in parsed.root]
     if ["1"] not in products:
-        raise InputError(f"Remove the '- 1' or '+ 0' from {text!r}: each method sets its intercept.")
+        raise InputError(
+            f"Remove the '- 1' or '+ 0' from {text!r}: each method sets its intercept."
+        )
     products.remove(["1"])
     expressions = list(dict.fromkeys(each for product in products for each in product))
     if any(re.search(rf"\b{left}\b", each) for each in expressions):

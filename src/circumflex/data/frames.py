@@ -58,9 +58,9 @@ def require_same_rows(first: Any, second: Any, names: str) -> None:
     if len(first) != len(second):
         raise InputError(f"{names} differ in length: {len(first):,} and {len(second):,} rows.")
     indexes = [each.index for each in (first, second) if isinstance(each, pd.DataFrame | pd.Series)]
-    if len(indexes) == 2 and not indexes[0].equals(indexes[1]):
-        if set(indexes[0]) == set(indexes[1]):
-            raise InputError(
-                f"{names} have the same row labels in different orders. Put them in one order "
-                "with .loc, or pass .to_numpy() to pair the rows by position."
-            )
+    differ = len(indexes) == 2 and not indexes[0].equals(indexes[1])
+    if differ and set(indexes[0]) == set(indexes[1]):
+        raise InputError(
+            f"{names} have the same row labels in different orders. Put them in one order "
+            "with .loc, or pass .to_numpy() to pair the rows by position."
+        )

@@ -39,7 +39,8 @@ class Outcome:
     def labels(self, codes: Ints | Floats, index: Any = None) -> "pd.Series[Any]":
         """Class codes as the labels that the user gave. NaN stands for no prediction."""
         whole = np.nan_to_num(codes, nan=-1).astype(np.int64)
-        classes = pd.Categorical.from_codes(whole, pd.Index(self.levels))
+        levels: pd.Index[Any] = pd.Index(self.levels)
+        classes = pd.Categorical.from_codes(whole, levels)
         return pd.Series(
             classes if self.categorical else np.asarray(classes), index, name=self.name
         )

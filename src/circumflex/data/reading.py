@@ -64,7 +64,9 @@ def _split(text: str, separator: str) -> list[Line]:
     try:
         lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
-        raise InputError(f"Line {reader.line_num} cannot be read ({error}); check its quotes.") from None
+        raise InputError(
+            f"Line {reader.line_num} cannot be read ({error}); check its quotes."
+        ) from None
     return [(number, row) for number, row in lines if any(row)]
 
 

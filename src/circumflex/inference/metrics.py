@@ -54,7 +54,10 @@ def _accuracy_and_kappa(table: Ints, n_rows: int) -> tuple[float, float]:
     for level in range(len(table)):
         n_observed = n_predicted = 0
         for other in range(len(table)):
-            n_observed, n_predicted = n_observed + table[level, other], n_predicted + table[other, level]
+            n_observed, n_predicted = (
+                n_observed + table[level, other],
+                n_predicted + table[other, level],
+            )
         right += table[level, level]
         by_chance = by_chance + (n_observed / n_rows) * (n_predicted / n_rows)
     accuracy, chance = right / n_rows, narrow(by_chance)
@@ -62,7 +65,9 @@ def _accuracy_and_kappa(table: Ints, n_rows: int) -> tuple[float, float]:
 
 
 @kernel
-def _fill_agreement(observed: Floats, starts: Ints, predicted: Floats, table: Ints, out: Floats) -> None:
+def _fill_agreement(
+    observed: Floats, starts: Ints, predicted: Floats, table: Ints, out: Floats
+) -> None:
     for candidate in range(len(predicted)):
         for resample in range(len(starts) - 1):
             first, stop = starts[resample], starts[resample + 1]
@@ -99,13 +104,17 @@ def _fill_two_class(
     for candidate in range(len(predictions.predicted)):
         for resample in range(len(starts) - 1):
             first, stop = starts[resample], starts[resample + 1]
-            if not _tabulate(observed[first:stop], predictions.predicted[candidate, first:stop], table):
+            if not _tabulate(
+                observed[first:stop], predictions.predicted[candidate, first:stop], table
+            ):
                 continue
             n_rows, n_events = stop - first, table[0, 0] + table[0, 1]
             for row in range(n_rows):
                 scores[row] = predictions.probabilities[candidate, first + row, 0]
             quicksort(scores[:n_rows], order, stack)
-            out[0, candidate, resample] = _trapezoids(observed[first:stop], scores[:n_rows], order, n_events)
+            out[0, candidate, resample] = _trapezoids(
+                observed[first:stop], scores[:n_rows], order, n_events
+            )
             out[1, candidate, resample] = table[0, 0] / n_events
             out[2, candidate, resample] = table[1, 1] / (n_rows - n_events)
 

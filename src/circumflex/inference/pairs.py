@@ -72,7 +72,12 @@ class PairScores(Displayed):
         return Interval(*limits, method, level, self.auc, self, n_boot, start)
 
     def test(
-        self, other: "PairScores", method: str = "doubled", *, n_boot: int = 10_000, seed: Seed = None
+        self,
+        other: "PairScores",
+        method: str = "doubled",
+        *,
+        n_boot: int = 10_000,
+        seed: Seed = None,
     ) -> Comparison:
         """Test the difference from another model's AUC on the same subjects.
 

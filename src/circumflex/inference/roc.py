@@ -52,7 +52,7 @@ class Roc(Displayed):
 
     @property
     def cautions(self) -> tuple[str, ...]:
-        n_missing = np.count_nonzero(np.isnan(self.scores))
+        n_missing = int(np.isnan(self.scores).sum())
         return (f"{n_missing:,} rows lack a label or a score and are left out.",) * (n_missing > 0)
 
     def ci(
@@ -73,7 +73,9 @@ class Roc(Displayed):
         if method == "bca":
             counts = bootstrap.boot_counts(*ranking.sizes, n_boot, stream)
             replicates = ranking.replicates(counts)
-            lower, upper = bootstrap.bca_limits(self.auc, replicates, counts, ranking.placements(), level)
+            lower, upper = bootstrap.bca_limits(
+                self.auc, replicates, counts, ranking.placements(), level
+            )
         else:
             batches = bootstrap.proc_counts([ranking.sizes], n_boot, stream)
             replicates = np.concatenate([ranking.replicates(counts) for (counts,) in batches])
@@ -104,11 +106,11 @@ class Roc(Displayed):
         merit = self.sensitivities + self.specificities
         if one_of(best_method, ("youden", "closest.topleft"), "best_method") != "youden":
             merit = -((1 - self.sensitivities) ** 2 + (1 - self.specificities) ** 2)
-        return points[merit == merit.max()].reset_index(drop=True)
+        return points.iloc[np.flatnonzero(merit == merit.max())].reset_index(drop=True)
 
     def _point_at(self, points: pd.DataFrame, given: str, value: float) -> dict[str, float]:
         if given == "threshold":
-            place = np.searchsorted(self.ranking.scores, value * _sign(self.direction))
+            place = int(np.searchsorted(self.ranking.scores, value * _sign(self.direction)))
             return {rate: points[rate].to_numpy()[place] for rate in _RATES} | {given: value}
         if not 0 <= value <= 1:
             raise InputError(f"A {given} must lie from 0 to 1, not {value!r}.")
@@ -146,7 +148,9 @@ class Roc(Displayed):
         n_events, n_others = self.ranking.sizes
         side = "higher" if self.direction == "<" else "lower"
         facts = f"{n_events:,} events, {n_others:,} non-events; {side} scores point to the event"
-        return Display(f"ROC curve, AUC {self.auc:.4f}", [f"{facts}, {self.event!r}"], notes=self.cautions)
+        return Display(
+            f"ROC curve, AUC {self.auc:.4f}", [f"{facts}, {self.event!r}"], notes=self.cautions
+        )
 
 
 def _sign(direction: str) -> int:
@@ -183,4 +187,6 @@ def roc(y: Any, score: Any, *, event: object = None, direction: str = "<") -> Ro
         raise InputError(f"Say which class is the event with event=: {listing(levels)}.")
     position = outcome.find_event(1 if event is None else event, levels, name)
     direction = one_of(direction, ("<", ">"), "direction")
-    return Roc.of(codes == position, np.where(codes < 0, np.nan, scores), levels[position], direction)
+    return Roc.of(
+        codes == position, np.where(codes < 0, np.nan, scores), levels[position], direction
+    )

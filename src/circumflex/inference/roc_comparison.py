@@ -50,10 +50,16 @@ def _on_shared_rows(first: Roc, second: Roc) -> tuple[Roc, Roc, tuple[str, ...]]
             if np.array_equal(*gaps):
                 return first, second, ()
             first, second = (
-                Roc.of(each.is_event, np.where(shared, each.scores, np.nan), each.event, each.direction)
+                Roc.of(
+                    each.is_event, np.where(shared, each.scores, np.nan), each.event, each.direction
+                )
                 for each in (first, second)
             )
-            return first, second, (f"The curves are paired on the {shared.sum():,} rows they share.",)
+            return (
+                first,
+                second,
+                (f"The curves are paired on the {shared.sum():,} rows they share.",),
+            )
     raise InputError(
         "These curves have different labels or events, so they cannot be paired. Give both the "
         "same rows, with NaN for missing scores, or pass paired=False for separate samples."
@@ -76,9 +82,15 @@ def _delong(first: Roc, second: Roc, paired: bool) -> Comparison:
 
 def _bootstrap(first: Roc, second: Roc, paired: bool, n_boot: int, stream: RStream) -> Comparison:
     one, other, start = first.ranking, second.ranking, stream.snapshot()
-    batches = bootstrap.proc_counts([one.sizes] if paired else [one.sizes, other.sizes], n_boot, stream)
-    gaps = np.concatenate([one.replicates(each[0]) - other.replicates(each[-1]) for each in batches])
+    batches = bootstrap.proc_counts(
+        [one.sizes] if paired else [one.sizes, other.sizes], n_boot, stream
+    )
+    gaps = np.concatenate(
+        [one.replicates(each[0]) - other.replicates(each[-1]) for each in batches]
+    )
     difference = first.auc - second.auc
     z = analytic.standardised(difference, float(gaps.std(ddof=1)))
     p_value = analytic.two_sided_p(z)
-    return Comparison(difference, z, p_value, "bootstrap", paired, (first, second), None, n_boot, start)
+    return Comparison(
+        difference, z, p_value, "bootstrap", paired, (first, second), None, n_boot, start
+    )

@@ -21,6 +21,9 @@ Task = Literal["two-class", "multi-class", "regression"]
 
 
 class Failure(IntEnum):
+    """Why a fit gave no predictions or, below zero, why those it gave deserve a note."""
+
+    DIVERGED = -1
     NONE = 0
     ONE_CLASS = 1
     LONE_ROW = 2
@@ -36,6 +39,10 @@ class Failure(IntEnum):
 
 
 _MESSAGES = {
+    Failure.DIVERGED: (
+        "diverged on nearly separable classes. R's do the same, and its answer then changes even "
+        "with the order of the rows, so no parity is possible. Use fewer predictors or a penalty"
+    ),
     Failure.ONE_CLASS: "the training rows lack a class",
     Failure.LONE_ROW: "a class has only one training row",
     Failure.NO_VARIATION: "no predictor varies among the training rows",
@@ -47,7 +54,7 @@ _MESSAGES = {
 
 
 def raise_if_failed(failure: int) -> None:
-    if failure:
+    if failure > 0:
         raise FitError(f"The model could not be fitted: {Failure(failure).message}.")
 
 

@@ -28,6 +28,7 @@ MAX_ROUNDS = 25
 CONVERGED = 1e-8
 ALIASED = 1e-11
 CLAMP = 30.0
+RUNAWAY = 1e12
 EPSILON = 2.0**-52
 
 
@@ -49,7 +50,9 @@ def _work(folds: Folds) -> Work:
     terms = n_columns + 1
     per_term = (np.zeros(terms) for _ in range(3))
     triangle = np.zeros((min(terms, n_rows), terms + 1))
-    return Work(aligned_zeros(terms + 1, n_rows), triangle, *per_term, aligned_zeros(n_rows))
+    return Work._make(
+        [aligned_zeros(terms + 1, n_rows), triangle, *per_term, aligned_zeros(n_rows)]
+    )
 
 
 @inline
@@ -116,17 +119,19 @@ def linear_predictor(x: Floats, coefficients: Floats, eta: Floats) -> None:
 
 
 @kernel
-def _fit(x: Floats, y: Floats, work: Work) -> bool:
+def _fit(x: Floats, y: Floats, work: Work) -> int:
     for i in range(len(y)):
         work.eta[i] = math.log(3.0 if y[i] else 1 / 3)
-    deviance = _weigh(x, y, work)
+    deviance, status = _weigh(x, y, work), Failure.NONE.value
     for _ in range(MAX_ROUNDS):
         _least_squares(len(x) + 1, len(y), work)
         linear_predictor(x, work.coefficients, work.eta)
         previous, deviance = deviance, _weigh(x, y, work)
         if abs(deviance - previous) / (abs(deviance) + 0.1) < CONVERGED:
             break
-    return math.isfinite(deviance)
+        for eta in work.eta[: len(y)]:
+            status = Failure.DIVERGED.value if abs(eta) > RUNAWAY else status
+    return status if math.isfinite(deviance) else Failure.NOT_FINITE.value
 
 
 @kernel
@@ -142,11 +147,11 @@ def _score_folds(folds: Folds, work: Work, out: Predictions) -> None:
     start = 0
     for fold in range(len(folds.x)):
         n_train, n_held = folds.n_train[fold], folds.n_held[fold]
-        if _fit(folds.x[fold, : folds.n_columns[fold]], folds.y[fold, :n_train], work):
+        status = _fit(folds.x[fold, : folds.n_columns[fold]], folds.y[fold, :n_train], work)
+        out.failures[0, fold] = status
+        if status <= 0:
             held_eta = work.eta[n_train : n_train + n_held]
             _classify(held_eta, out.predicted[0, start:], out.probabilities[0, start:])
-        else:
-            out.failures[0, fold] = Failure.NOT_FINITE.value
         start += n_held
 
 
@@ -156,13 +161,14 @@ def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Pre
 
 def _fit_one(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     work, n_terms = _work(folds), folds.n_columns[0] + 1
-    if not _fit(folds.x[0, : n_terms - 1], folds.y[0, : folds.n_train[0]], work):
-        raise_if_failed(Failure.NOT_FINITE)
+    status = _fit(folds.x[0, : n_terms - 1], folds.y[0, : folds.n_train[0]], work)
+    raise_if_failed(status)
     kept = np.flatnonzero(work.squares[:n_terms])
     inverse = np.linalg.inv(np.triu(work.triangle[: len(kept), kept]))
     errors = np.full(n_terms, np.nan)
     errors[kept] = np.sqrt((inverse**2 / work.squares[kept]).sum(axis=1))
-    return {"coefficients": work.coefficients[:n_terms], "standard_errors": errors}
+    coefficients = work.coefficients[:n_terms]
+    return {"coefficients": coefficients, "standard_errors": errors, "status": np.array([status])}
 
 
 def _predict(
@@ -171,6 +177,7 @@ def _predict(
     eta = np.empty(folds.n_held[0])
     linear_predictor(folds.x[0, : folds.n_columns[0]], state["coefficients"], eta)
     _classify(eta, out.predicted[0], out.probabilities[0])
+    out.failures[0] = state["status"]
 
 
 GLM = Method(

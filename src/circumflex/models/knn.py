@@ -88,7 +88,9 @@ def _vote(classes: Ints, shares: Floats) -> None:
 
 
 @kernel
-def _share_votes(x: Floats, y: Floats, points: Floats, ks: Ints, work: Work, shares: Floats) -> None:
+def _share_votes(
+    x: Floats, y: Floats, points: Floats, ks: Ints, work: Work, shares: Floats
+) -> None:
     """Fill `shares[candidate, point]`. One search serves every k that has no tie at its edge."""
     widest = 0
     for k in ks:

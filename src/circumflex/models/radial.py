@@ -94,7 +94,9 @@ def radial_kernel(distances: Floats, sigma: float, similarities: Floats) -> None
             store(similarities[row], start, exp(-sigma * load(distances[row], start)))
 
 
-def stored_expansion(folds: Folds, space: Space, weights: Floats, sigma: float) -> dict[str, Floats]:
+def stored_expansion(
+    folds: Folds, space: Space, weights: Floats, sigma: float
+) -> dict[str, Floats]:
     """What `expansion_at` needs: the scaling, and the training rows that carry weight."""
     n_columns, used = folds.n_columns[0], np.flatnonzero(weights[: folds.n_train[0]])
     rows = aligned_zeros(n_columns, len(used))
@@ -132,7 +134,9 @@ def sigest(folds: Folds, stream: RStream) -> tuple[float, float]:
     first, second = (stream.sample(max(n_rows, 1), n_rows // 2, replace=True) for _ in range(2))
     squares = ((x[:, first] - x[:, second]) ** 2).sum(axis=0, dtype=np.longdouble).astype(float)
     if not squares.any():
-        raise InputError("sigma cannot be estimated: the sampled rows are all alike. Pass tune_grid.")
+        raise InputError(
+            "sigma cannot be estimated: the sampled rows are all alike. Pass tune_grid."
+        )
     low, high = 1 / quantiles(squares[squares != 0], [0.9, 0.1])
     return low, high
 

@@ -48,6 +48,7 @@ def gather(
     held_out, training = resamples.held_out, resamples.training
     held_starts = held_out.starts[first : stop + 1]
     n_held = np.diff(held_starts)
+    listed: Ints
     if training is None:
         n_train, listed = resamples.n_rows - n_held, np.empty(0, np.int64)
     else:

@@ -3,7 +3,9 @@
 import unicodedata
 from collections.abc import Iterable
 
-_SYMBOLS = "\t\n\r _-\u2013\u2014,;:!?.'\u2018\u2019\"()[]{}@*/\\&#%`^\u00b0+\u00b1<=>|~\u2264\u2265$"
+_SYMBOLS = (
+    "\t\n\r _-\u2013\u2014,;:!?.'\u2018\u2019\"()[]{}@*/\\&#%`^\u00b0+\u00b1<=>|~\u2264\u2265$"
+)
 _ACCENTS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304"
 _WITHOUT_DECOMPOSITION = str.maketrans(
     {"ø": "o\u0338", "ł": "l\u0338", "đ": "d\u0338", "æ": "ae\u036f", "œ": "oe\u036f"}

@@ -70,8 +70,9 @@ class RStream:
         twister.set_seed(self.state, int(seed))
 
     def runif(self, n: int, low: float = 0.0, high: float = 1.0) -> Floats:
-        drawn = np.empty(whole_number(n, "n", 0))
-        twister.fill_uniforms(self.state, drawn)
+        drawn = np.zeros(whole_number(n, "n", 0))
+        if high != low:  # R draws nothing from an empty range.
+            twister.fill_uniforms(self.state, drawn)
         return low + (high - low) * drawn
 
     def sample(self, n: int, size: int | None = None, replace: bool = False) -> Ints:

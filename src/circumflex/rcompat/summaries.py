@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats
 from circumflex.compiled.extended import extend, narrow
-from circumflex.compiled.jit import helper
+from circumflex.compiled.jit import helper, kernel
 
 
 def exact_mean(values: Floats) -> float:
@@ -26,19 +26,13 @@ def exact_mean(values: Floats) -> float:
     return float((Fraction(rounded_sum) + Fraction(remainder)) / len(present))
 
 
-def deviation(values: Floats) -> float:
-    """The sample standard deviation of the values that are not NaN."""
-    present = values[~np.isnan(values)]
-    return float(present.std(ddof=1)) if len(present) > 1 else math.nan
-
-
 def quantiles(values: Floats, probabilities: ArrayLike) -> Floats:
     """R's default (type 7) quantiles."""
     ordered = np.sort(values)
     place = 1 + (len(ordered) - 1) * np.asarray(probabilities, float)
     weight = place - np.floor(place)
     low, high = ordered[np.floor(place).astype(int) - 1], ordered[np.ceil(place).astype(int) - 1]
-    return np.where(low == high, low, (1 - weight) * low + weight * high)
+    return np.asarray(np.where(low == high, low, (1 - weight) * low + weight * high))
 
 
 def even_steps(first: float, last: float, length: int) -> Floats:
@@ -62,14 +56,14 @@ def mean(values: Floats) -> float:
     return narrow(estimate + running / count)
 
 
-@helper
+@kernel
 def standard_deviation(values: Floats) -> float:
     """`sd(values, na.rm = TRUE)`."""
     centre, count, squares = extend(mean(values)), 0, extend(0.0)
     for value in values:
         if not np.isnan(value):
             count, squares = count + 1, squares + (value - centre) * (value - centre)
-    return math.sqrt(narrow(squares / (count - 1)))
+    return math.sqrt(narrow(squares / (count - 1))) if count > 1 else np.nan
 
 
 @helper

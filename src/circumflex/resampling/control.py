@@ -76,7 +76,7 @@ class Resampling:
         return {
             "boot": f"{n_resamples:,} bootstrap resamples",
             "cv": f"{n_resamples:,}-fold cross-validation",
-            "repeatedcv": f"cross-validation repeated {self.n_repeats} times, {n_resamples:,} folds",
+            "repeatedcv": f"{self.n_repeats} rounds of cross-validation, {n_resamples:,} folds",
             "LOOCV": "leave-one-out cross-validation, predictions pooled",
             "LGOCV": f"{n_resamples:,} random splits that train on {self.p:.0%}",
             "lpocv": f"leave-pair-out cross-validation, {n_resamples:,} pairs",

@@ -84,7 +84,9 @@ def group_k_fold(
     else:
         held_groups = create_folds(pd.Series(distinct), k, seed=stream)
     if len(held_groups) < 2:
-        raise InputError("Every group drew the same fold, leaving none to train on. Change the seed.")
+        raise InputError(
+            "Every group drew the same fold, leaving none to train on. Change the seed."
+        )
     return [np.flatnonzero(~np.isin(codes, held)) for held in held_groups]
 
 

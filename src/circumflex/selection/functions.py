@@ -68,7 +68,9 @@ def _attempt_logistic(trial: Trial, stream: RStream, out: Predictions) -> Floats
     method, settings = trial.learner.method, trial.learner.settings
     state = method.fit(trial.fold(), np.empty(0), settings, stream)
     method.predict(state, trial.fold(len(trial.y)), settings, stream, out)
-    out.predicted[0] = out.probabilities[0, :, 1] > 0.5  # train's glm gives 0.5 to the second class.
+    out.predicted[0] = (
+        out.probabilities[0, :, 1] > 0.5
+    )  # train's glm gives 0.5 to the second class.
     importance = np.full(len(trial.table.columns), np.nan)
     z = np.abs(state["coefficients"] / state["standard_errors"])[1:]
     np.fmax.at(importance, expand(trial.table)[1], z)

@@ -72,7 +72,7 @@ class Rfe:
         n_columns = len(data.predictors.columns)
         sizes = [*sorted({size for size in self.sizes if size < n_columns}), n_columns]
         resamples = self.control.split(data.outcome, stream)
-        rehearse_summary(stream, data.n_rows, len(data.outcome.levels), draws_row_numbers=False)
+        rehearse_summary(stream, data.n_rows, len(data.outcome.levels))
         walk = _Walk(self, learner, data, resamples, sizes, stream)
         replace(runner, n_jobs=1).map(walk.eliminate, range(len(resamples)), "rfe")
         metric = read_metric(self.metric, self.control)
@@ -106,13 +106,21 @@ class Rfe:
                     "Drop those rows or that column."
                 )
         functions = FUNCTIONS[self.functions]
-        if self.control.rerank and functions.fixed and not rules_for(as_in).importance_in_every_forest:
+        if (
+            self.control.rerank
+            and functions.fixed
+            and not rules_for(as_in).importance_in_every_forest
+        ):
             raise InputError(f"{as_in} cannot rerank forests. Drop as_in or rerank.")
         settings = read_settings({**self.options, **functions.fixed}, {}, True, stream.rounding)
         return Learner(functions.method, (), settings, as_in)
 
-    def _departures(self, table: Table, resamples: Resamples, sizes: list[int]) -> tuple[Departure, ...]:
-        found = [Departure.LAST_COLUMN] * (self.control.rerank and sizes[0] == 1)
+    def _departures(
+        self, table: Table, resamples: Resamples, sizes: list[int]
+    ) -> tuple[Departure, ...]:
+        found = [Departure.LAST_COLUMN] * (
+            self.functions == "rf" and self.control.rerank and sizes[0] == 1
+        )
         if self.functions == "lr" and any(column.is_factor for column in table.columns):
             found.append(Departure.FACTOR_RANK)
             if lacks_a_level(table, resamples, 0, len(resamples)).any():
@@ -138,7 +146,10 @@ class _Walk:
         self.importance = np.full((len(resamples), len(sizes), sizes[-1]), np.nan)
 
     def eliminate(self, resample: int) -> None:
-        training, held_out = self.resamples.training_rows(resample), self.resamples.held_out[resample]
+        training, held_out = (
+            self.resamples.training_rows(resample),
+            self.resamples.held_out[resample],
+        )
         table = self.data.predictors.take(np.concatenate([training, held_out]))
         y = self.data.outcome.codes[training].astype(np.float64)
         kept, scores = np.arange(self.sizes[-1]), np.empty(0)
@@ -151,9 +162,14 @@ class _Walk:
                 kept, scores = kept[order], found[order]
             self.importance[resample, step, kept] = scores
 
-    def _attempt(self, table: Table, kept: Ints, y: Floats, ranks: bool, resample: int, step: int) -> Floats:
+    def _attempt(
+        self, table: Table, kept: Ints, y: Floats, ranks: bool, resample: int, step: int
+    ) -> Floats:
         rows, out = self.resamples.held_out.span(resample, resample + 1), self.out
-        part = Predictions(out.predicted[step, None, rows], out.probabilities[step, None, rows], out.failures)
+        status = out.failures[step, None, resample : resample + 1]
+        part = Predictions(
+            out.predicted[step, None, rows], out.probabilities[step, None, rows], status
+        )
         columns = Table(tuple(table.columns[i] for i in kept), table.values[kept])
         trial = Trial(self.learner, columns, y, len(self.data.outcome.levels), ranks)
         try:

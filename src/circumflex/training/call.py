@@ -53,7 +53,9 @@ class Selection(Protocol):
 class Selector(Protocol):
     """A feature selection that train can repeat on any rows."""
 
-    def run(self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner) -> Selection: ...
+    def run(
+        self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner
+    ) -> Selection: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,10 @@ def read_metric(metric: str | None, control: Resampling) -> str:
 
 
 def read_settings(
-    defaults: Mapping[str, int | bool], options: Mapping[str, Any], class_probs: bool, rounding: bool
+    defaults: Mapping[str, int | bool],
+    options: Mapping[str, Any],
+    class_probs: bool,
+    rounding: bool,
 ) -> Settings:
     values = dict(defaults)
     for name, value in options.items():
@@ -115,5 +120,7 @@ def _read_parameter(parameter: Parameter, given: "pd.Series[Any]") -> Any:
         low = f"{'of at least' if parameter.low_allowed else 'above'} {parameter.low:g}"
         high = f" and at most {parameter.high:g}" if np.isfinite(parameter.high) else ""
         wrong = given.tolist()[np.argmin(valid)]
-        raise InputError(f"{parameter.name} in tune_grid must be {kind} {low}{high}, not {wrong!r}.")
+        raise InputError(
+            f"{parameter.name} in tune_grid must be {kind} {low}{high}, not {wrong!r}."
+        )
     return values.astype(np.int64) if parameter.whole else values

@@ -11,7 +11,7 @@ class Departure(StrEnum):
     )
     ABSENT_LEVEL = (
         "Some training rows lack a factor level that is held out, and its dummy counted as 0; "
-        "caret would fail those resamples and drop them from the mean."
+        "caret would stop, or drop those resamples from the mean."
     )
     FACTORS_AS_DUMMIES = (
         "Factors were given to the method as dummies, as a formula would; caret's x/y call "

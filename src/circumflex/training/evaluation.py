@@ -11,7 +11,7 @@ from circumflex.arrays import Floats
 from circumflex.data.outcome import Outcome
 from circumflex.inference.metrics import Summary, find_metric
 from circumflex.models.contract import Failure, Predictions
-from circumflex.rcompat.summaries import deviation, exact_mean
+from circumflex.rcompat.summaries import exact_mean, standard_deviation
 from circumflex.resampling.resamples import Resamples
 
 
@@ -42,7 +42,10 @@ class Evaluation:
         by_name = dict(zip(self.summary.names, self.scores, strict=True))
         columns = {name: [exact_mean(row) for row in rows] for name, rows in by_name.items()}
         if not self.pooled:
-            columns |= {f"{name}SD": [deviation(row) for row in rows] for name, rows in by_name.items()}
+            columns |= {
+                f"{name}SD": [standard_deviation(row) for row in rows]
+                for name, rows in by_name.items()
+            }
         return pd.DataFrame(columns)
 
     def by_resample(self, candidate: int) -> pd.DataFrame:
@@ -71,11 +74,13 @@ class Evaluation:
         return "; ".join(f"{Failure(code).message} ({count:,})" for code, count in counts)
 
     def notes(self) -> list[str]:
-        """What was left out of the means."""
+        """What is in doubt, or was left out of the means."""
         failures, notes = self.predictions.failures, []
-        if failures.any():
+        for code, count in Counter(failures[failures < 0].tolist()).items():
+            notes.append(f"{count:,} of {failures.size:,} fits {Failure(code).message}.")
+        if (failures > 0).any():
             notes.append(
-                f"{np.count_nonzero(failures):,} of {failures.size:,} fits failed and are left "
+                f"{np.count_nonzero(failures > 0):,} of {failures.size:,} fits failed and are left "
                 f"out of the means: {self.failure_causes()}."
             )
         held_out = self.resamples.held_out

@@ -61,7 +61,9 @@ class Learner:
         asked, learned = learn_and_apply(folds, self.steps if with_steps else ())
         corrected, more = learn_and_apply(asked, self.corrections)
         was_corrected = bool((corrected.n_columns < asked.n_columns).any())
-        return Prepared(corrected, learned + more, frozenset([Departure.CONSTANT_COLUMN] * was_corrected))
+        return Prepared(
+            corrected, learned + more, frozenset([Departure.CONSTANT_COLUMN] * was_corrected)
+        )
 
     def all_rows(self, data: Dataset) -> Folds:
         y = data.outcome.codes.astype(np.float64)

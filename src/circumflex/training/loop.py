@@ -43,7 +43,10 @@ class Plan:
 def plan_blocks(learner: Learner, plan: Plan, n_columns: int) -> list[Block]:
     """Blocks that take well under a second and stay in the processor's cache, where they can."""
     n_resamples, n_candidates = plan.seeds.shape
-    n_train, n_held = int(plan.resamples.training_sizes.max()), int(plan.resamples.held_out.sizes.max())
+    n_train, n_held = (
+        int(plan.resamples.training_sizes.max()),
+        int(plan.resamples.held_out.sizes.max()),
+    )
     effort = max(learner.method.effort(n_train, n_held, n_columns, learner.settings), 1.0)
     span = np.clip(effort * plan.seeds.size / _BLOCKS_WANTED, _SHORTEST_BLOCK, _LONGEST_BLOCK)
     width = max(1, min(n_candidates, int(_LONGEST_BLOCK / effort)))
@@ -76,10 +79,14 @@ def score_plan(
             matrix = encode(table, method)
         prepared = learner.prepare(gather(matrix, y, n_classes, resamples, first, stop))
         seeds = np.ascontiguousarray(plan.seeds[first:stop, candidates])
-        part, departures = learner.score(prepared.folds, plan.grid[candidates], seeds), prepared.departures
+        part, departures = (
+            learner.score(prepared.folds, plan.grid[candidates], seeds),
+            prepared.departures,
+        )
         if method.factors == "own dummies":
             lacking = lacks_a_level(table, resamples, first, stop)
-            if learner.rules.absent_level_fails_fit:
+            # Asked for probabilities too, caret stops altogether and leaves no numbers to copy.
+            if learner.rules.absent_level_fails_fit and not learner.settings.class_probs:
                 fail_folds(part, prepared.folds.n_held, lacking, Failure.ABSENT_LEVEL)
             elif lacking.any():
                 departures |= {Departure.ABSENT_LEVEL}

@@ -12,6 +12,7 @@ from circumflex.training.departures import Departure
 from circumflex.training.loop import Plan
 
 SEED_RANGE = 1_000_000
+REHEARSAL_ROWS = 10
 MAX_PREDICTIONS = 200_000_000
 MAX_CANDIDATES = 100_000
 
@@ -24,8 +25,10 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
     if call.control.method == "none":
         if len(grid) > 1:
             raise InputError(f"Without resampling there can be one candidate, not {len(grid)}.")
+        # With no seed to reset the stream, the draws of the rehearsal reach the fit.
         n_probabilities = len(data.outcome.levels) * call.learner.settings.class_probs
-        rehearse_summary(stream, data.n_rows, n_probabilities, draws_row_numbers=True)
+        rehearse_summary(stream, min(REHEARSAL_ROWS, data.n_rows), n_probabilities)
+        stream.sample(data.n_rows, min(REHEARSAL_ROWS, data.n_rows))
         return Plan(resamples, grid, np.empty((0, 1), np.int64), None), departures
     _require_room(len(resamples.held_out.rows), len(grid))
     n_seeds = len(resamples) * len(grid) + 1
@@ -33,14 +36,12 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
     return Plan(resamples, grid, seeds[:-1].reshape(-1, len(grid)), int(seeds[-1])), departures
 
 
-def rehearse_summary(stream: RStream, n_rows: int, n_probabilities: int, draws_row_numbers: bool) -> None:
+def rehearse_summary(stream: RStream, n_rows: int, n_probabilities: int) -> None:
     """Spend the draws with which caret tries its summary function on made-up rows."""
-    size = min(10, n_rows)
+    size = min(REHEARSAL_ROWS, n_rows)
     stream.sample(n_rows, size)
     stream.sample(n_rows, size)
     stream.runif(size * n_probabilities)
-    if draws_row_numbers:
-        stream.sample(n_rows, size)
 
 
 def _candidates(

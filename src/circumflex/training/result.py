@@ -85,12 +85,16 @@ class TrainResult(Fitted):
     def pairs(self) -> PairScores:
         """The winner's leave-pair-out scores."""
         if self.call.control.method != "lpocv":
-            raise InputError("Pair scores need leave-pair-out: control=TrainControl(method='lpocv').")
+            raise InputError(
+                "Pair scores need leave-pair-out: control=TrainControl(method='lpocv')."
+            )
         is_event = self.data.outcome.is_event
         scores = self.evaluation.predictions.probabilities[self.winner, :, 0]
         events, others = np.moveaxis(scores.reshape(is_event.sum(), -1, 2), 2, 0)
         matrix, rounding = pair_outcomes(events, others), self.call.learner.rules.rounding
-        return PairScores(matrix, events, others, is_event, self.event, self, self.cautions, rounding)
+        return PairScores(
+            matrix, events, others, is_event, self.event, self, self.cautions, rounding
+        )
 
     @property
     def pooled_roc(self) -> Roc:
@@ -98,7 +102,9 @@ class TrainResult(Fitted):
         scores = self.evaluation.predictions.probabilities[self.winner, :, 0]
         if np.isnan(scores).all():
             raise InputError("A pooled curve needs resampling with probabilities: metric='ROC'.")
-        return Roc.of(self.data.outcome.is_event[self.plan.resamples.held_out.rows], scores, self.event)
+        return Roc.of(
+            self.data.outcome.is_event[self.plan.resamples.held_out.rows], scores, self.event
+        )
 
     def display(self) -> Display:
         learner, control = self.call.learner, self.call.control
@@ -109,7 +115,9 @@ class TrainResult(Fitted):
         if learner.steps:
             facts.append(f"Preprocessing: {', '.join(learner.steps)}")
         as_in = f", as in {learner.as_in}" if learner.as_in else ""
-        facts.append(f"Resampling: {control.describe(len(self.plan.resamples))}; {self.start}{as_in}")
+        facts.append(
+            f"Resampling: {control.describe(len(self.plan.resamples))}; {self.start}{as_in}"
+        )
         table, notes = self.results, [*self.cautions, *self.notes, *self.departures]
         if len(table) > _ROWS_SHOWN:
             table = table.nlargest(_ROWS_SHOWN, self.call.metric)

@@ -19,13 +19,13 @@ def _best(merits: Floats, deviations: Floats, n_resamples: int) -> Bools:
 
 def _within_one_error(merits: Floats, deviations: Floats, n_resamples: int) -> Bools:
     best = np.nanargmax(merits)
-    return np.greater_equal(merits, merits[best] - deviations[best] / math.sqrt(n_resamples))
+    return merits >= float(merits[best] - deviations[best] / math.sqrt(n_resamples))
 
 
 def _within_tolerance(merits: Floats, deviations: Floats, n_resamples: int) -> Bools:
     best = np.nanmax(merits)
     with np.errstate(all="ignore"):
-        return np.less((best - merits) / abs(best) * 100, TOLERATED_PERCENT)
+        return np.less((best - merits) / best * 100, TOLERATED_PERCENT)
 
 
 RULES: dict[str, Callable[[Floats, Floats, int], Bools]] = {
@@ -45,4 +45,4 @@ def choose(table: pd.DataFrame, metric: str, rule: str, n_resamples: int) -> int
         )
     deviations = table[f"{metric}SD"].to_numpy() if f"{metric}SD" in table else 0 * merits
     accepted = RULES[rule](merits, deviations, n_resamples) | _best(merits, deviations, n_resamples)
-    return int(table.index[np.argmax(accepted)])
+    return int(table.index[int(np.argmax(accepted))])

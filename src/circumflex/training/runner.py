@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from circumflex.errors import whole_number
 
@@ -28,7 +28,9 @@ class Runner:
             n_jobs = len(usable(0)) if usable else os.cpu_count() or 1
         return cls(whole_number(n_jobs, "n_jobs"), progress)
 
-    def map(self, work: Callable[[Task], Answer], tasks: Sequence[Task], label: str) -> list[Answer]:
+    def map(
+        self, work: Callable[[Task], Answer], tasks: Sequence[Task], label: str
+    ) -> list[Answer]:
         """The answers, in the order of the tasks. On Ctrl-C only the running tasks finish."""
         answers = []
         with self._bar(label, len(tasks)) as advance, self._mapper(len(tasks)) as mapper:
@@ -38,7 +40,7 @@ class Runner:
         return answers
 
     @contextmanager
-    def _mapper(self, n_tasks: int) -> Iterator[Callable[..., Iterator[Answer]]]:
+    def _mapper(self, n_tasks: int) -> Iterator[Callable[..., Iterator[Any]]]:
         if min(self.n_jobs, n_tasks) <= 1:
             yield map
             return

@@ -76,7 +76,11 @@ def train(
         raise InputError(f"select must be a selection such as Rfe(...), not {select!r}.")
     require_known_options(options, spec.options, train)
     metric, stream = read_metric(metric, control), open_stream(seed, rules_for(as_in).rounding)
-    class_probs = control.class_probs or control.method == "lpocv" or find_metric(metric)[1].needs_probabilities
+    class_probs = (
+        control.class_probs
+        or control.method == "lpocv"
+        or find_metric(metric)[1].needs_probabilities
+    )
     settings = read_settings(spec.options, options, class_probs, stream.rounding)
     if tune_length is None:
         tune_length = 1 if control.method == "none" else 3
@@ -105,7 +109,7 @@ def require_known_options(options: Iterable[str], known: Iterable[str], function
 def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -> TrainResult:
     learner, start = call.learner, stream.snapshot()
     require_usable_values(data.predictors, learner.method, learner.steps)
-    selection = call.select and call.select.run(data, stream, learner.as_in, runner)
+    selection = call.select.run(data, stream, learner.as_in, runner) if call.select else None
     selected = data.select(selection.opt_variables) if selection else data
     plan, from_grid = draw_plan(call, selected, stream)
     evaluation, from_resamples = _resample(call, data, plan, stream, runner)
@@ -116,15 +120,20 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
     if plan.final_seed is not None:
         stream.set_seed(plan.final_seed)
     model = replace(learner.fit(selected, plan.grid[winner], stream), schema=data.schema)
+    departures = [
+        *from_grid,
+        *from_resamples,
+        *model.departures,
+        *_factor_departures(learner, data),
+    ]
     return TrainResult(
-        results=in_ascending_order(table, learner.method).head(plan.seeds.size).reset_index(drop=True),
-        best_tune={name: column.tolist()[winner] for name, column in table[candidates.columns].items()},
+        results=in_ascending_order(table, learner.method)
+        .head(plan.seeds.size)
+        .reset_index(drop=True),
+        best_tune={name: candidates[name].tolist()[winner] for name in candidates.columns},
         resample=evaluation.by_resample(winner),
-        departures=in_order(
-            [*from_grid, *from_resamples, *model.departures, *_factor_departures(learner, data)]
-            + list(selection.departures if selection else ())
-        ),
-        notes=tuple(evaluation.notes()),
+        departures=in_order([*departures, *(selection.departures if selection else ())]),
+        notes=(*evaluation.notes(), *_rule_notes(call, table)),
         call=call,
         data=data,
         start=start,
@@ -166,25 +175,38 @@ def _resample(
 
     def select_within(resample: int) -> Sequence[str]:
         assert select is not None
-        rows, own_stream = resamples.training_rows(resample), stream.reseeded(plan.seeds[resample, 0])
+        rows, own_stream = (
+            resamples.training_rows(resample),
+            stream.reseeded(plan.seeds[resample, 0]),
+        )
         selection = select.run(data.take(rows), own_stream, learner.as_in, Runner())
         departures.update(selection.departures)
         return selection.opt_variables
 
     predictions = Predictions.blank(1, resamples.held_out.sizes, len(data.outcome.levels))
     if len(resamples):
-        predictions, found = score_plan(learner, data, plan, runner, select_within if select else None)
+        predictions, found = score_plan(
+            learner, data, plan, runner, select_within if select else None
+        )
         departures |= found
-    return Evaluation(data.outcome, resamples, predictions, call.metric, call.control.pools), departures
+    return Evaluation(
+        data.outcome, resamples, predictions, call.metric, call.control.pools
+    ), departures
 
 
 def _require_a_fit(evaluation: Evaluation, candidates: pd.DataFrame) -> None:
     failures = evaluation.predictions.failures
-    if failures.size and failures.all():
+    if failures.size and (failures > 0).all():
         raise FitError(
             f"All {failures.size:,} fits failed: {evaluation.failure_causes()}. The first was "
             f"{evaluation.resamples.names[0]} with {candidates.to_dict('records')[0]}."
         )
+
+
+def _rule_notes(call: TrainCall, table: pd.DataFrame) -> list[str]:
+    is_void = call.control.selection_function == "tolerance" and table[call.metric].max() <= 0
+    note = f"The best {call.metric} is not above 0, so a percentage 'tolerance' means nothing."
+    return [note] * bool(is_void)
 
 
 def _factor_departures(learner: Learner, data: Dataset) -> list[Departure]:

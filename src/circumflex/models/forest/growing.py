@@ -113,7 +113,9 @@ def grow_tree(
     while node < n_nodes:
         first, stop, lefts[node] = nodes.first[node], nodes.stop[node], 0
         if node == 0 or (stop - first > node_size and _count_classes(nodes.totals[node]) > 1):
-            columns[node], cuts[node], n_left, score = _split(sample, nodes, node, mtry, scan, state)
+            columns[node], cuts[node], n_left, score = _split(
+                sample, nodes, node, mtry, scan, state
+            )
             if n_left:
                 squares, weight = sums_of(nodes.totals[node])
                 gini[columns[node]] += max(0.0, score - squares / weight)

@@ -1,4 +1,4 @@
-"""The arrays that a forest is grown in. Positions are unsigned, which spares a check on each use."""
+"""The arrays that a forest is grown in. Positions are unsigned, to spare a check on each use."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,6 @@ from circumflex.compiled.jit import kernel
 from circumflex.models.encoding import MAX_SPLIT_LEVELS
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
-
-
 
 
 class Sample(NamedTuple):
@@ -120,7 +118,9 @@ def nodes_for(sample: Sample) -> Nodes:
     n_rows = len(sample.classes)
     first, stop = np.zeros((2, 2 * n_rows + 1), np.int64)
     totals = np.zeros((len(first), len(sample.class_weights)))
-    return Nodes(np.zeros(n_rows), _positions(n_rows), first, stop, totals, _positions(len(sample.x)))
+    return Nodes(
+        np.zeros(n_rows), _positions(n_rows), first, stop, totals, _positions(len(sample.x))
+    )
 
 
 def scan_for(sample: Sample) -> Scan:

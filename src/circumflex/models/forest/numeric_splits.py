@@ -68,7 +68,12 @@ def best_cut(
     Scores that are equal on paper can differ in the last bit, which decides the draws, so the
     arithmetic is in randomForest's order.
     """
-    row_at, value_at, left, right = sample.row_at[column], sample.value_at[column], scan.left, scan.right
+    row_at, value_at, left, right = (
+        sample.row_at[column],
+        sample.value_at[column],
+        scan.left,
+        scan.right,
+    )
     for level in range(len(totals)):
         left[level], right[level] = 0.0, totals[level]
     (right_squares, right_weight), left_squares, left_weight = sums_of(totals), 0.0, 0.0

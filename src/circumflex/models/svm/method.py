@@ -176,7 +176,9 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
     space, solver, work = _workspaces(folds)
     n_first = _sort_classes(folds.y[0, :n_train], solver, work)
     smaller_class = min(n_first, n_train - n_first)
-    raise_if_failed(_obstacle(radial.place_fold(folds, 0, space), smaller_class, settings.class_probs))
+    raise_if_failed(
+        _obstacle(radial.place_fold(folds, 0, space), smaller_class, settings.class_probs)
+    )
     _load_kernel(space, n_train, n_train, sigma, solver)
     # Where R would fit no sigmoid, ours draws from a copy so that the stream stays R's.
     state = stream.state if settings.class_probs else stream.state.copy()

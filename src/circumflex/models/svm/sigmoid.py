@@ -39,7 +39,9 @@ def _loss_and_derivatives(
 
 
 @helper
-def fit_sigmoid(decisions: Floats, signs: Floats, n_first: int, n_second: int) -> tuple[float, float]:
+def fit_sigmoid(
+    decisions: Floats, signs: Floats, n_first: int, n_second: int
+) -> tuple[float, float]:
     """A and B in P(second class) = 1 / (1 + exp(A f + B)), or NaN. Nothing forces A below 0."""
     targets = 1 / (n_first + 2), (n_second + 1) / (n_second + 2)
     a, b = 0.0, math.log((n_first + 1) / (n_second + 1))

@@ -1,0 +1,216 @@
+# train --------------------
+#
+# A small analysis is one plain call of train. A large one would take caret hours, so R derives
+# all the resamples, candidates and seeds as train would, refits the winner in every resample, and
+# refits at most `max_fits` of the rest. Set max_fits = Inf to refit everything.
+
+call_train <- function(job, x, control, metric = job$metric, grid = job$grid) {
+  with_options <- function(...) {
+    train(
+      x, job$y,
+      method = job$model, preProcess = job$pre_process, metric = metric, maximize = TRUE,
+      trControl = control, tuneGrid = grid, tuneLength = job$tune_length, ...
+    )
+  }
+  do.call(with_options, job$options)
+}
+
+whole_control <- function(job) {
+  do.call(trainControl, c(resampling_arguments(job$resampling, job$y), list(
+    search = job$search, selectionFunction = job$rule, classProbs = job$class_probs,
+    summaryFunction = summary_for(job$metric), savePredictions = "all"
+  )))
+}
+
+draw_resamples <- function(resampling, y) {
+  listed <- listed_resamples(resampling, y)
+  if (length(listed)) return(listed)
+  index <- switch(resampling$method,
+    boot = createResample(y, resampling$number),
+    cv = createFolds(y, resampling$number, returnTrain = TRUE),
+    repeatedcv = createMultiFolds(y, resampling$number, resampling$repeats),
+    LOOCV = createFolds(y, length(y), returnTrain = TRUE),
+    LGOCV = createDataPartition(y, resampling$number, resampling$p),
+    none = list()
+  )
+  list(index = index, indexOut = complements(index, y))
+}
+
+draw_grid <- function(job, x) {
+  if (!is.null(job$grid)) return(job$grid)
+  if (length(job$pre_process) && nrow(job$model$parameters) > 1) {
+    x <- predict(preProcess(x, job$pre_process), x)
+  }
+  unique(job$model$grid(x, job$y, job$tune_length, job$search))
+}
+
+# What train draws before its first fit. `seeds` has a row per resample and a column per candidate.
+draw_plan <- function(job, x) {
+  side_seed <- sample.int(.Machine$integer.max, 1)
+  plan <- withr::with_seed(side_seed, draw_resamples(job$resampling, job$y))
+  plan$grid <- draw_grid(job, x)
+  count <- length(plan$index) * nrow(plan$grid) + 1
+  seeds <- sample.int(1e6, count, replace = count > 1e6)
+  plan$seeds <- matrix(seeds[-count], ncol = nrow(plan$grid), byrow = TRUE)
+  plan$final_seed <- seeds[count]
+  plan
+}
+
+# Some candidates in some resamples, each from the seed that it has in the whole call.
+refit <- function(job, x, plan, resamples, candidates) {
+  seeds <- lapply(resamples, function(resample) plan$seeds[resample, candidates])
+  control <- trainControl(
+    method = "cv", index = plan$index[resamples], indexOut = plan$indexOut[resamples],
+    seeds = c(seeds, plan$final_seed), classProbs = job$class_probs, savePredictions = "all",
+    summaryFunction = function(...) c(Fitted = 1) # Metrics are computed from the predictions.
+  )
+  call_train(job, x, control, "Fitted", plan$grid[candidates, , drop = FALSE])
+}
+
+# The rows of `grid` that the rows of `table` are.
+match_candidates <- function(table, grid) {
+  key <- function(frame) do.call(paste, lapply(frame[names(grid)], format, digits = 14))
+  keys <- key(rbind(grid, table[names(grid)]))
+  match(keys[-seq_len(nrow(grid))], keys[seq_len(nrow(grid))])
+}
+
+tagged_predictions <- function(fit, plan) {
+  pred <- fit$pred
+  pred$candidate <- match_candidates(pred, plan$grid)
+  pred$resample <- if (is.null(pred$Resample)) NA else match(pred$Resample, names(plan$index))
+  pred
+}
+
+select_columns <- function(job, rows) {
+  do.call(call_rfe, c(list(job$x[rows, , drop = FALSE], job$y[rows]), job$select))$optVariables
+}
+
+some_of <- function(values, count) {
+  if (count >= length(values)) return(values)
+  sort(values[withr::with_seed(1, sample.int(length(values), count))])
+}
+
+refit_sample <- function(job, x, plan, winner) {
+  every <- seq_along(plan$index)
+  others <- some_of(seq_len(nrow(plan$grid))[-winner], job$max_fits)
+  pred <- tagged_predictions(refit(job, x, plan, every, winner), plan)
+  if (!length(others)) return(pred)
+  resamples <- some_of(every, job$max_fits %/% length(others))
+  rbind(pred, tagged_predictions(refit(job, x, plan, resamples, others), plan))
+}
+
+# Each resample selects its own columns, from the seed of its first candidate.
+refit_with_selection <- function(job, plan) {
+  affordable <- max(1, job$max_fits %/% (job$selection_fits + nrow(plan$grid)))
+  do.call(rbind, lapply(some_of(seq_along(plan$index), affordable), function(resample) {
+    set.seed(plan$seeds[resample, 1])
+    x <- job$encode(job$x[select_columns(job, plan$index[[resample]])])
+    tagged_predictions(refit(job, x, plan, resample, seq_len(nrow(plan$grid))), plan)
+  }))
+}
+
+# caret's metrics of one candidate: a row per resample, or one row if predictions are pooled.
+resample_metrics <- function(job, pred) {
+  groups <- if (job$resampling$method == "LOOCV") list(pred) else split(pred, pred$resample)
+  do.call(rbind, lapply(groups, summary_for(job$metric), lev = levels(job$y)))
+}
+
+# caret's table of results, for the candidates that were refitted in every resample.
+summarise <- function(job, plan, pred) {
+  whole <- Filter(function(p) nrow(p) == sum(lengths(plan$indexOut)), split(pred, pred$candidate))
+  do.call(rbind, lapply(unname(whole), function(one) {
+    metrics <- resample_metrics(job, one)
+    deviations <- setNames(apply(metrics, 2, sd, na.rm = TRUE), paste0(colnames(metrics), "SD"))
+    if (job$resampling$method == "LOOCV") deviations <- NULL
+    means <- apply(metrics, 2, mean, na.rm = TRUE)
+    cbind(plan$grid[one$candidate[1], , drop = FALSE], t(c(means, deviations)))
+  }))
+}
+
+# caret's choice from a table in which circumflex's rows stand in for those that R did not refit.
+choose_candidate <- function(job, plan, results, given) {
+  table <- cbind(plan$grid, as.data.frame(given)[seq_len(nrow(plan$grid)), , drop = FALSE])
+  if (!is.null(results)) table[match_candidates(results, plan$grid), names(results)] <- results
+  table <- job$model$sort(table)
+  row <- switch(job$rule,
+    best = best(table, job$metric, TRUE),
+    oneSE = oneSE(table, job$metric, length(plan$index), TRUE),
+    tolerance = tolerance(table, job$metric, maximize = TRUE)
+  )
+  table[row, names(plan$grid), drop = FALSE]
+}
+
+run_whole <- function(job, x, plan) {
+  fit <- call_train(job, x, whole_control(job))
+  if (!length(plan$index)) return(list(plan = plan, fit = fit, best = fit$bestTune))
+  plan[c("index", "indexOut")] <- fit$control[c("index", "indexOut")]
+  seeds <- fit$control$seeds
+  plan$seeds <- do.call(rbind, seeds[-length(seeds)])
+  plan$final_seed <- seeds[[length(seeds)]]
+  list(plan = plan, fit = fit, best = fit$bestTune, results = fit$results,
+       pred = tagged_predictions(fit, plan))
+}
+
+run_in_part <- function(job, x, plan, winner, given) {
+  pred <- if (is.null(job$select)) refit_sample(job, x, plan, winner) else refit_with_selection(job, plan)
+  results <- summarise(job, plan, pred)
+  list(plan = plan, best = choose_candidate(job, plan, results, given), results = results, pred = pred)
+}
+
+# 1, 0.5 or 0 for each event (row) and non-event (column).
+pair_matrix <- function(pred, y) {
+  pred <- pred[order(pred$resample), ]
+  score <- split(pred[[levels(y)[1]]], pred$obs)
+  matrix((sign(score[[1]] - score[[2]]) + 1) / 2, nrow = sum(y == levels(y)[1]), byrow = TRUE)
+}
+
+describe_final <- function(fit, x, job) {
+  state <- stream_state()
+  final <- data.frame(pred = predict(fit, x))
+  if (job$class_probs) final <- cbind(final, predict(fit, x, type = "prob"))
+  c(packed_predictions(final, NULL, NULL, job$y), list(stream = state))
+}
+
+describe_train <- function(run, job, winner) {
+  plan <- run$plan
+  of_winner <- run$pred[run$pred$candidate == winner, ]
+  is_whole <- length(plan$index) && NROW(of_winner) == sum(lengths(plan$indexOut))
+  pairs <- if (is_whole && job$resampling$method == "lpocv") pair_matrix(of_winner, job$y)
+  auc <- if (!is.null(pairs)) sum(pairs, na.rm = TRUE) / sum(!is.na(pairs))
+  list(
+    shown = list(results = run$results, chosen = run$best, auc = auc),
+    training = packed(plan$index), held_out = packed(plan$indexOut),
+    grid = Filter(is.numeric, as.list(plan$grid)), seeds = c(t(plan$seeds), plan$final_seed),
+    predictions = if (!is.null(run$pred)) {
+      packed_predictions(run$pred, run$pred$candidate, run$pred$resample, job$y)
+    },
+    results = Filter(is.numeric, as.list(run$results)),
+    result_rows = if (!is.null(run$results)) match_candidates(run$results, plan$grid),
+    by_resample = if (is_whole) resample_metrics(job, of_winner),
+    chosen = match_candidates(run$best, plan$grid), pairs = pairs, auc = auc
+  )
+}
+
+# `winner` is circumflex's choice, as a row of the grid, and `given` is its table of metrics.
+run_train <- function(data, stream, method, metric, resampling, search, rule, class_probs,
+                      tune_length, winner, given, max_fits, grid = NULL, pre_process = NULL,
+                      options = list(), corrections = NULL, select = NULL, selection_fits = 0) {
+  attach_packages("caret")
+  if (!is.null(grid)) grid <- as.data.frame(grid)
+  job <- c(as.list(environment()), read_study(data), list(model = corrected_model(method, corrections)))
+  job$encode <- if ("FACTORS_AS_DUMMIES" %in% corrections) dummies else identity
+  noting_separation({
+    start_stream(stream)
+    columns <- if (is.null(select)) names(job$x) else select_columns(job, seq_along(job$y))
+    x <- job$encode(job$x[columns])
+    plan <- withr::with_preserve_seed(draw_plan(job, x))
+    is_small <- length(plan$seeds) < 1e6 && length(plan$seeds) - length(plan$index) <= max_fits
+    is_plain <- !length(plan$index) || (is_small && is.null(select))
+    run <- if (is_plain) run_whole(job, x, plan) else run_in_part(job, x, plan, winner, given)
+    if (!is_plain || match_candidates(run$best, plan$grid) != winner) {
+      run$fit <- refit(job, x, run$plan, 1, winner)
+    }
+    final <- describe_final(run$fit, x, job)
+    c(describe_train(run, job, winner), list(final = final, selected = match(columns, names(job$x))))
+  })
+}

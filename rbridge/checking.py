@@ -1,0 +1,109 @@
+"""Have R redo a result, or write the script that would."""
+
+import contextlib
+import math
+import os
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from circumflex.errors import InputError, UndefinedError, whole_number
+from circumflex.inference.pairs import PairScores
+from circumflex.inference.results import Comparison, Interval
+from circumflex.inference.roc import Roc
+from circumflex.selection.rfe import RfeResult
+from circumflex.training.result import TrainResult
+from rbridge import session
+from rbridge.replay import inference
+from rbridge.replay.findings import Findings, Replay
+from rbridge.replay.rfe import replay_rfe
+from rbridge.replay.train import replay_train
+from rbridge.report import Report
+
+_REPORTED_PACKAGES = ("caret", "pROC", "boot", "kernlab", "randomForest")
+
+
+def check(result: object, max_fits: int | None = 2000, *, timeout: float | None = None) -> Report:
+    """Rerun a result in R from its data, options and seed, and compare stage by stage.
+
+    max_fits: R always refits the winner in every resample, and at most this many other fits,
+        chosen at random. None refits all.
+    timeout: seconds to wait for R; by default ten minutes plus five seconds a fit.
+    """
+    replay, findings = _plan(result, max_fits), Findings()
+    replay.script.call("versions", "package_versions", _REPORTED_PACKAGES)
+    reply = session.run(
+        replay.script, 600 + 5 * replay.expected_fits if timeout is None else timeout
+    )
+    for compare in replay.comparisons:
+        compare(reply.answer, findings)
+    if findings.near_ties:
+        findings.notes.insert(
+            0,
+            f"{len(findings.near_ties):,} pairs that R scores within twice the tolerance fell the "
+            "other way here (see .near_ties). Later stages are compared with R's order put in.",
+        )
+    return Report(
+        stages=tuple(findings.stages),
+        fits_replayed=findings.fits_replayed,
+        fits_in_all=findings.fits_in_all,
+        taken_from_us=tuple(findings.taken_from_us),
+        near_ties=pd.DataFrame(
+            findings.near_ties, columns=["candidate", "event_row", "other_row", "gap_in_R"]
+        ),
+        notes=tuple(findings.notes),
+        warnings=tuple(reply.warnings),
+        versions={name: version[0] for name, version in reply.answer["versions"].items()},
+    )
+
+
+def to_script(
+    result: object,
+    folder: str | os.PathLike[str],
+    max_fits: int | None = 2000,
+    *,
+    overwrite: bool = False,
+) -> Path:
+    """Write analysis.R and data.rds, the script that `check` runs, and return the script's path.
+
+    It needs no Python: `Rscript analysis.R`. data.rds holds every row of the data.
+    """
+    script, path = _plan(result, max_fits).script, Path(folder, "analysis.R")
+    for taken in (path, path.with_name("data.rds")):
+        if taken.exists() and not overwrite:
+            raise InputError(f"{taken} exists. Choose another folder, or pass overwrite=True.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    script.write(path.parent)
+    return path
+
+
+def _plan(result: object, max_fits: int | None) -> Replay:
+    replay = Replay(math.inf if max_fits is None else whole_number(max_fits, "max_fits", 0))
+    match result:
+        case TrainResult() if result.call.control.method == "lpocv":
+            _replay_with_intervals(result.pairs, replay)
+        case TrainResult():
+            replay_train(result, replay)
+        case RfeResult():
+            replay_rfe(result, replay)
+        case Roc() | PairScores():
+            _replay_with_intervals(result, replay)
+        case Interval():
+            inference.replay_interval(result, replay)
+        case Comparison():
+            inference.replay_comparison(result, replay)
+        case _:
+            raise InputError(
+                f"R cannot redo a {type(result).__name__}. Pass a result of train, rfe, roc, an "
+                "interval or a test."
+            )
+    return replay
+
+
+def _replay_with_intervals(source: Roc | PairScores, replay: Replay) -> None:
+    """Add the default interval and a BCa interval, wherever they exist."""
+    known = inference.replay_source(source, replay)
+    for method in ("delong" if isinstance(source, Roc) else "score", "bca"):
+        with contextlib.suppress(UndefinedError), warnings.catch_warnings(action="ignore"):
+            inference.replay_interval(source.ci(method, n_boot=2000, seed=1), replay, known)

@@ -1,0 +1,58 @@
+"""Our descriptions as the arguments of the R functions."""
+
+from typing import Any
+
+import numpy as np
+
+from circumflex.arrays import Floats
+from circumflex.data.dataset import Dataset
+from circumflex.rcompat import twister
+from circumflex.rcompat.stream import StreamState
+from circumflex.resampling.control import Resampling
+from rbridge.script import Code, Script
+
+
+def send_data(script: Script, data: Dataset) -> Code:
+    script.use("study", "corrections")
+    columns = [
+        {"values": values, "levels": np.array(column.levels, str), "ordered": column.ordered}
+        for column, values in zip(data.variables.columns, data.variables.values, strict=True)
+    ]
+    content: dict[str, Any] = {
+        "columns": columns,
+        "names": np.array(data.predictors.names),
+        "classes": np.array(data.outcome.level_texts),
+        "y": data.outcome.codes.astype(np.int32),
+    }
+    if data.formula is not None:
+        content["terms"] = [np.array(term, np.int32) + 1 for term in data.formula.terms]
+    return script.send("data", content)
+
+
+def r_state(stream: StreamState) -> Floats:
+    """The position and the words, as `.Random.seed` holds them."""
+    signed = stream.state.view(np.int32)
+    return np.append(signed[twister.POSITION], signed[: twister.N_WORDS]).astype(np.float64)
+
+
+def stream_argument(script: Script, stream: StreamState | None) -> dict[str, Any] | None:
+    if stream is None:
+        return None
+    state = script.send("stream", r_state(stream)) if stream.seed is None else None
+    return {"seed": stream.seed, "state": state, "kind": stream.sample_kind}
+
+
+def resampling_argument(script: Script, control: Resampling) -> dict[str, Any]:
+    argument: dict[str, Any] = {"method": control.method}
+    if control.method in ("boot", "cv", "repeatedcv", "LGOCV"):
+        argument["number"] = control.count
+    if control.method == "repeatedcv":
+        argument["repeats"] = control.n_repeats
+    if control.method == "LGOCV":
+        argument["p"] = float(control.p)
+    for name, given in (("index", control.index), ("index_out", control.index_out)):
+        if given is not None:
+            argument[name] = script.send(
+                name, [rows.astype(np.int32) + 1 for rows in given.values()]
+            )
+    return argument

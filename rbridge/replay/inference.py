@@ -1,0 +1,156 @@
+"""Replay curves, pair scores, intervals and tests."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from circumflex.inference.pairs import PairScores, pair_outcomes
+from circumflex.inference.results import Comparison, Interval
+from circumflex.inference.roc import Roc
+from circumflex.training.result import TrainResult
+from rbridge.replay.arguments import stream_argument
+from rbridge.replay.findings import Answer, Findings, Replay, put_in
+from rbridge.replay.train import TrainReplay, replay_train
+from rbridge.script import Code
+
+
+@dataclass(frozen=True)
+class Source:
+    """What an interval or test is computed from: in R, and here with R's order of near ties."""
+
+    in_r: Code
+    adjusted: Callable[[], Any]
+
+
+def replay_curve(curve: Roc, replay: Replay) -> Source:
+    script = replay.script
+    script.use("intervals", "roc")
+    content = {"is_event": curve.is_event.astype(np.int32), "scores": curve.scores}
+    data = script.send("scores", content | {"direction": curve.direction})
+    variable = script.call("curve", "describe_curve", data)
+
+    def compare(answers: Answer, findings: Findings) -> None:
+        answer = answers[variable.text]
+        best = np.column_stack(list(answer["shown"]["best"].values()))
+        partial = [curve.partial_auc((1, 0.8), focus) for focus in ("specificity", "sensitivity")]
+        findings.compare(
+            "curve", "thresholds and rates", curve.coords("all"), answer["points"], "numeric"
+        )
+        findings.compare("auc", "AUC", curve.auc, answer["shown"]["auc"], "interval", show=True)
+        findings.compare("coordinates", "best points", curve.coords("best"), best, "numeric")
+        findings.compare(
+            "partial auc", "over rates from 0.8 to 1", partial, answer["partial"], "numeric"
+        )
+
+    replay.comparisons.append(compare)
+    return Source(data, lambda: curve)
+
+
+def replay_pairs(pairs: PairScores, replay: Replay) -> Source:
+    trained = replay_train(pairs.origin, replay) if isinstance(pairs.origin, TrainResult) else None
+    replay.script.use("intervals")
+    if trained is None or not trained.winner_is_whole:
+        replay.comparisons.append(
+            lambda _, findings: findings.taken_from_us.append("the pair matrix")
+        )
+        return Source(replay.script.send("pairs", pairs.matrix), lambda: pairs)
+
+    def compare(answers: Answer, findings: Findings) -> None:
+        answer, ours = answers[trained.variable.text], _with_r_order(pairs, trained)
+        findings.compare("pairs", "the winner's pair matrix", ours.matrix, answer["pairs"])
+        findings.compare(
+            "auc", "leave-pair-out AUC", ours.auc, answer["auc"], "interval", show=True
+        )
+
+    replay.comparisons.append(compare)
+    return Source(trained.variable["pairs"], lambda: _with_r_order(pairs, trained))
+
+
+def _with_r_order(pairs: PairScores, trained: TrainReplay) -> PairScores:
+    before, after = (
+        pair_outcomes(*trained.winner_scores(adjusted).reshape(-1, 2).T).reshape(pairs.matrix.shape)
+        for adjusted in (False, True)
+    )
+    if np.array_equal(before, after, equal_nan=True):
+        return pairs
+    return replace(pairs, matrix=put_in(pairs.matrix, before, after))
+
+
+def replay_source(source: Roc | PairScores, replay: Replay) -> Source:
+    return replay_curve(source, replay) if isinstance(source, Roc) else replay_pairs(source, replay)
+
+
+def _resampling(result: Interval | Comparison) -> dict[str, Any]:
+    """The arguments that repeat a result's bootstrap, if it has one."""
+    return {"n_boot": result.n_boot, "seed": result.start.resume()} if result.start else {}
+
+
+def replay_interval(interval: Interval, replay: Replay, source: Source | None = None) -> None:
+    script, known = replay.script, source or replay_source(interval.source, replay)
+    variable = script.call(
+        "interval",
+        "curve_interval" if isinstance(interval.source, Roc) else "pair_interval",
+        known.in_r,
+        method=interval.method,
+        level=interval.level,
+        n_boot=interval.n_boot,
+        stream=stream_argument(script, interval.start),
+    )
+
+    def limits_of(source: PairScores) -> list[float]:
+        with warnings.catch_warnings(action="ignore"):
+            again = source.ci(interval.method, level=interval.level, **_resampling(interval))
+        return [again.estimate, again.lower, again.upper]
+
+    def compare(answers: Answer, findings: Findings) -> None:
+        shown, ours = (
+            answers[variable.text]["shown"],
+            np.array([interval.estimate, interval.lower, interval.upper]),
+        )
+        if known.adjusted() is not interval.source:
+            ours = put_in(ours, limits_of(interval.source), limits_of(known.adjusted()))
+        findings.compare("interval", "its AUC", ours[0], shown["auc"], "interval")
+        findings.compare(
+            "interval",
+            f"{interval.method} limits",
+            ours[1:],
+            shown["limits"],
+            "interval",
+            show=True,
+        )
+
+    replay.comparisons.append(compare)
+
+
+def replay_comparison(
+    test: Comparison, replay: Replay, sources: list[Source] | None = None
+) -> None:
+    script, known = replay.script, sources or [replay_source(each, replay) for each in test.sources]
+    of_curves = isinstance(test.sources[0], Roc)
+    variable = script.call(
+        "test",
+        "curve_test" if of_curves else "pair_test",
+        *(each.in_r for each in known),
+        method=test.method,
+        paired=test.paired if of_curves else None,
+        n_boot=test.n_boot,
+        stream=stream_argument(script, test.start),
+    )
+
+    def values_of(first: PairScores, second: PairScores) -> list[float]:
+        again = first.test(second, test.method, **_resampling(test))
+        return [again.statistic, again.p_value]
+
+    def compare(answers: Answer, findings: Findings) -> None:
+        shown, ours = answers[variable.text]["shown"], np.array([test.statistic, test.p_value])
+        if not of_curves:
+            ours = put_in(
+                ours, values_of(*test.sources), values_of(*(each.adjusted() for each in known))
+            )
+        theirs = np.append(shown["statistic"], shown["p_value"])
+        findings.compare("test", f"{test.method} statistic, p", ours, theirs, "numeric", show=True)
+
+    replay.comparisons.append(compare)

@@ -1,0 +1,5 @@
+"""`python -m circumflex`"""
+
+from circumflex.cli.app import main
+
+main()

@@ -1,0 +1,84 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+import circumflex as cx
+from circumflex.cli.app import app
+from circumflex.compiled.jit import cache_folder
+from tests.support import simulated
+
+
+def circumflex(*arguments, **variables):
+    command = [sys.executable, "-m", "circumflex", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+
+
+@pytest.fixture
+def without_r(tmp_path):
+    return {"XDG_CACHE_HOME": str(tmp_path), "NUMBA_CACHE_DIR": str(cache_folder().parents[1])}
+
+
+@pytest.fixture
+def table(tmp_path):
+    x, y = simulated(0, n_rows=16)
+    x.join(y).to_csv(tmp_path / "data.csv", index=False)
+    return tmp_path / "data.csv"
+
+
+def test_train_prints_only_json_and_pythons_numbers(table, without_r):
+    options = "--outcome y --event 0 --method knn --resampling lpocv --seed 1 --exclude x3 --json"
+    done = circumflex("train", table, *options.split(), **without_r)
+    x, y = simulated(0, n_rows=16)
+    fit = cx.train(
+        x.drop(columns="x3"), y, "knn", event=0, control=cx.TrainControl("lpocv"), seed=1
+    )
+    assert json.loads(done.stdout) == {
+        "best_tune": fit.best_tune,
+        "results": fit.results.to_dict("records"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--outcome Y", "Did you mean 'y'"),
+        ("--outcome y --method gml", "Did you mean 'glm'"),
+        ("", "--outcome"),
+    ],
+)
+def test_bad_input_exits_with_2(table, options, message):
+    done = circumflex("train", table, *options.split())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_without_r_the_demo_runs_and_a_check_exits_with_3(without_r, tmp_path):
+    demo = circumflex("demo", "--no-r", "--out", tmp_path / "out", **without_r)
+    assert demo.returncode == 0
+    assert "optimistic" in demo.stdout
+    assert "Craig-Schapiro" in demo.stdout
+    status = circumflex("r", "status", **without_r)
+    assert status.returncode == 3
+    assert "circumflex r install" in status.stderr
+
+
+@pytest.mark.live_r
+def test_the_demo_is_confirmed_by_r():
+    done = circumflex("demo")
+    assert done.returncode == 0
+    assert "R agrees" in done.stdout
+
+
+@pytest.mark.live_r
+def test_disagreement_exits_with_1(table, monkeypatch):
+    arguments = ["train", str(table), "--outcome", "y", "--method", "knn", "--seed", "1", "--check"]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
+    monkeypatch.setattr("circumflex.training.planning.SEED_RANGE", 999)
+    done = CliRunner().invoke(app, arguments)
+    assert done.exit_code == 1
+    assert "first at the stage 'seeds'" in done.stdout

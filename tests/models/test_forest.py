@@ -1,0 +1,28 @@
+"""The forest itself, against figures that R's randomForest printed. They include three classes."""
+
+import numpy as np
+import pytest
+
+import circumflex as cx
+from circumflex.models.forest.forest import Shuffles, grow_forest
+from circumflex.models.forest.layout import sample_of
+from circumflex.preprocess.folds import Matrix, one_fold
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "shuffles", "next_word", "gini"),
+    [
+        (150, Shuffles.NONE, 726445661, None),
+        (150, Shuffles.MEASURED, 3559084101, 9.1954413734614757),
+        (149, Shuffles.NONE, 1799814385, None),
+        (149, Shuffles.SKIPPED, 2804903454, 10.303532672510604),
+    ],
+)
+def test_iris_forests_spend_rs_draws(iris, n_rows, shuffles, next_word, gini):
+    matrix = Matrix(iris.iloc[:n_rows, :4].to_numpy().T, np.zeros(4, int), np.ones(4, bool))
+    sample, stream = sample_of(one_fold(matrix, np.arange(n_rows) // 50, 3), 0), cx.RStream(1)
+    forest = grow_forest(
+        sample, 0, stream.state, n_trees=500, mtry=2, node_size=1, shuffles=shuffles
+    )
+    assert stream.runif(1)[0] * 2**32 == next_word
+    assert gini in (None, forest.sums.gini[0] / 500)

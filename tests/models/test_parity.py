@@ -1,0 +1,149 @@
+"""Every method under cv, boot and leave-pair-out, on three real data sets, against live R."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import circumflex as cx
+from circumflex.models.registry import METHODS
+from tests.support import assert_digits, assert_r_agrees, first_of_each_class
+
+pytestmark = [
+    pytest.mark.live_r,
+    pytest.mark.filterwarnings("ignore::circumflex.CircumflexWarning"),
+]
+QUICK = {"rf": {"ntree": 60}}
+
+
+@pytest.fixture(params=["factor and rare column", "separable", "heavy ties"])
+def study(request, ad, sonar, asah):
+    if request.param == "separable":
+        return first_of_each_class(sonar.iloc[:, :36], sonar["Class"], {"M": 30, "R": 30})
+    if request.param == "heavy ties":
+        x = pd.DataFrame({"age": asah.age // 10, "wfns": asah.wfns, "s100b": asah.s100b.round(1)})
+        return x, asah["outcome"]
+    x = ad.loc[:119, ["tau", "Ab_42", "p_tau", "age", "male", "Genotype", "MMP10", "VEGF"]]
+    return x.assign(rare=x.index == 1), ad.loc[:119, "Class"]
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("scheme", ["cv", "boot", "lpocv"])
+@pytest.mark.parametrize("method", METHODS)
+def test_method_agrees_with_caret(study, method, scheme, seed):
+    x, y = study
+    if scheme == "lpocv":
+        x, y = first_of_each_class(x, y, dict(zip(y.unique(), [5 + seed, 8], strict=True)))
+    fit = cx.train(
+        *([f"{y.name} ~ .", x.join(y)] if seed == 2 else [x, y]),
+        method,
+        metric="ROC",
+        control=cx.TrainControl(scheme, 5, search="grid" if seed == 1 else "random"),
+        pre_process=["center", "scale"] if seed == 3 else None,
+        event=y[seed],
+        seed=seed,
+        **QUICK.get(method, {}),
+    )
+    assert assert_r_agrees(fit).complete
+
+
+@pytest.mark.parametrize("as_in", ["caret-7.0", "caret-6.0-80"])
+@pytest.mark.parametrize("method", METHODS)
+def test_as_in_gives_stock_carets_numbers(ad, method, as_in):
+    data = ad.loc[:79, ["tau", "Ab_42", "age", "Class"]].assign(rare=np.arange(80) == 1)
+    control = cx.TrainControl("cv", 5)
+    fit = cx.train(
+        "Class ~ .", data, method, control=control, as_in=as_in, seed=4, **QUICK.get(method, {})
+    )
+    assert fit.departures == ()
+    assert_r_agrees(fit)
+
+
+@pytest.mark.parametrize("n_rows", [110, 111, 333])
+@pytest.mark.parametrize("options", [{}, {"importance": True}, {"nodesize": 5}])
+def test_forests_with_factors_and_inexact_class_weights(ad, n_rows, options):
+    x = ad.loc[: n_rows - 1, ["tau", "male", "Genotype"]].assign(
+        many=pd.Categorical(ad.VEGF[:n_rows].rank() % 14 // 1),
+        graded=pd.qcut(ad.Ab_42[:n_rows], 4, labels=list("dcba")),
+    )
+    control = cx.TrainControl("cv", 3)
+    assert_r_agrees(
+        cx.train(
+            x,
+            ad.Class[:n_rows],
+            "rf",
+            metric="ROC",
+            control=control,
+            ntree=80,
+            seed=n_rows,
+            **options,
+        )
+    )
+
+
+def test_svm_with_long_runs_of_shrinking(ad):
+    grid = {"sigma": [0.001, 0.05, 0.5, 8], "C": [1000, 500, 100, 1]}
+    control = cx.TrainControl("boot", 3)
+    assert_r_agrees(
+        cx.train(
+            "Class ~ tau + Ab_42 + male",
+            ad,
+            "svmRadial",
+            metric="ROC",
+            tune_grid=grid,
+            control=control,
+            seed=1,
+        )
+    )
+
+
+def test_knn_with_split_votes_and_near_ties():
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 3, (90, 2)) + rng.normal(size=(90, 2)) * 2e-5
+    grid, control = {"k": [1, 2, 3, 4, 10, 200]}, cx.TrainControl("boot", 8)
+    assert_r_agrees(
+        cx.train(
+            x, rng.integers(0, 2, 90), "knn", metric="ROC", tune_grid=grid, control=control, seed=1
+        )
+    )
+
+
+def test_glm_with_aliased_columns_and_more_columns_than_rows(sonar):
+    x, y = first_of_each_class(sonar.iloc[:, :36], sonar["Class"], {"M": 15, "R": 15})
+    for columns in (x, x.iloc[:, :3].assign(total=x.V1 + x.V2, one=1.0, last=x.V9)):
+        assert_r_agrees(
+            cx.train(columns, y, "glm", metric="ROC", control=cx.TrainControl("cv", 5), seed=1)
+        )
+
+
+def test_a_diverging_glm_is_pointed_out(sonar):
+    with pytest.warns(cx.CircumflexWarning, match="fits diverged"):
+        cx.train(
+            sonar.iloc[:, :45], sonar["Class"], "glm", control=cx.TrainControl("boot", 100), seed=1
+        )
+
+
+def test_the_sonar_table_of_the_caret_book(sonar):
+    training = sonar.iloc[cx.create_data_partition(sonar["Class"], p=0.75, seed=998)]
+    fit = cx.train(
+        "Class ~ .",
+        training,
+        "svmRadial",
+        pre_process=["center", "scale"],
+        tune_length=8,
+        metric="ROC",
+        control=cx.TrainControl("repeatedcv", number=10, repeats=10),
+        seed=825,
+    )
+    printed = [
+        0.8438318,
+        0.8714459,
+        0.8921354,
+        0.9116171,
+        0.9298934,
+        0.9318899,
+        0.9339658,
+        0.9339658,
+    ]
+    assert len(training) == 157
+    assert_digits(fit.results["ROC"], printed, 7)
+    assert_digits([fit.best_tune["sigma"], fit.best_tune["C"]], [0.01181293, 16], 8)

@@ -1,0 +1,38 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from circumflex.preprocess.folds import Matrix, one_fold
+from circumflex.preprocess.steps import STEPS, learn_and_apply, read_steps
+from tests.support import assert_close, in_r
+
+
+def preprocess(values, n_train, steps):
+    matrix = Matrix(values.T, np.zeros(values.shape[1], int), np.ones(values.shape[1], bool))
+    folds, _ = learn_and_apply(one_fold(matrix, np.zeros(n_train), 2), read_steps(steps))
+    return folds.x[0, : folds.n_columns[0], : len(values)].T
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize("steps", [*itertools.combinations(STEPS, 2), tuple(reversed(STEPS))])
+def test_training_and_held_out_rows_equal_carets_to_the_last_bit(steps):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(120, 40)) * 10.0 ** rng.integers(-3, 4, 40) + 5
+    values[:, 20:] = (values[:, 20:] - values[:, 20:].mean(axis=0)) / values[:, 20:].std(axis=0)
+    values[rng.random(values.shape) < 0.05] = np.nan
+    values[:, :3] = np.arange(120)[:, None] >= [100, 96, 95]
+    theirs = in_r(
+        "x <- as.data.frame(replace(input$x, is.nan(input$x), NA));"
+        "as.matrix(predict(preProcess(x[1:100, ], input$steps), x))",
+        x=values,
+        steps=np.array(steps),
+    )
+    assert_close(preprocess(values, 100, steps), theirs, "exact")
+
+
+def test_held_out_rows_never_change_what_is_learned():
+    values = np.random.default_rng(1).normal(size=(30, 3))
+    values[3, 0] = np.nan
+    changed = np.vstack([values[:20], 1000 + values[20:]])
+    assert (preprocess(values, 20, STEPS)[:20] == preprocess(changed, 20, STEPS)[:20]).all()

@@ -1,0 +1,1 @@
+"""Benchmarks and simulations that are too long for the tests."""

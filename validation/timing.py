@@ -1,0 +1,91 @@
+"""CPU seconds of our calls, and of the same work in caret and scikit-learn."""
+
+import time
+import warnings
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from validation.plain_r import in_r
+
+
+def cpu_seconds(work, repeats=1):
+    """The least of several runs. Warm the work up first, so that compiling is left out."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        with warnings.catch_warnings(action="ignore"):
+            work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def r_seconds(code, **data):
+    return float(in_r(f"sum(system.time(suppressWarnings({{ {code} }}))[1:2])", **data)[0])
+
+
+def extrapolated(seconds_for, small, large, total):
+    """The time of `total` units from the slope between two sizes, after a warm-up."""
+    seconds_for(small)
+    return (seconds_for(large) - seconds_for(small)) / (large - small) * total
+
+
+def r_data(fit):
+    return {
+        "x": fit.data.predictors.values.T.copy(),
+        "y": np.array(["event", "other"])[fit.data.outcome.codes],
+    }
+
+
+def sampled_resamples(fit, count):
+    return np.random.default_rng(0).choice(len(fit.plan.resamples), count, replace=False)
+
+
+def caret_seconds(fit, small, large):
+    """caret's time for all of a fit's resamples and candidates, from samples of the resamples."""
+    learner, resamples = fit.call.learner, fit.plan.resamples
+    grid = {
+        each.name: fit.plan.grid[:, i].copy() for i, each in enumerate(learner.method.parameters)
+    }
+
+    def seconds_for(count):
+        chosen = sampled_resamples(fit, count)
+        return r_seconds(
+            """
+            named <- function(rows) setNames(rows, paste0("Resample", seq_along(rows)))
+            control <- trainControl(
+              "cv", index = named(input$index), indexOut = named(input$held_out),
+              classProbs = TRUE, summaryFunction = twoClassSummary
+            )
+            train(as.data.frame(input$x), factor(input$y), input$method, metric = "ROC",
+                  preProcess = if (length(input$steps)) input$steps, trControl = control,
+                  tuneGrid = if (length(input$grid)) as.data.frame(input$grid))
+            """,
+            **r_data(fit),
+            method=learner.method_name,
+            steps=np.array(learner.steps, str),
+            grid=grid or [],
+            index=[resamples.training_rows(i).astype(np.int32) + 1 for i in chosen],
+            held_out=[resamples.held_out[i].astype(np.int32) + 1 for i in chosen],
+        )
+
+    return extrapolated(seconds_for, small, large, len(resamples))
+
+
+def sklearn_seconds(fit, estimator_for, small, large):
+    """The same for `estimator_for(*candidate)`, on arrays and with one BLAS thread."""
+    x, y, resamples = (
+        fit.data.predictors.values.T.copy(),
+        fit.data.outcome.codes,
+        fit.plan.resamples,
+    )
+
+    def work(count):
+        for i in sampled_resamples(fit, count):
+            training = resamples.training_rows(i)
+            for candidate in fit.plan.grid:
+                model = estimator_for(*candidate).fit(x[training], y[training])
+                model.predict_proba(x[resamples.held_out[i]])
+
+    with threadpool_limits(1):
+        return extrapolated(lambda n: cpu_seconds(lambda: work(n)), small, large, len(resamples))
