@@ -77,7 +77,7 @@ def bca():
     pairs = train("glm").pairs
     theirs = r_seconds(
         """
-        statistic <- function(place, drawn) mean(input$pairs[place[drawn[1:30]], place[drawn[-(1:30)]]])
+        statistic <- function(place, i) mean(input$pairs[place[i[1:30]], place[i[-(1:30)]]])
         resampled <- boot::boot(c(1:30, 1:93), statistic, 10000, strata = rep(1:0, c(30, 93)))
         boot::boot.ci(resampled, type = "bca")
         """,
@@ -98,8 +98,8 @@ def workers():
     pd.testing.assert_frame_equal(*tables, check_exact=True)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
-        f"\nThe SVM search takes {seconds[0]:.1f} s with one worker and {seconds[1]:.1f} s with two "
-        f"({seconds[0] / seconds[1]:.2f}x), with identical results. Peak memory: {peak:.0f} MB."
+        f"\nThe SVM search takes {seconds[0]:.1f} s with one worker and {seconds[1]:.1f} s with "
+        f"two ({seconds[0] / seconds[1]:.2f}x), with identical results. Peak memory: {peak:.0f} MB."
     )
 
 

@@ -46,12 +46,13 @@ class Site:
         """The number passed at `position`, as a double."""
         return self.context.cast(self.builder, value, self.types[position], types.float64)
 
-    def address(self, array: Any, start: Any) -> Any:
-        """A pointer to `array[start]`, where these are the first two arguments."""
-        if self.types[0].layout != "C" or self.types[0].ndim != 1:
-            raise TypeError(f"Expected a contiguous vector, not {self.types[0]}.")
-        data = self.context.make_array(self.types[0])(self.context, self.builder, array).data
-        offset = self.context.cast(self.builder, start, self.types[1], types.intp)
+    def address(self, array: Any, start: Any, position: int = 0) -> Any:
+        """A pointer to `array[start]`, which are the arguments at `position` and after it."""
+        array_type, start_type = self.types[position : position + 2]
+        if array_type.layout != "C" or array_type.ndim != 1:
+            raise TypeError(f"Expected a contiguous vector, not {array_type}.")
+        data = self.context.make_array(array_type)(self.context, self.builder, array).data
+        offset = self.context.cast(self.builder, start, start_type, types.intp)
         return self.builder.gep(data, [offset])
 
 
@@ -84,8 +85,8 @@ def define_operator(
 
 
 def _declare(function: Callable[..., Any], result_type: Callable[..., Any]) -> None:
-    def typer(a: Any, b: Any = None, c: Any = None) -> Any:
-        return result_type(*(each for each in (a, b, c) if each is not None))
+    def typer(a: Any, b: Any = None, c: Any = None, d: Any = None) -> Any:
+        return result_type(*(each for each in (a, b, c, d) if each is not None))
 
     type_callable(function)(lambda context: typer)
 

@@ -33,15 +33,13 @@ def cache_folder() -> Path:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    compiled = numba.njit(function, **_COMMON)
     usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        compiled.enable_caching()
-    except RuntimeError:
-        pass  # No folder is writable, so every process compiles for itself.
+        return cast(Function, numba.njit(function, cache=True, **_COMMON))
+    except RuntimeError:  # No folder is writable, so every process compiles for itself.
+        return cast(Function, numba.njit(function, **_COMMON))
     finally:
         numba.config.CACHE_DIR = usual_folder
-    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:

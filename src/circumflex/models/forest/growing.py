@@ -69,7 +69,7 @@ def _split(
             best, found = best_mask(sample, column, rows, weights, totals, best, scan, state)
         else:
             ranks = scan.ranks[spare, : len(rows)]
-            list_ranks(rows, sample.rank_of[column], scan.bits, ranks)
+            list_ranks(rows, sample.rank_of[column], scan.flags, ranks)
             best, found = best_cut(sample, column, ranks, weights, totals, best, scan, state)
         if found:
             chosen, choice, spare = column, found, 1 - spare

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
+from circumflex.compiled.flags import FLAGS_AT_ONCE
 from circumflex.compiled.jit import kernel
+from circumflex.compiled.lanes import aligned_zeros
 from circumflex.models.encoding import MAX_SPLIT_LEVELS
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
@@ -53,7 +55,8 @@ class Scan(NamedTuple):
 
     ranks: Ints
     """Two lists: the best column so far keeps one while the next column uses the other."""
-    bits: Ints
+    flags: Ints
+    scores: Floats
     left: Floats
     right: Floats
     by_level: Floats
@@ -126,8 +129,9 @@ def nodes_for(sample: Sample) -> Nodes:
 def scan_for(sample: Sample) -> Scan:
     n_rows, n_classes = len(sample.classes), len(sample.class_weights)
     return Scan(
-        ranks=_positions(2, n_rows + 1),
-        bits=np.zeros(n_rows // 64 + 1, np.uint64),
+        ranks=_positions(2, n_rows + FLAGS_AT_ONCE),
+        flags=aligned_zeros(-(-n_rows // FLAGS_AT_ONCE) * FLAGS_AT_ONCE, dtype=np.uint8),
+        scores=np.zeros(n_rows),
         left=np.zeros(n_classes),
         right=np.zeros(n_classes),
         by_level=np.zeros((MAX_SPLIT_LEVELS, n_classes)),

@@ -12,9 +12,23 @@ from circumflex.rcompat import twister
 
 
 @inline
-def wins_tie(state: twister.State, count: int, single_precision: bool) -> bool:
+def _wins_tie(state: twister.State, count: int, single_precision: bool) -> bool:
     chance = float(np.float32(1 / count)) if single_precision else 1 / count
     return twister.uniform(state) < chance
+
+
+@inline
+def holder_after_ties(
+    scores: Floats, best: float, holder: int, n_ties: int, state: twister.State
+) -> int:
+    """Settle the ties after the last outright win. Contenders count from 1; 0 came earlier."""
+    contender, first_count = holder, 3 if holder else 2
+    for count in range(first_count, first_count + n_ties):
+        while scores[contender] != best:
+            contender += 1
+        contender += 1
+        holder = contender if _wins_tie(state, count, True) else holder
+    return holder
 
 
 @inline
@@ -27,8 +41,7 @@ def winning_class(totals: Floats | Ints, state: twister.State, single_precision:
             twister.skip(state, 1)
         elif totals[level] == best:
             count += 1
-            if wins_tie(state, count, single_precision):
-                holder = level
+            holder = level if _wins_tie(state, count, single_precision) else holder
     return holder
 
 

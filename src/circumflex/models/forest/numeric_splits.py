@@ -1,28 +1,22 @@
 """The best cut of a numeric column in one node."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from circumflex.arrays import Floats, Ints
+from circumflex.compiled.flags import FLAGS_AT_ONCE, take_flags
 from circumflex.compiled.jit import inline
 from circumflex.models.forest.layout import Sample, Scan
-from circumflex.models.forest.lottery import wins_tie
+from circumflex.models.forest.lottery import holder_after_ties
 from circumflex.rcompat import twister
-
-_ONE = np.uint64(1)
 
 
 @inline
-def _rank_by_bits(rows: Ints, rank_of: Ints, bits: Ints, ranks: Ints) -> None:
+def _rank_by_flags(rows: Ints, rank_of: Ints, flags: Ints, ranks: Ints) -> None:
     for row in rows:
-        rank = np.uint64(rank_of[row])
-        bits[rank >> np.uint64(6)] |= _ONE << (rank & np.uint64(63))
-    count = np.uint64(0)
-    for word in range(len(bits)):
-        remaining, bits[word] = bits[word], 0
-        while remaining:
-            ranks[count] = 64 * word + np.int64(trailing_zeros(remaining))
-            remaining, count = remaining & (remaining - _ONE), count + _ONE
+        flags[rank_of[row]] = 1
+    count = 0
+    for start in range(0, len(flags), FLAGS_AT_ONCE):
+        count = take_flags(flags, start, ranks, count)
 
 
 @inline
@@ -35,12 +29,12 @@ def _rank_by_counting(rows: Ints, rank_of: Ints, ranks: Ints) -> None:
 
 
 @inline
-def list_ranks(rows: Ints, rank_of: Ints, bits: Ints, ranks: Ints) -> None:
+def list_ranks(rows: Ints, rank_of: Ints, flags: Ints, ranks: Ints) -> None:
     """The ranks of a node's rows in one column, ascending."""
-    if len(rows) * len(rows) <= 8 * len(bits):
+    if len(rows) * len(rows) < len(flags) // 4 - 32:
         _rank_by_counting(rows, rank_of, ranks)
     else:
-        _rank_by_bits(rows, rank_of, bits, ranks)
+        _rank_by_flags(rows, rank_of, flags, ranks)
 
 
 @inline
@@ -77,7 +71,7 @@ def best_cut(
     for level in range(len(totals)):
         left[level], right[level] = 0.0, totals[level]
     (right_squares, right_weight), left_squares, left_weight = sums_of(totals), 0.0, 0.0
-    n_left, count, idle_draws = 0, 1, 0
+    scores, n_left, n_draws, n_idle = scan.scores, 0, 0, 0
     for i in range(len(ranks) - 1):
         row = row_at[ranks[i]]
         weight, level = weights[row], sample.classes[row]
@@ -87,12 +81,12 @@ def best_cut(
         left[level], right[level] = left[level] + weight, right[level] - weight
         score = left_squares / left_weight + right_squares / right_weight
         score = score if value_at[ranks[i]] < value_at[ranks[i + 1]] else -np.inf
-        if score == best:
-            twister.skip(state, idle_draws)
-            count, idle_draws = count + 1, 0
-            n_left = i + 1 if wins_tie(state, count, True) else n_left
+        scores[i], n_draws = score, n_draws + (score >= best)
         wins = score > best
-        best, n_left = max(best, score), i + 1 if wins else n_left
-        count, idle_draws = 2 if wins else count, idle_draws + wins
-    twister.skip(state, idle_draws)
-    return best, n_left
+        best, n_left, n_idle = (
+            max(best, score),
+            i + 1 if wins else n_left,
+            n_draws if wins else n_idle,
+        )
+    twister.skip(state, n_idle)
+    return best, holder_after_ties(scores, best, n_left, n_draws - n_idle, state)
