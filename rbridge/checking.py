@@ -21,7 +21,7 @@ from rbridge.replay.rfe import replay_rfe
 from rbridge.replay.train import replay_train
 from rbridge.report import Report
 
-_REPORTED_PACKAGES = ("caret", "pROC", "boot", "kernlab", "randomForest")
+_REPORTED_PACKAGES = ("caret", "pROC", "boot", "glmnet", "kernlab", "randomForest")
 
 
 def check(result: object, max_fits: int | None = 2000, *, timeout: float | None = None) -> Report:

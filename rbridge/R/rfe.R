@@ -7,13 +7,13 @@ call_rfe <- function(x, y, sizes, functions, metric, resampling, rerank, correct
   chosen$summary <- summary_for(metric)
   control <- do.call(rfeControl, c(
     list(functions = chosen, rerank = rerank, saveDetails = TRUE, returnResamp = "all"),
-    resampling_arguments(resampling, y)
+    resampling_arguments(resampling), if (is_listed(resampling)) listed_resamples(resampling, y)
   ))
   with_options <- function(...) rfe(x, y, sizes, metric = metric, rfeControl = control, ...)
   do.call(with_options, options)
 }
 
-describe_rfe <- function(profile, study) {
+describe_rfe <- function(profile, study, new_x) {
   state <- stream_state()
   x <- study$x
   resamples <- names(profile$control$index)
@@ -21,7 +21,7 @@ describe_rfe <- function(profile, study) {
   pred <- profile$pred
   ranks <- profile$variables
   selected <- study$names[match(profile$optVariables, names(x))]
-  final <- profile$control$functions$pred(profile$fit, x[profile$optVariables])
+  final <- profile$control$functions$pred(profile$fit, new_x[profile$optVariables])
   list(
     shown = list(results = profile$results, selected = selected),
     training = packed(profile$control$index),
@@ -40,10 +40,10 @@ describe_rfe <- function(profile, study) {
   )
 }
 
-run_rfe <- function(data, stream, settings) noting_separation({
+run_rfe <- function(data, stream, settings, new_data = data) noting_separation({
   attach_packages("caret")
   study <- read_study(data)
   start_stream(stream)
   profile <- do.call(call_rfe, c(study[c("x", "y")], settings))
-  describe_rfe(profile, study)
+  describe_rfe(profile, study, read_study(new_data)$x)
 })

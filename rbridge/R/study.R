@@ -38,26 +38,32 @@ numbered <- function(rows) {
 
 complements <- function(rows, y) lapply(rows, function(some) seq_along(y)[-some])
 
-# Resamples that are listed, not drawn: the user's own, or one for each pair of an event and a
-# non-event. Otherwise an empty list, and caret draws them.
+# Resamples that caret is handed instead of drawing them: the user's own, or pairs.
+is_listed <- function(resampling) {
+  resampling$method %in% c("lpocv", "tlpocv") || any(c("index", "index_out") %in% names(resampling))
+}
+
 listed_resamples <- function(resampling, y) {
   training <- resampling[["index"]]
   held_out <- resampling[["index_out"]]
   if (resampling$method == "lpocv") {
     pairs <- expand.grid(other = which(y != levels(y)[1]), event = which(y == levels(y)[1]))
     held_out <- Map(c, pairs$event, pairs$other)
+    if (length(held_out) > min(resampling$max_pairs, Inf)) {
+      held_out <- held_out[sort(sample.int(length(held_out), resampling$max_pairs))]
+    }
   }
-  if (is.null(training) && is.null(held_out)) return(list())
+  if (resampling$method == "tlpocv") held_out <- combn(length(y), 2, simplify = FALSE)
   if (is.null(training)) training <- complements(held_out, y)
   if (is.null(held_out)) held_out <- complements(training, y)
   list(index = numbered(training), indexOut = numbered(held_out))
 }
 
 # The arguments that trainControl and rfeControl share.
-resampling_arguments <- function(resampling, y) {
+resampling_arguments <- function(resampling) {
   arguments <- resampling[intersect(c("method", "number", "repeats", "p"), names(resampling))]
-  if (arguments$method == "lpocv") arguments$method <- "cv"
-  c(arguments, listed_resamples(resampling, y))
+  if (arguments$method %in% c("lpocv", "tlpocv")) arguments$method <- "cv"
+  arguments
 }
 
 summary_for <- function(metric) {

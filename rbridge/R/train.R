@@ -15,16 +15,16 @@ call_train <- function(job, x, control, metric = job$metric, grid = job$grid) {
   do.call(with_options, job$options)
 }
 
-whole_control <- function(job) {
-  do.call(trainControl, c(resampling_arguments(job$resampling, job$y), list(
+whole_control <- function(job, plan) {
+  listed <- if (is_listed(job$resampling)) plan[c("index", "indexOut")]
+  do.call(trainControl, c(resampling_arguments(job$resampling), listed, list(
     search = job$search, selectionFunction = job$rule, classProbs = job$class_probs,
     summaryFunction = summary_for(job$metric), savePredictions = "all"
   )))
 }
 
 draw_resamples <- function(resampling, y) {
-  listed <- listed_resamples(resampling, y)
-  if (length(listed)) return(listed)
+  if (is_listed(resampling)) return(listed_resamples(resampling, y))
   index <- switch(resampling$method,
     boot = createResample(y, resampling$number),
     cv = createFolds(y, resampling$number, returnTrain = TRUE),
@@ -44,21 +44,27 @@ draw_grid <- function(job, x) {
   unique(job$model$grid(x, job$y, job$tune_length, job$search))
 }
 
-# What train draws before its first fit. `seeds` has a row per resample and a column per candidate.
+# Which fit serves each candidate: glmnet fits one path for all the lambdas of an alpha.
+fit_numbers <- function(job, grid) {
+  if (job$method == "glmnet") match(grid$alpha, sort(unique(grid$alpha))) else seq_len(nrow(grid))
+}
+
+# What train draws before its first fit. `seeds` has a row per resample and a column per fit.
 draw_plan <- function(job, x) {
   side_seed <- sample.int(.Machine$integer.max, 1)
   plan <- withr::with_seed(side_seed, draw_resamples(job$resampling, job$y))
   plan$grid <- draw_grid(job, x)
-  count <- length(plan$index) * nrow(plan$grid) + 1
+  plan$fit_numbers <- fit_numbers(job, plan$grid)
+  count <- length(plan$index) * max(plan$fit_numbers) + 1
   seeds <- sample.int(1e6, count, replace = count > 1e6)
-  plan$seeds <- matrix(seeds[-count], ncol = nrow(plan$grid), byrow = TRUE)
+  plan$seeds <- matrix(seeds[-count], ncol = max(plan$fit_numbers), byrow = TRUE)
   plan$final_seed <- seeds[count]
   plan
 }
 
 # Some candidates in some resamples, each from the seed that it has in the whole call.
 refit <- function(job, x, plan, resamples, candidates) {
-  seeds <- lapply(resamples, function(resample) plan$seeds[resample, candidates])
+  seeds <- lapply(resamples, function(resample) plan$seeds[resample, plan$fit_numbers[candidates]])
   control <- trainControl(
     method = "cv", index = plan$index[resamples], indexOut = plan$indexOut[resamples],
     seeds = c(seeds, plan$final_seed), classProbs = job$class_probs, savePredictions = "all",
@@ -131,7 +137,7 @@ summarise <- function(job, plan, pred) {
 choose_candidate <- function(job, plan, results, given) {
   table <- cbind(plan$grid, as.data.frame(given)[seq_len(nrow(plan$grid)), , drop = FALSE])
   if (!is.null(results)) table[match_candidates(results, plan$grid), names(results)] <- results
-  table <- job$model$sort(table)
+  table <- job$model$sort(table[do.call(order, unname(plan$grid)), ])
   row <- switch(job$rule,
     best = best(table, job$metric, TRUE),
     oneSE = oneSE(table, job$metric, length(plan$index), TRUE),
@@ -141,7 +147,7 @@ choose_candidate <- function(job, plan, results, given) {
 }
 
 run_whole <- function(job, x, plan) {
-  fit <- call_train(job, x, whole_control(job))
+  fit <- call_train(job, x, whole_control(job, plan))
   if (!length(plan$index)) return(list(plan = plan, fit = fit, best = fit$bestTune))
   plan[c("index", "indexOut")] <- fit$control[c("index", "indexOut")]
   seeds <- fit$control$seeds
@@ -161,14 +167,24 @@ run_in_part <- function(job, x, plan, winner, given) {
 pair_matrix <- function(pred, y) {
   pred <- pred[order(pred$resample), ]
   score <- split(pred[[levels(y)[1]]], pred$obs)
-  matrix((sign(score[[1]] - score[[2]]) + 1) / 2, nrow = sum(y == levels(y)[1]), byrow = TRUE)
+  rows <- split(pred$rowIndex, pred$obs)
+  pairs <- matrix(NA_real_, length(y), length(y))
+  pairs[cbind(rows[[1]], rows[[2]])] <- (sign(score[[1]] - score[[2]]) + 1) / 2
+  pairs[y == levels(y)[1], y != levels(y)[1], drop = FALSE]
+}
+
+# How many of its pairs each subject wins, a tie counting one half.
+tournament_wins <- function(pred, y) {
+  won <- ave(pred[[levels(y)[1]]], pred$resample, FUN = rank) - 1
+  as.vector(tapply(won, pred$rowIndex, sum))
 }
 
 describe_final <- function(fit, x, job) {
   state <- stream_state()
   final <- data.frame(pred = predict(fit, x))
   if (job$class_probs) final <- cbind(final, predict(fit, x, type = "prob"))
-  c(packed_predictions(final, NULL, NULL, job$y), list(stream = state))
+  coefficients <- if (job$method == "glmnet") as.vector(coef(fit$finalModel, fit$bestTune$lambda))
+  c(packed_predictions(final, NULL, NULL, job$y), list(stream = state, coefficients = coefficients))
 }
 
 describe_train <- function(run, job, winner) {
@@ -176,6 +192,7 @@ describe_train <- function(run, job, winner) {
   of_winner <- run$pred[run$pred$candidate == winner, ]
   is_whole <- length(plan$index) && NROW(of_winner) == sum(lengths(plan$indexOut))
   pairs <- if (is_whole && job$resampling$method == "lpocv") pair_matrix(of_winner, job$y)
+  wins <- if (is_whole && job$resampling$method == "tlpocv") tournament_wins(of_winner, job$y)
   auc <- if (!is.null(pairs)) sum(pairs, na.rm = TRUE) / sum(!is.na(pairs))
   list(
     shown = list(results = run$results, chosen = run$best, auc = auc),
@@ -187,14 +204,15 @@ describe_train <- function(run, job, winner) {
     results = Filter(is.numeric, as.list(run$results)),
     result_rows = if (!is.null(run$results)) match_candidates(run$results, plan$grid),
     by_resample = if (is_whole) resample_metrics(job, of_winner),
-    chosen = match_candidates(run$best, plan$grid), pairs = pairs, auc = auc
+    chosen = match_candidates(run$best, plan$grid), pairs = pairs, auc = auc, wins = wins
   )
 }
 
 # `winner` is circumflex's choice, as a row of the grid, and `given` is its table of metrics.
 run_train <- function(data, stream, method, metric, resampling, search, rule, class_probs,
                       tune_length, winner, given, max_fits, grid = NULL, pre_process = NULL,
-                      options = list(), corrections = NULL, select = NULL, selection_fits = 0) {
+                      options = list(), corrections = NULL, select = NULL, selection_fits = 0,
+                      new_data = NULL) {
   attach_packages("caret")
   if (!is.null(grid)) grid <- as.data.frame(grid)
   job <- c(as.list(environment()), read_study(data), list(model = corrected_model(method, corrections)))
@@ -204,12 +222,13 @@ run_train <- function(data, stream, method, metric, resampling, search, rule, cl
     columns <- if (is.null(select)) names(job$x) else select_columns(job, seq_along(job$y))
     x <- job$encode(job$x[columns])
     plan <- withr::with_preserve_seed(draw_plan(job, x))
-    is_small <- length(plan$seeds) < 1e6 && length(plan$seeds) - length(plan$index) <= max_fits
+    is_small <- length(plan$seeds) < 1e6 && (nrow(plan$grid) - 1) * length(plan$index) <= max_fits
     is_plain <- !length(plan$index) || (is_small && is.null(select))
     run <- if (is_plain) run_whole(job, x, plan) else run_in_part(job, x, plan, winner, given)
     if (!is_plain || match_candidates(run$best, plan$grid) != winner) {
       run$fit <- refit(job, x, run$plan, 1, winner)
     }
+    if (!is.null(new_data)) x <- job$encode(read_study(new_data)$x[columns])
     final <- describe_final(run$fit, x, job)
     c(describe_train(run, job, winner), list(final = final, selected = match(columns, names(job$x))))
   })

@@ -43,7 +43,7 @@ def stream_argument(script: Script, stream: StreamState | None) -> dict[str, Any
 
 
 def resampling_argument(script: Script, control: Resampling) -> dict[str, Any]:
-    argument: dict[str, Any] = {"method": control.method}
+    argument: dict[str, Any] = {"method": control.method, "max_pairs": control.max_pairs}
     if control.method in ("boot", "cv", "repeatedcv", "LGOCV"):
         argument["number"] = control.count
     if control.method == "repeatedcv":

@@ -71,8 +71,8 @@ def replay_pairs(pairs: PairScores, replay: Replay) -> Source:
 
 def _with_r_order(pairs: PairScores, trained: TrainReplay) -> PairScores:
     before, after = (
-        pair_outcomes(*trained.winner_scores(adjusted).reshape(-1, 2).T).reshape(pairs.matrix.shape)
-        for adjusted in (False, True)
+        pair_outcomes(*each.pair_scores(trained.fit.winner))
+        for each in (trained.fit.evaluation, trained.adjusted)
     )
     if np.array_equal(before, after, equal_nan=True):
         return pairs

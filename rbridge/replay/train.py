@@ -35,7 +35,7 @@ class TrainReplay:
     def compare(self, answers: Answer, findings: Findings) -> None:
         fit, answer = self.fit, answers[self.variable.text]
         tolerance = method_limit(fit.call.learner.method_name, bool(answer["separated"][0]))
-        findings.fits_in_all += fit.plan.seeds.size
+        findings.fits_in_all += fit.plan.n_fits
         if fit.selection is not None:
             selected = [fit.data.predictors.names[i] for i in positions(answer["selected"])]
             ours = list(fit.selection.opt_variables)
@@ -122,10 +122,6 @@ class TrainReplay:
         theirs = [answer["grid"][name][positions(answer["chosen"])[0]] for name in names]
         findings.compare("choice", ", ".join(names), stated, theirs, "numeric", show=True)
 
-    def winner_scores(self, adjusted: bool) -> Floats:
-        evaluation = self.adjusted if adjusted else self.fit.evaluation
-        return evaluation.predictions.probabilities[self.fit.winner, :, 0]
-
 
 def _results_as_drawn(fit: TrainResult) -> pd.DataFrame | None:
     """`results`, with its rows put back in the order of the grid."""
@@ -173,7 +169,7 @@ def replay_train(fit: TrainResult, replay: Replay) -> TrainReplay:
         given=script.send("metrics", _columns(fit.evaluation.table())),
         max_fits=replay.max_fits,
     )
-    n_resamples, n_candidates = fit.plan.seeds.shape
+    n_resamples, n_candidates = len(fit.plan.resamples), len(fit.plan.grid)
     each_costs = n_candidates + selection.get("selection_fits", 0)
     is_whole = not selection or n_resamples <= max(1, replay.max_fits / each_costs)
     replay.expected_fits += (

@@ -145,7 +145,7 @@ def test_failed_fits_are_counted_and_leave_no_interval():
     lone = pd.DataFrame({"lone": x.index == y.idxmax()})
     with pytest.warns(cx.CircumflexWarning, match="6 of 36 fits failed"):
         fit = cx.train(lone, y, "rf", control=PAIRS, ntree=5, seed=1)
-    with pytest.raises(cx.UndefinedError, match="failed for 6 of 36"):
+    with pytest.raises(cx.UndefinedError, match="6 of 36 have no score"):
         fit.pairs.ci()
 
 

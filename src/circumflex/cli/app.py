@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from circumflex.errors import CircumflexError, CircumflexWarning, one_of
+from circumflex.errors import CircumflexError, CircumflexWarning
 from rbridge.errors import RError
 
 
@@ -59,13 +59,14 @@ def train(
 ) -> None:
     """Tune one method on a table, as caret's train does."""
     import circumflex as cx
+    from circumflex.data.labels import find_column
 
     control = cx.TrainControl(resampling, number, repeats, search=search)
     table = cx.read_table(data)
-    left_out = [one_of(name, table.columns, "column") for name in [outcome, *(exclude or [])]]
+    left_out = [find_column(name, table.columns) for name in [outcome, *(exclude or [])]]
     fit = cx.train(
         table.drop(columns=left_out),
-        table[outcome],
+        table[left_out[0]],
         method,
         metric=metric,
         control=control,

@@ -194,10 +194,17 @@ def exp(x: Lanes) -> Lanes:
 @inline
 def dot(a: Floats, b: Floats, n: int) -> float:
     """The inner product over `n` entries and their padding, which is zero in `a` or in `b`."""
-    sums = spread(0.0)
-    for start in range(0, n, WIDTH):
-        sums = multiply_add(load(a, start), load(b, start), sums)
-    return total(sums)
+    first = second = third = fourth = spread(0.0)  # Four sums, so that none waits for another.
+    start = 0
+    while start + 3 * WIDTH < n:
+        first = multiply_add(load(a, start), load(b, start), first)
+        second = multiply_add(load(a, start + WIDTH), load(b, start + WIDTH), second)
+        third = multiply_add(load(a, start + 2 * WIDTH), load(b, start + 2 * WIDTH), third)
+        fourth = multiply_add(load(a, start + 3 * WIDTH), load(b, start + 3 * WIDTH), fourth)
+        start += 4 * WIDTH
+    while start < n:
+        first, start = multiply_add(load(a, start), load(b, start), first), start + WIDTH
+    return total((first + second) + (third + fourth))
 
 
 @inline

@@ -1,12 +1,13 @@
 """Categories: their names as R would print them, and their order."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Ints
-from circumflex.errors import InputError
+from circumflex.errors import InputError, one_of
 from circumflex.rcompat.collation import collation_key
 
 Label = str | int | float | bool
@@ -43,13 +44,37 @@ def levels_and_codes(values: "pd.Series[Any]") -> tuple[tuple[Label, ...], Ints]
     return tuple(levels), np.array([*(place[level] for level in found), -1])[codes]
 
 
+def spelling(text: str) -> str:
+    """What is left of a name or a label once case and spacing are ignored."""
+    return " ".join(text.casefold().split())
+
+
+def require_one_spelling(cells: "pd.Series[Any]", name: str) -> None:
+    """Refuse text in which one label seems to be written in two ways."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return
+    seen: dict[str, Any] = {}
+    for label in cells.dropna().unique():
+        if isinstance(label, str) and seen.setdefault(spelling(label), label) != label:
+            raise InputError(
+                f"Column {name!r} has both {seen[spelling(label)]!r} and, at position "
+                f"{np.argmax(cells.isin([label]))}, {label!r}, which differ only in case or spaces. "
+                "Use one spelling, or make the column a categorical if they really differ."
+            )
+
+
 def position_of(label: object, levels: tuple[Label, ...]) -> int | None:
     """Find a level by its value or, as on a command line, by how it is written."""
     wanted = plain(label)
     if wanted in levels:
         return levels.index(wanted)
-    for position, level in enumerate(levels):
-        written = label_text(wanted).upper() if isinstance(level, bool) else label_text(wanted)
-        if written == label_text(level):
-            return position
-    return None
+    written = spelling(label_text(wanted))
+    alike = [i for i, level in enumerate(levels) if spelling(label_text(level)) == written]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    """A column by its name, in any letter case if that leaves no doubt."""
+    names = list(columns)
+    alike = [column for column in names if spelling(column) == spelling(name)]
+    return alike[0] if len(alike) == 1 else one_of(name, names, "column")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.frames import as_series
-from circumflex.data.labels import Label, label_text, levels_and_codes, position_of
+from circumflex.data.labels import Label, label_text, levels_and_codes, position_of, require_one_spelling
 from circumflex.errors import InputError, listing, one_of
 
 
@@ -88,6 +88,7 @@ def read_outcome(y: Any, event: object = None, task: str | None = None) -> Outco
     values = as_series(y, "The outcome")
     name = "y" if values.name is None else str(values.name)
     require_complete(values, name)
+    require_one_spelling(values, name)
     levels, codes = used_levels(values)
     categorical = isinstance(values.dtype, pd.CategoricalDtype)
     if task is None:

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,7 @@ def _read_text(path: Path) -> str:
     decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"])
     if not decoded:
         raise InputError(f"{path} is not a text file. Save the table as CSV in UTF-8.")
-    return str(decoded.best())
+    return unicodedata.normalize("NFC", str(decoded.best()))
 
 
 def _split(text: str, separator: str) -> list[Line]:

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api import types
 
 from circumflex.arrays import Floats, Ints
-from circumflex.data.labels import label_text, levels_and_codes
+from circumflex.data.labels import label_text, levels_and_codes, require_one_spelling
 from circumflex.errors import InputError, listing
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
@@ -100,6 +100,7 @@ def _describe(name: str, cells: "pd.Series[Any]") -> Column:
         if kind not in ("string", "mixed", "mixed-integer"):
             raise InputError(f"Column {name!r} holds {kind} values. Convert it to numbers or text.")
         _require_categories(name, cells)
+        require_one_spelling(cells, name)
     labels, codes = levels_and_codes(cells)
     levels = tuple(label_text(label) for label in labels)
     unused = tuple(levels[code] for code in np.setdiff1d(np.arange(len(levels)), codes))

@@ -26,7 +26,7 @@ class PairScores(Displayed):
     """Each array has a row per event and a column per non-event, both in row order."""
 
     matrix: Floats
-    """1, 0.5 or 0 for a pair ordered rightly, tied or wrongly, and NaN where the fit failed."""
+    """1, 0.5 or 0 for a pair ordered rightly, tied or wrongly, and NaN where there is no fit."""
     event_scores: Floats
     other_scores: Floats
     is_event: Bools
@@ -46,8 +46,8 @@ class PairScores(Displayed):
         n_failed = np.count_nonzero(np.isnan(self.matrix))
         if n_failed:
             raise UndefinedError(
-                f"Intervals and tests need every pair, but the fit failed for {n_failed:,} of "
-                f"{self.matrix.size:,}. The fit's notes give the cause."
+                f"Intervals and tests need every pair, but {n_failed:,} of {self.matrix.size:,} "
+                "have no score: their fits failed (see the notes), or max_pairs left them out."
             )
         return Placements(self.matrix.mean(axis=1), self.matrix.mean(axis=0))
 

@@ -32,6 +32,8 @@ class Failure(IntEnum):
     NO_SIGMOID = 5
     NOT_FINITE = 6
     ABSENT_LEVEL = 7
+    ONE_COLUMN = 8
+    NO_CONVERGENCE = 9
 
     @property
     def message(self) -> str:
@@ -50,6 +52,8 @@ _MESSAGES = {
     Failure.NO_SIGMOID: "no sigmoid could be fitted to the decision values",
     Failure.NOT_FINITE: "the arithmetic met a missing or overflowing value",
     Failure.ABSENT_LEVEL: "a held-out row has a level that the training rows lack",
+    Failure.ONE_COLUMN: "the method needs at least two columns",
+    Failure.NO_CONVERGENCE: "the solver did not converge",
 }
 
 
@@ -122,6 +126,8 @@ class Method:
     """In an x/y call: it splits on factors, codes them after preprocessing, or needs numbers."""
     scales_columns: bool = False
     """It standardises its input as kernlab does, which a constant column would switch off."""
+    fit_numbers: Callable[[Floats], Ints] = lambda grid: np.arange(len(grid))
+    """Which of caret's fits serves each candidate. It draws a seed per fit, not per candidate."""
 
 
 def no_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:

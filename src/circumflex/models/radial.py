@@ -94,6 +94,25 @@ def radial_kernel(distances: Floats, sigma: float, similarities: Floats) -> None
             store(similarities[row], start, exp(-sigma * load(distances[row], start)))
 
 
+@inline
+def coupled(first: float) -> tuple[float, float]:
+    """(first, 1 - first), with the rounding of kernlab's pairwise coupling.
+
+    kernlab solves the linear system of Wu, Lin and Weng 2004 even for two classes. Its rounding
+    decides which nearly equal probabilities tie, so this is the same elimination.
+    """
+    second = 1 - first
+    cross = -second * first
+    pivot, pivot_side = first * first - cross, -cross
+    other, other_side = cross - second * second, -second * second
+    if abs(other) > abs(pivot):
+        pivot, pivot_side, other, other_side = other, other_side, pivot, pivot_side
+    ratio = other * (1 / pivot)
+    multiplier = (other_side - ratio * pivot_side) / (1 - ratio)
+    second = (pivot_side - multiplier) / pivot
+    return 1 - second, second
+
+
 def stored_expansion(
     folds: Folds, space: Space, weights: Floats, sigma: float
 ) -> dict[str, Floats]:

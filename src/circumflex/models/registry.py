@@ -6,7 +6,9 @@ from circumflex.errors import one_of
 from circumflex.models.contract import Method
 
 METHODS = {
+    "gaussprRadial": "gausspr.GAUSSPR_RADIAL",
     "glm": "glm.GLM",
+    "glmnet": "glmnet.method.GLMNET",
     "knn": "knn.KNN",
     "rf": "forest.method.FOREST",
     "svmRadial": "svm.method.SVM_RADIAL",

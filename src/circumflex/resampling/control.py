@@ -20,12 +20,13 @@ MAX_PAIRS = 5_000_000
 @dataclass(frozen=True, eq=False)
 class Resampling:
     """
-    method: "boot", "cv", "repeatedcv", "LOOCV", "LGOCV", "lpocv" or "none".
+    method: "boot", "cv", "repeatedcv", "LOOCV", "LGOCV", "lpocv", "tlpocv" or "none".
     number: folds (10) or resamples (25).
     repeats: rounds of "repeatedcv" (1).
     p: the training share of "LGOCV".
     index, index_out: your own training and held-out row positions, as a list or a dict with an
         entry per resample. If one is left out, it is the complement of the other.
+    max_pairs: under "lpocv", use a seeded sample of at most this many pairs.
     """
 
     method: str = "boot"
@@ -34,6 +35,7 @@ class Resampling:
     p: float = 0.75
     index: Any = field(default=None, repr=False)
     index_out: Any = field(default=None, repr=False)
+    max_pairs: int | None = None
 
     def __post_init__(self) -> None:
         one_of(self.method, _SCHEMES, "resampling method")
@@ -42,7 +44,11 @@ class Resampling:
             whole_number(self.number, "number", 2 if self.method in ("cv", "repeatedcv") else 1)
         if self.n_repeats > 1 and self.method != "repeatedcv":
             raise InputError(f"repeats has no meaning for {self.method!r}; use 'repeatedcv'.")
-        if self.is_explicit and self.method in ("lpocv", "none"):
+        if self.max_pairs is not None:
+            whole_number(self.max_pairs, "max_pairs", 1, MAX_PAIRS)
+            if self.method != "lpocv":
+                raise InputError(f"max_pairs has no meaning for {self.method!r}; use 'lpocv'.")
+        if self.is_explicit and self.method in ("lpocv", "tlpocv", "none"):
             raise InputError(f"{self.method!r} takes no index or index_out; use method='cv'.")
         for name in ("index", "index_out"):
             if getattr(self, name) is not None:
@@ -80,6 +86,7 @@ class Resampling:
             "LOOCV": "leave-one-out cross-validation, predictions pooled",
             "LGOCV": f"{n_resamples:,} random splits that train on {self.p:.0%}",
             "lpocv": f"leave-pair-out cross-validation, {n_resamples:,} pairs",
+            "tlpocv": f"tournament leave-pair-out, {n_resamples:,} pairs of any classes",
             "none": "none",
         }[self.method]
 
@@ -127,13 +134,26 @@ def _pairs(options: Resampling, strata: Strata, stream: RStream) -> Resamples:
             f"Leave-pair-out needs two rows of each class, but there are {len(events)} events "
             f"and {len(others)} non-events."
         )
-    if len(events) * len(others) > MAX_PAIRS:
-        raise InputError(
-            f"{len(events):,} x {len(others):,} pairs are more than the limit of {MAX_PAIRS:,}. "
-            "With this many rows, use method='repeatedcv'."
-        )
-    pairs = np.column_stack([np.repeat(events, len(others)), np.tile(others, len(events))])
+    n_pairs = len(events) * len(others)
+    if options.max_pairs is not None and options.max_pairs < n_pairs:
+        chosen: Ints = np.sort(stream.sample(n_pairs, options.max_pairs))
+    else:
+        chosen = np.arange(_within_limit(n_pairs, "Set max_pairs, or use method='repeatedcv'."))
+    pairs = np.column_stack([events[chosen // len(others)], others[chosen % len(others)]])
     return Resamples(len(strata.codes), RowLists.of_matrix(pairs), prefix="Pair")
+
+
+def _all_pairs(options: Resampling, strata: Strata, stream: RStream) -> Resamples:
+    n_rows = len(strata.codes)
+    _within_limit(n_rows * (n_rows - 1) // 2, "With this many rows, use the scores of nested.")
+    pairs = np.column_stack(np.triu_indices(n_rows, 1))
+    return Resamples(n_rows, RowLists.of_matrix(pairs), prefix="Pair")
+
+
+def _within_limit(n_pairs: int, way_out: str) -> int:
+    if n_pairs > MAX_PAIRS:
+        raise InputError(f"{n_pairs:,} pairs are more than the limit of {MAX_PAIRS:,}. {way_out}")
+    return n_pairs
 
 
 def _no_resamples(options: Resampling, strata: Strata, stream: RStream) -> Resamples:
@@ -147,6 +167,7 @@ _SCHEMES: dict[str, Callable[[Resampling, Strata, RStream], Resamples]] = {
     "LOOCV": _single_rows,
     "LGOCV": _random_splits,
     "lpocv": _pairs,
+    "tlpocv": _all_pairs,
     "none": _no_resamples,
 }
 

@@ -31,7 +31,7 @@ from circumflex.training.levels import lacks_a_level
 from circumflex.training.planning import rehearse_summary
 from circumflex.training.result import Fitted
 from circumflex.training.rules import choose
-from circumflex.training.runner import Runner
+from circumflex.training.runner import Runner, running
 from circumflex.training.train import require_known_options
 
 
@@ -145,7 +145,7 @@ class _Walk:
         self.out = Predictions.blank(len(sizes), resamples.held_out.sizes, len(data.outcome.levels))
         self.importance = np.full((len(resamples), len(sizes), sizes[-1]), np.nan)
 
-    def eliminate(self, resample: int) -> None:
+    def eliminate(self, resample: int, runner: Runner) -> None:
         training, held_out = (
             self.resamples.training_rows(resample),
             self.resamples.held_out[resample],
@@ -245,7 +245,8 @@ def rfe(
     call = Rfe(sizes, functions, control or RfeControl(), metric, options)
     dataset = read_dataset(x, data if y is None else y, event, task)
     stream = open_stream(seed, rules_for(as_in).rounding)
-    result = call.run(dataset, stream, as_in, Runner(progress=progress))
+    with running(1, progress) as runner:
+        result = call.run(dataset, stream, as_in, runner)
     for note in result.notes:
         warn(note)
     return result

@@ -68,6 +68,15 @@ class Evaluation:
             }
         )
 
+    def pair_scores(self, candidate: int) -> Floats:
+        """[event's or non-event's, event, non-event] under leave-pair-out; NaN if not sampled."""
+        is_event = self.outcome.is_event
+        place = np.where(is_event, np.cumsum(is_event), np.cumsum(~is_event)) - 1
+        events, others = place[self.resamples.held_out.rows].reshape(-1, 2).T
+        scores = np.full((2, is_event.sum(), (~is_event).sum()), np.nan)
+        scores[:, events, others] = self.predictions.probabilities[candidate, :, 0].reshape(-1, 2).T
+        return scores
+
     def failure_causes(self) -> str:
         failures = self.predictions.failures
         counts = Counter(failures[failures > 0].tolist()).most_common()

@@ -36,19 +36,24 @@ class Plan:
     grid: Floats
     """[candidate, parameter]"""
     seeds: Ints
-    """[resample, candidate]"""
+    """[resample, fit], where one fit may serve several candidates."""
     final_seed: int | None
+
+    @property
+    def n_fits(self) -> int:
+        """Resamples times candidates."""
+        return len(self.resamples) * len(self.grid)
 
 
 def plan_blocks(learner: Learner, plan: Plan, n_columns: int) -> list[Block]:
     """Blocks that take well under a second and stay in the processor's cache, where they can."""
-    n_resamples, n_candidates = plan.seeds.shape
+    n_resamples, n_candidates = len(plan.resamples), len(plan.grid)
     n_train, n_held = (
         int(plan.resamples.training_sizes.max()),
         int(plan.resamples.held_out.sizes.max()),
     )
     effort = max(learner.method.effort(n_train, n_held, n_columns, learner.settings), 1.0)
-    span = np.clip(effort * plan.seeds.size / _BLOCKS_WANTED, _SHORTEST_BLOCK, _LONGEST_BLOCK)
+    span = np.clip(effort * plan.n_fits / _BLOCKS_WANTED, _SHORTEST_BLOCK, _LONGEST_BLOCK)
     width = max(1, min(n_candidates, int(_LONGEST_BLOCK / effort)))
     most_folds = _VALUES_IN_A_BLOCK // ((n_train + n_held) * n_columns)
     height = max(1, min(int(span / (effort * width)), most_folds))
@@ -64,21 +69,23 @@ def score_plan(
     data: Dataset,
     plan: Plan,
     runner: Runner,
-    columns_for: Callable[[int], Sequence[str]] | None = None,
+    columns_for: Callable[[int, Runner], Sequence[str]] | None = None,
 ) -> tuple[Predictions, set[Departure]]:
     """Predict all held-out rows. `columns_for`, if given, picks each resample's own columns."""
     resamples, method, n_classes = plan.resamples, learner.method, len(data.outcome.levels)
     y, whole = data.outcome.codes.astype(np.float64), encode(data.predictors, method)
     out = Predictions.blank(len(plan.grid), resamples.held_out.sizes, n_classes)
 
-    def score_block(block: Block) -> frozenset[Departure]:
+    fit_numbers = method.fit_numbers(plan.grid)
+
+    def score_block(block: Block, inner: Runner) -> frozenset[Departure]:
         first, stop, candidates = block
         table, matrix = data.predictors, whole
         if columns_for is not None:
-            table = table.select(columns_for(first))
+            table = table.select(columns_for(first, inner))
             matrix = encode(table, method)
         prepared = learner.prepare(gather(matrix, y, n_classes, resamples, first, stop))
-        seeds = np.ascontiguousarray(plan.seeds[first:stop, candidates])
+        seeds = plan.seeds[first:stop].take(fit_numbers[candidates], axis=1)
         part, departures = (
             learner.score(prepared.folds, plan.grid[candidates], seeds),
             prepared.departures,
@@ -100,5 +107,5 @@ def score_plan(
         blocks = plan_blocks(learner, plan, len(whole.values))
     else:
         blocks = [Block(i, i + 1, slice(None)) for i in range(len(resamples))]
-    found = runner.map(score_block, blocks, f"{method.name}: {plan.seeds.size:,} fits")
+    found = runner.map(score_block, blocks, f"{method.name}: {plan.n_fits:,} fits")
     return out, set().union(*found)

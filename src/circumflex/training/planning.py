@@ -31,9 +31,10 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
         stream.sample(data.n_rows, min(REHEARSAL_ROWS, data.n_rows))
         return Plan(resamples, grid, np.empty((0, 1), np.int64), None), departures
     _require_room(len(resamples.held_out.rows), len(grid))
-    n_seeds = len(resamples) * len(grid) + 1
+    n_fits = int(call.learner.method.fit_numbers(grid).max()) + 1
+    n_seeds = len(resamples) * n_fits + 1
     seeds = stream.sample(SEED_RANGE, n_seeds, replace=n_seeds > SEED_RANGE) + 1
-    return Plan(resamples, grid, seeds[:-1].reshape(-1, len(grid)), int(seeds[-1])), departures
+    return Plan(resamples, grid, seeds[:-1].reshape(-1, n_fits), int(seeds[-1])), departures
 
 
 def rehearse_summary(stream: RStream, n_rows: int, n_probabilities: int) -> None:

@@ -89,8 +89,7 @@ class TrainResult(Fitted):
                 "Pair scores need leave-pair-out: control=TrainControl(method='lpocv')."
             )
         is_event = self.data.outcome.is_event
-        scores = self.evaluation.predictions.probabilities[self.winner, :, 0]
-        events, others = np.moveaxis(scores.reshape(is_event.sum(), -1, 2), 2, 0)
+        events, others = self.evaluation.pair_scores(self.winner)
         matrix, rounding = pair_outcomes(events, others), self.call.learner.rules.rounding
         return PairScores(
             matrix, events, others, is_event, self.event, self, self.cautions, rounding

@@ -1,13 +1,15 @@
-"""Share tasks among threads, and show their progress."""
+"""Share tasks among threads, and account for their progress."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from circumflex.errors import whole_number
+from circumflex.training.progress import Progress
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -18,47 +20,56 @@ class Runner:
     """Tasks must not depend on each other, so the number of workers never changes a result."""
 
     n_jobs: int = 1
-    progress: bool = False
+    progress: Progress | None = None
+    share: float = 1.0
+    """The part of the whole run that this runner's work stands for."""
+    context: str = ""
+    stopped: tuple[threading.Event, ...] = field(default=(), repr=False)
 
-    @classmethod
-    def of(cls, n_jobs: int | None, progress: bool) -> "Runner":
-        """None or -1 asks for every core."""
-        if n_jobs is None or n_jobs == -1:
-            usable = getattr(os, "sched_getaffinity", None)
-            n_jobs = len(usable(0)) if usable else os.cpu_count() or 1
-        return cls(whole_number(n_jobs, "n_jobs"), progress)
+    def split(self, efforts: Sequence[float]) -> list["Runner"]:
+        """A runner for each of several pieces of work that follow one another."""
+        return [replace(self, share=self.share * effort / (sum(efforts) or 1)) for effort in efforts]
+
+    def within(self, context: str) -> "Runner":
+        return replace(self, context=f"{self.context}{context}: ")
+
+    def finish(self, label: str, part: float = 1.0) -> None:
+        """Count some or all of this runner's work as done."""
+        if self.progress is not None and self.share:
+            self.progress.advance(self.share * part, self.context + label)
 
     def map(
-        self, work: Callable[[Task], Answer], tasks: Sequence[Task], label: str
+        self, work: Callable[[Task, "Runner"], Answer], tasks: Sequence[Task], label: str
     ) -> list[Answer]:
-        """The answers, in the order of the tasks. On Ctrl-C only the running tasks finish."""
-        answers = []
-        with self._bar(label, len(tasks)) as advance, self._mapper(len(tasks)) as mapper:
-            for answer in mapper(work, tasks):
-                answers.append(answer)
-                advance()
-        return answers
+        """The answers, in the order of the tasks. Each task gets a runner for its own steps.
 
-    @contextmanager
-    def _mapper(self, n_tasks: int) -> Iterator[Callable[..., Iterator[Any]]]:
-        if min(self.n_jobs, n_tasks) <= 1:
-            yield map
-            return
-        pool = ThreadPoolExecutor(min(self.n_jobs, n_tasks))
-        try:
-            yield pool.map
-        finally:
-            pool.shutdown(cancel_futures=True)
+        After an error or Ctrl-C, running tasks end at their next step.
+        """
+        stopped = (*self.stopped, threading.Event())
+        inner = Runner(stopped=stopped)
 
-    @contextmanager
-    def _bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
-        if not self.progress:
-            yield lambda: None
-            return
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import Progress
+        def run(task: Task) -> Answer:
+            if any(event.is_set() for event in stopped):
+                raise CancelledError
+            answer = work(task, inner)
+            self.finish(label, 1 / len(tasks))
+            return answer
 
-        with Progress(console=Console(stderr=True), redirect_stdout=False) as bars:
-            bar = bars.add_task(escape(label), total=total)
-            yield lambda: bars.advance(bar)
+        if min(self.n_jobs, len(tasks)) <= 1:
+            return [run(task) for task in tasks]
+        with ThreadPoolExecutor(min(self.n_jobs, len(tasks))) as pool:
+            try:
+                return list(pool.map(run, tasks))
+            finally:
+                stopped[-1].set()
+
+
+@contextmanager
+def running(n_jobs: int | None, progress: bool) -> Iterator[Runner]:
+    """The runner of a public call. None or -1 asks for a thread per core."""
+    if n_jobs is None or n_jobs == -1:
+        usable = getattr(os, "sched_getaffinity", None)
+        n_jobs = len(usable(0)) if usable else os.cpu_count() or 1
+    runner = Runner(whole_number(n_jobs, "n_jobs"), Progress() if progress else None)
+    with runner.progress.shown() if runner.progress else nullcontext():
+        yield runner

@@ -33,7 +33,7 @@ from circumflex.training.loop import Plan, score_plan
 from circumflex.training.planning import MAX_CANDIDATES, draw_plan
 from circumflex.training.result import TrainResult
 from circumflex.training.rules import choose
-from circumflex.training.runner import Runner
+from circumflex.training.runner import Runner, running
 
 
 def train(
@@ -93,7 +93,8 @@ def train(
         select=select,
     )
     dataset = read_dataset(x, data if y is None else y, event, task)
-    result = run_train(call, dataset, stream, Runner.of(n_jobs, progress))
+    with running(n_jobs, progress) as runner:
+        result = run_train(call, dataset, stream, runner)
     for note in result.notes:
         warn(note)
     return result
@@ -109,7 +110,7 @@ def require_known_options(options: Iterable[str], known: Iterable[str], function
 def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -> TrainResult:
     learner, start = call.learner, stream.snapshot()
     require_usable_values(data.predictors, learner.method, learner.steps)
-    selection = call.select.run(data, stream, learner.as_in, runner) if call.select else None
+    selection = call.select.run(data, stream, learner.as_in, replace(runner, share=0)) if call.select else None
     selected = data.select(selection.opt_variables) if selection else data
     plan, from_grid = draw_plan(call, selected, stream)
     evaluation, from_resamples = _resample(call, data, plan, stream, runner)
@@ -128,7 +129,7 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
     ]
     return TrainResult(
         results=in_ascending_order(table, learner.method)
-        .head(plan.seeds.size)
+        .head(plan.n_fits)
         .reset_index(drop=True),
         best_tune={name: candidates[name].tolist()[winner] for name in candidates.columns},
         resample=evaluation.by_resample(winner),
@@ -173,13 +174,13 @@ def _resample(
     learner, select, resamples = call.learner, call.select, plan.resamples
     departures: set[Departure] = set()
 
-    def select_within(resample: int) -> Sequence[str]:
+    def select_within(resample: int, inner: Runner) -> Sequence[str]:
         assert select is not None
         rows, own_stream = (
             resamples.training_rows(resample),
             stream.reseeded(plan.seeds[resample, 0]),
         )
-        selection = select.run(data.take(rows), own_stream, learner.as_in, Runner())
+        selection = select.run(data.take(rows), own_stream, learner.as_in, inner)
         departures.update(selection.departures)
         return selection.opt_variables
 

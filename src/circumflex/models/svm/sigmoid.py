@@ -7,6 +7,7 @@ import numpy as np
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import helper, inline
 from circumflex.compiled.lanes import WIDTH, exp, load, maximum, product_of, spread, total, where
+from circumflex.models.radial import coupled
 
 MAX_ROUNDS = 100
 RIDGE = 1e-3
@@ -69,26 +70,7 @@ def fit_sigmoid(
 
 
 @inline
-def _coupled(first: float) -> tuple[float, float]:
-    """(first, 1 - first), with the rounding of kernlab's pairwise coupling.
-
-    kernlab solves the linear system of Wu, Lin and Weng 2004 even for two classes. Its rounding
-    decides which nearly equal probabilities tie, so this is the same elimination.
-    """
-    second = 1 - first
-    cross = -second * first
-    pivot, pivot_side = first * first - cross, -cross
-    other, other_side = cross - second * second, -second * second
-    if abs(other) > abs(pivot):
-        pivot, pivot_side, other, other_side = other, other_side, pivot, pivot_side
-    ratio = other * (1 / pivot)
-    multiplier = (other_side - ratio * pivot_side) / (1 - ratio)
-    second = (pivot_side - multiplier) / pivot
-    return 1 - second, second
-
-
-@inline
 def class_probabilities(decision: float, a: float, b: float) -> tuple[float, float]:
     z = decision * a + b
     small = math.exp(-abs(z))
-    return _coupled(1 - (small if z >= 0 else 1.0) / (1 + small))
+    return coupled(1 - (small if z >= 0 else 1.0) / (1 + small))

@@ -1,0 +1,52 @@
+"""One bar for a whole run, with the time left, on standard error."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+class Progress:
+    """On a terminal it is a bar. Anywhere else, such as a log, it is a line now and then."""
+
+    def __init__(self) -> None:
+        self._lock, self._done = threading.Lock(), 0.0
+        self._started = self._last_line = time.monotonic()
+        self._bar: Any = None
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        from rich import progress
+        from rich.console import Console
+
+        console = Console(stderr=True)
+        if not (console.is_terminal or console.is_jupyter):
+            yield
+            self._write_line("done", 1.0, "")
+            return
+        text = progress.TextColumn("{task.description}", markup=False)
+        columns = progress.BarColumn(), progress.TaskProgressColumn(), text
+        with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+            self._bar = bar, bar.add_task("starting; a method's first use compiles it", total=1)
+            yield
+
+    def advance(self, share: float, label: str) -> None:
+        with self._lock:
+            self._done, now = min(1.0, self._done + share), time.monotonic()
+            left = (now - self._started) * (1 - self._done) / max(self._done, 1e-4)
+            remark = f", about {timedelta(seconds=round(left))} left"
+            if self._bar is not None:
+                bar, task = self._bar
+                bar.update(task, completed=self._done, description=label + remark)
+            elif now - self._last_line > _SECONDS_BETWEEN_LINES:
+                self._last_line = now
+                self._write_line(label, self._done, remark)
+
+    def _write_line(self, label: str, done: float, remark: str) -> None:
+        spent = timedelta(seconds=round(time.monotonic() - self._started))
+        print(f"[{spent}] {done:4.0%} {label}{remark}", file=sys.stderr, flush=True)
