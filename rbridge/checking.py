@@ -12,11 +12,16 @@ from circumflex.errors import InputError, UndefinedError, whole_number
 from circumflex.inference.pairs import PairScores
 from circumflex.inference.results import Comparison, Interval
 from circumflex.inference.roc import Roc
+from circumflex.protocols.grassi.study import GrassiResult
+from circumflex.selection.repeated import RepeatedRfe
 from circumflex.selection.rfe import RfeResult
+from circumflex.training.nested import Nested
 from circumflex.training.result import TrainResult
+from circumflex.training.tournament import Tournament
 from rbridge import session
-from rbridge.replay import inference
+from rbridge.replay import inference, repeats
 from rbridge.replay.findings import Findings, Replay
+from rbridge.replay.grassi import replay_study
 from rbridge.replay.rfe import replay_rfe
 from rbridge.replay.train import replay_train
 from rbridge.report import Report
@@ -34,9 +39,10 @@ def check(result: object, max_fits: int | None = 2000, *, timeout: float | None 
     replay, findings = _plan(result, max_fits), Findings()
     replay.script.call("versions", "package_versions", _REPORTED_PACKAGES)
     reply = session.run(
-        replay.script, 600 + 5 * replay.expected_fits if timeout is None else timeout
+        replay.script, 600 + 5 * sum(replay.expected_fits) if timeout is None else timeout
     )
-    for compare in replay.comparisons:
+    for subject, compare in replay.comparisons:
+        findings.subject = subject
         compare(reply.answer, findings)
     if findings.near_ties:
         findings.notes.insert(
@@ -48,11 +54,11 @@ def check(result: object, max_fits: int | None = 2000, *, timeout: float | None 
         stages=tuple(findings.stages),
         fits_replayed=findings.fits_replayed,
         fits_in_all=findings.fits_in_all,
-        taken_from_us=tuple(findings.taken_from_us),
+        taken_from_us=tuple(dict.fromkeys(findings.taken_from_us)),
         near_ties=pd.DataFrame(
-            findings.near_ties, columns=["candidate", "event_row", "other_row", "gap_in_R"]
+            findings.near_ties, columns=["of", "candidate", "event_row", "other_row", "gap_in_R"]
         ),
-        notes=tuple(findings.notes),
+        notes=tuple(dict.fromkeys(findings.notes)),
         warnings=tuple(reply.warnings),
         versions={name: version[0] for name, version in reply.answer["versions"].items()},
     )
@@ -78,6 +84,15 @@ def to_script(
     return path
 
 
+def write_study_script(
+    study: GrassiResult, folder: Path, max_fits: int, data_file: Path | None
+) -> None:
+    """As `to_script`; but given the study's data file, the script reads its rows from there."""
+    replay = Replay(whole_number(max_fits, "max_fits", 0))
+    replay_study(study, replay, data_file)
+    replay.script.write(folder)
+
+
 def _plan(result: object, max_fits: int | None) -> Replay:
     replay = Replay(math.inf if max_fits is None else whole_number(max_fits, "max_fits", 0))
     match result:
@@ -89,14 +104,24 @@ def _plan(result: object, max_fits: int | None) -> Replay:
             replay_rfe(result, replay)
         case Roc() | PairScores():
             _replay_with_intervals(result, replay)
+        case GrassiResult():
+            replay_study(result, replay)
+        case RepeatedRfe():
+            repeats.replay_repeated(result, replay)
+        case Nested():
+            repeats.replay_nested(result, replay.about("", headline=True))
+        case Interval(source=Nested()):
+            repeats.replay_nested(result.source, replay.about("", headline=True), interval=result)
+        case Tournament():
+            repeats.replay_tournament(result, replay)
         case Interval():
             inference.replay_interval(result, replay)
         case Comparison():
             inference.replay_comparison(result, replay)
         case _:
             raise InputError(
-                f"R cannot redo a {type(result).__name__}. Pass a result of train, rfe, roc, an "
-                "interval or a test."
+                f"R cannot redo a {type(result).__name__}. Pass a result of train, rfe, roc, "
+                "repeated_rfe, nested, tournament or a study, an interval or a test."
             )
     return replay
 

@@ -1,12 +1,15 @@
 """The outcome of a check."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from circumflex.display import Display, Displayed
+from rbridge.tolerances import limit
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Stage:
     tolerance: float
     ours: str = ""
     theirs: str = ""
+    headline: bool = False
 
 
 def compare(
@@ -47,16 +51,18 @@ def compare(
     wrong = np.flatnonzero(gaps > tolerance)
     if len(wrong) and not show:
         left, right, what = left[wrong[:1]], right[wrong[:1]], f"{what}: {len(wrong):,} differ"
-    shown = [
+    ours_shown, theirs_shown = [
         ", ".join(f"{v:.10g}" for v in side) if show or len(wrong) else "" for side in (left, right)
     ]
-    return Stage(name, what, not len(wrong), len(gaps), gaps.max(initial=0), tolerance, *shown)
-
-
-def compare_names(name: str, what: str, ours: list[str], theirs: list[str]) -> Stage:
-    agrees = ours == theirs
     return Stage(
-        name, what, agrees, len(theirs), float(not agrees), 0.0, ", ".join(ours), ", ".join(theirs)
+        name,
+        what,
+        not len(wrong),
+        len(gaps),
+        gaps.max(initial=0),
+        tolerance,
+        ours_shown,
+        theirs_shown,
     )
 
 
@@ -97,7 +103,7 @@ class Report(Displayed):
     @property
     def table(self) -> pd.DataFrame:
         names = {"name": "stage", "agrees": "ok", "ours": "circumflex", "theirs": "R"}
-        return pd.DataFrame(list(self.stages)).rename(columns=names)
+        return pd.DataFrame(list(self.stages)).drop(columns="headline").rename(columns=names)
 
     @property
     def verdict(self) -> str:
@@ -107,18 +113,60 @@ class Report(Displayed):
 
     @property
     def coverage(self) -> list[str]:
-        lines = [f"Taken from us, not computed by R: {each}." for each in self.taken_from_us]
+        lines = [f"Taken from us, not computed by R: {'; '.join(self.taken_from_us)}."]
+        lines = lines if self.taken_from_us else []
         if self.fits_in_all:
             counts = f"{self.fits_replayed:,} of {self.fits_in_all:,}"
             lines.insert(0, f"R redid {counts} resampled fits ({self.share_covered:.1%}).")
         return lines
 
+    def with_stored(self, stored: Mapping[str, Any], rerun: Mapping[str, Any]) -> "Report":
+        """The report, after a first stage that compares stored values with a rerun's."""
+        places = list({**rerun, **stored})
+        wrong = [place for place in places if not _is_same(stored.get(place), rerun.get(place))]
+        stage = Stage(
+            "stored results",
+            "results.json against a rerun",
+            True,
+            len(places),
+            0.0,
+            limit("numeric"),
+        )
+        if wrong:
+            what = f"{wrong[0]} is stored as {stored.get(wrong[0])!r}; {len(wrong):,} differ"
+            stage = replace(
+                stage,
+                what=what,
+                agrees=False,
+                largest_difference=np.inf,
+                ours=str(rerun.get(wrong[0])),
+            )
+        return replace(self, stages=(stage, *self.stages))
+
+    def as_data(self) -> dict[str, Any]:
+        """The verdict as plain values, with a row per kind of stage."""
+        totals = {"n_compared": "sum", "largest_difference": "max", "ok": "all"}
+        stages = self.table.groupby("stage", sort=False).agg(totals).reset_index()
+        stages["largest_difference"] = stages["largest_difference"].map("{:.1g}".format)
+        named = ("ok", "complete", "first_difference", "verdict", "coverage", "notes", "versions")
+        return {name: getattr(self, name) for name in named} | {"stages": stages.to_dict("records")}
+
     def display(self) -> Display:
         versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
         table = self.table.drop(columns="n_compared")
+        facts = [*self.coverage, versions]
+        if any(stage.headline for stage in self.stages):
+            table = table[[stage.headline or not stage.agrees for stage in self.stages]].copy()
+            facts.append(f"Of {len(self.stages):,} comparisons, the main ones and any that differ:")
         for side in ("circumflex", "R"):
             table[side] = [text if len(text) < 40 else f"{text[:36]}..." for text in table[side]]
         for column in ("largest_difference", "tolerance"):
             table[column] = table[column].map("{:.1g}".format)
         warnings = [f"R warned: {' '.join(warning.split())[:200]}" for warning in self.warnings[:5]]
-        return Display(self.verdict, [*self.coverage, versions], table, [*self.notes, *warnings])
+        return Display(self.verdict, facts, table, [*self.notes, *warnings])
+
+
+def _is_same(stored: Any, rerun: Any) -> bool:
+    if isinstance(stored, float) and isinstance(rerun, float):
+        return compare("", "", stored, rerun, limit("numeric")).agrees
+    return bool(stored == rerun)

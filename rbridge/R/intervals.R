@@ -16,11 +16,10 @@ bca_limits <- function(resampled, level) {
 }
 
 # Every AUC t from which the estimate is within z doubled-variance standard errors.
-score_limits <- function(pairs, level) {
-  auc <- sum(pairs) / length(pairs)
-  spare <- sum(dim(pairs)) / 2 - 1
+score_limits <- function(auc, sizes, level) {
+  spare <- sum(sizes) / 2 - 1
   distance <- function(t) {
-    variance <- t * (1 - t) / length(pairs) * (1 + spare * ((1 - t) / (2 - t) + t / (1 + t)))
+    variance <- t * (1 - t) / prod(sizes) * (1 + spare * ((1 - t) / (2 - t) + t / (1 + t)))
     (auc - t)^2 - 2 * qnorm((1 + level) / 2)^2 * variance
   }
   inside <- min(max(auc, 1e-9), 1 - 1e-9)
@@ -31,7 +30,7 @@ score_limits <- function(pairs, level) {
 pair_interval <- function(pairs, method, level, n_boot = NULL, stream = NULL) {
   if (method == "bca") start_stream(stream)
   limits <- switch(method,
-    score = score_limits(pairs, level),
+    score = score_limits(sum(pairs) / length(pairs), dim(pairs), level),
     bca = bca_limits(boot_pairs(pairs, n_boot), level)
   )
   list(shown = list(auc = sum(pairs) / length(pairs), limits = limits))

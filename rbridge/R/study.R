@@ -18,6 +18,11 @@ dummies <- function(x, formula = ~.) {
   structure(frame, origin = attr(design, "assign")[-1])
 }
 
+read_outcome <- function(data) {
+  classes <- alias(data$classes, "class")
+  factor(classes[data$y + 1], classes)
+}
+
 # x and y under safe names, with the event as the first level. `names` are x's real names.
 read_study <- function(data) {
   x <- as.data.frame(lapply(data$columns, as_column), col.names = paste0("c", seq_along(data$columns)))
@@ -28,8 +33,7 @@ read_study <- function(data) {
     x <- dummies(x, reformulate(c(sprintf("(%s) - (%s)", all, all), terms)))
   }
   names(x) <- alias(data$names, "v")
-  classes <- alias(data$classes, "class")
-  list(x = x, y = factor(classes[data$y + 1], classes), names = data$names)
+  list(x = x, y = read_outcome(data), names = data$names)
 }
 
 numbered <- function(rows) {

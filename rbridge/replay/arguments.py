@@ -6,20 +6,24 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset
+from circumflex.data.table import Table
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import StreamState
 from circumflex.resampling.control import Resampling
 from rbridge.script import Code, Script
 
 
+def column_arguments(table: Table) -> list[dict[str, Any]]:
+    return [
+        {"values": values, "levels": np.array(column.levels, str), "ordered": column.ordered}
+        for column, values in zip(table.columns, table.values, strict=True)
+    ]
+
+
 def send_data(script: Script, data: Dataset) -> Code:
     script.use("study", "corrections")
-    columns = [
-        {"values": values, "levels": np.array(column.levels, str), "ordered": column.ordered}
-        for column, values in zip(data.variables.columns, data.variables.values, strict=True)
-    ]
     content: dict[str, Any] = {
-        "columns": columns,
+        "columns": column_arguments(data.variables),
         "names": np.array(data.predictors.names),
         "classes": np.array(data.outcome.level_texts),
         "y": data.outcome.codes.astype(np.int32),

@@ -1,7 +1,8 @@
 """What a check collects as it compares, and what the replays of all results share."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,20 @@ from rbridge.tolerances import limit
 Answer = dict[str, Any]
 
 
+_HEADLINE_STAGES = ("auc", "interval", "selected features")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The part of a larger analysis that a comparison is about."""
+
+    label: str = ""
+    headline: bool = False
+
+
 @dataclass
 class Findings:
+    subject: Subject = field(default_factory=Subject)
     stages: list[Stage] = field(default_factory=list)
     fits_replayed: int = 0
     fits_in_all: int = 0
@@ -34,18 +47,43 @@ class Findings:
         show: bool = False,
     ) -> bool:
         allowed = limit(tolerance) if isinstance(tolerance, str) else tolerance
-        self.stages.append(compare(stage, what, ours, theirs, allowed, show))
-        return self.stages[-1].agrees
+        return self._add(compare(stage, what, ours, theirs, allowed, show))
+
+    def compare_names(self, what: str, ours: list[str], theirs: list[str]) -> bool:
+        agrees, sides = ours == theirs, (", ".join(ours), ", ".join(theirs))
+        return self._add(
+            Stage("selected features", what, agrees, len(theirs), float(not agrees), 0.0, *sides)
+        )
+
+    def _add(self, stage: Stage) -> bool:
+        what = f"{self.subject.label}: {stage.what}" if self.subject.label else stage.what
+        is_headline = (
+            self.subject.headline and bool(stage.theirs) and stage.name in _HEADLINE_STAGES
+        )
+        self.stages.append(replace(stage, what=what, headline=is_headline))
+        return stage.agrees
 
 
-@dataclass
+Comparer = Callable[[Answer, Findings], None]
+
+
+@dataclass(frozen=True)
 class Replay:
     """A script being written, and the comparisons that wait for its answer."""
 
     max_fits: float
     script: Script = field(default_factory=Script)
-    comparisons: list[Callable[[Answer, Findings], None]] = field(default_factory=list)
-    expected_fits: int = 0
+    comparisons: list[tuple[Subject, Comparer]] = field(default_factory=list)
+    expected_fits: list[int] = field(default_factory=list)
+    subject: Subject = field(default_factory=Subject)
+
+    def about(self, label: str, share: float = 1, headline: bool = False) -> "Replay":
+        """The same replay, for a part that gets a share of `max_fits`."""
+        most = self.max_fits if math.isinf(self.max_fits) else int(self.max_fits * share)
+        return replace(self, max_fits=most, subject=Subject(label, headline))
+
+    def then(self, comparer: Comparer) -> None:
+        self.comparisons.append((self.subject, comparer))
 
 
 def positions(numbers: Floats | None) -> Ints:

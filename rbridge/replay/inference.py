@@ -23,6 +23,7 @@ class Source:
 
     in_r: Code
     adjusted: Callable[[], Any]
+    fit: Code | None = None
 
 
 def replay_curve(curve: Roc, replay: Replay) -> Source:
@@ -45,17 +46,23 @@ def replay_curve(curve: Roc, replay: Replay) -> Source:
             "partial auc", "over rates from 0.8 to 1", partial, answer["partial"], "numeric"
         )
 
-    replay.comparisons.append(compare)
+    replay.then(compare)
     return Source(data, lambda: curve)
 
 
-def replay_pairs(pairs: PairScores, replay: Replay) -> Source:
-    trained = replay_train(pairs.origin, replay) if isinstance(pairs.origin, TrainResult) else None
+def replay_pairs(
+    pairs: PairScores, replay: Replay, data: Code | None = None, refit: bool = True
+) -> Source:
+    fit = pairs.origin if isinstance(pairs.origin, TrainResult) else None
+    trained = replay_train(fit, replay, data) if fit and refit else None
     replay.script.use("intervals")
     if trained is None or not trained.winner_is_whole:
-        replay.comparisons.append(
-            lambda _, findings: findings.taken_from_us.append("the pair matrix")
-        )
+
+        @replay.then
+        def admit(answers: Answer, findings: Findings) -> None:
+            findings.taken_from_us.append("the pair matrix of any model that R did not refit")
+            findings.fits_in_all += fit.plan.n_fits if fit and not refit else 0
+
         return Source(replay.script.send("pairs", pairs.matrix), lambda: pairs)
 
     def compare(answers: Answer, findings: Findings) -> None:
@@ -65,8 +72,10 @@ def replay_pairs(pairs: PairScores, replay: Replay) -> Source:
             "auc", "leave-pair-out AUC", ours.auc, answer["auc"], "interval", show=True
         )
 
-    replay.comparisons.append(compare)
-    return Source(trained.variable["pairs"], lambda: _with_r_order(pairs, trained))
+    replay.then(compare)
+    return Source(
+        trained.variable["pairs"], lambda: _with_r_order(pairs, trained), trained.variable
+    )
 
 
 def _with_r_order(pairs: PairScores, trained: TrainReplay) -> PairScores:
@@ -122,7 +131,7 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
             show=True,
         )
 
-    replay.comparisons.append(compare)
+    replay.then(compare)
 
 
 def replay_comparison(
@@ -153,4 +162,4 @@ def replay_comparison(
         theirs = np.append(shown["statistic"], shown["p_value"])
         findings.compare("test", f"{test.method} statistic, p", ours, theirs, "numeric", show=True)
 
-    replay.comparisons.append(compare)
+    replay.then(compare)

@@ -121,7 +121,9 @@ def _compare_order(
                 "event_row": rows[event],
                 "other_row": rows[other],
             }
-            findings.near_ties.append(tie | {"gap_in_R": gaps[i, j]})
+            findings.near_ties.append(
+                {"of": findings.subject.label} | tie | {"gap_in_R": gaps[i, j]}
+            )
         if is_near.any():
             yielding.append(members)
     findings.compare(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from circumflex.data.dataset import Dataset
 from circumflex.selection.rfe import RfeResult, top_variables
 from circumflex.training.departures import Departure
 from circumflex.training.evaluation import Evaluation
@@ -11,8 +12,7 @@ from circumflex.training.rules import choose
 from rbridge.replay import resampled
 from rbridge.replay.arguments import resampling_argument, send_data, stream_argument
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
-from rbridge.report import compare_names
-from rbridge.script import Script
+from rbridge.script import Code, Script
 from rbridge.tolerances import limit, method_limit
 
 
@@ -33,18 +33,25 @@ def rfe_settings(script: Script, profile: RfeResult) -> dict[str, Any]:
     }
 
 
-def replay_rfe(profile: RfeResult, replay: Replay) -> None:
+def replay_rfe(
+    profile: RfeResult, replay: Replay, data: Code | None = None, new: Dataset | None = None
+) -> Code:
+    """`data` is R's own copy of the data, and `new` the rows that the final model is to predict."""
     script = replay.script
-    data, stream = send_data(script, profile.data), stream_argument(script, profile.start)
+    data, stream = data or send_data(script, profile.data), stream_argument(script, profile.start)
     script.use("rfe")
-    variable = script.call("profile", "run_rfe", data, stream, rfe_settings(script, profile))
-    replay.expected_fits += profile.evaluation.predictions.failures.size
-    replay.comparisons.append(
-        lambda answers, findings: _compare(profile, answers[variable.text], findings)
+    settings, new_data = rfe_settings(script, profile), new and send_data(script, new)
+    variable = script.call("profile", "run_rfe", data, stream, settings, new_data=new_data)
+    replay.expected_fits.append(profile.evaluation.predictions.failures.size)
+    replay.then(
+        lambda answers, findings: _compare(
+            profile, new or profile.data, answers[variable.text], findings
+        )
     )
+    return variable
 
 
-def _compare(profile: RfeResult, answer: Answer, findings: Findings) -> None:
+def _compare(profile: RfeResult, predicted: Dataset, answer: Answer, findings: Findings) -> None:
     evaluation = adjusted = profile.evaluation
     tolerance = method_limit(profile.model.learner.method_name, bool(answer["separated"][0]))
     findings.fits_in_all += evaluation.predictions.failures.size
@@ -75,7 +82,7 @@ def _compare(profile: RfeResult, answer: Answer, findings: Findings) -> None:
     theirs = np.column_stack([answer["results"][name] for name in stated.columns])
     findings.compare("metrics", f"{len(stated):,} rows of results", stated, theirs, "numeric")
     if _compare_choice(profile, adjusted, answer, findings):
-        resampled.compare_final(profile.model, profile.data, answer["final"], tolerance, findings)
+        resampled.compare_final(profile.model, predicted, answer["final"], tolerance, findings)
 
 
 def _compare_choice(
@@ -99,5 +106,5 @@ def _compare_choice(
         )
     theirs = [names[i] for i in positions(answer["selected"])]
     findings.compare("choice", "number of variables", size, len(theirs), show=True)
-    findings.stages.append(compare_names("selected features", "in order", selected, theirs))
+    findings.compare_names("in order", selected, theirs)
     return after == before

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
+from circumflex.data.dataset import Dataset
 from circumflex.selection.rfe import RfeResult
 from circumflex.training.departures import Departure
 from circumflex.training.evaluation import Evaluation
@@ -16,7 +17,6 @@ from rbridge.replay import resampled
 from rbridge.replay.arguments import resampling_argument, send_data, stream_argument
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
 from rbridge.replay.rfe import rfe_settings
-from rbridge.report import compare_names
 from rbridge.script import Code
 from rbridge.tolerances import method_limit
 
@@ -29,19 +29,22 @@ class TrainReplay:
     variable: Code
     winner_is_whole: bool
     """Whether R refits the winner in every resample."""
+    predicted: Dataset
+    """The rows that the final model is checked on."""
     adjusted: Evaluation
     """Our predictions, and after `compare`, with R's order of near ties."""
 
+    def tolerance(self, answer: Answer) -> float:
+        return method_limit(self.fit.call.learner.method_name, bool(answer["separated"][0]))
+
     def compare(self, answers: Answer, findings: Findings) -> None:
         fit, answer = self.fit, answers[self.variable.text]
-        tolerance = method_limit(fit.call.learner.method_name, bool(answer["separated"][0]))
+        tolerance = self.tolerance(answer)
         findings.fits_in_all += fit.plan.n_fits
         if fit.selection is not None:
             selected = [fit.data.predictors.names[i] for i in positions(answer["selected"])]
             ours = list(fit.selection.opt_variables)
-            findings.stages.append(
-                compare_names("selected features", "on all rows", ours, selected)
-            )
+            findings.compare_names("on all rows", ours, selected)
         if not self._compare_plan(answer, findings):
             return
         if len(fit.plan.resamples):
@@ -50,7 +53,7 @@ class TrainReplay:
             )
             self._compare_metrics(answer, findings)
         self._compare_choice(answer, findings)
-        resampled.compare_final(fit.model, fit.data, answer["final"], tolerance, findings)
+        resampled.compare_final(fit.model, self.predicted, answer["final"], tolerance, findings)
 
     def _compare_plan(self, answer: Answer, findings: Findings) -> bool:
         plan, parameters = self.fit.plan, self.fit.call.learner.method.parameters
@@ -90,9 +93,7 @@ class TrainReplay:
             rest = ours.index.difference(pd.Index(rows))
             what = f"{len(rest):,} rows of results, against our predictions"
             findings.compare("metrics", what, ours.loc[rest], recomputed.loc[rest], "numeric")
-            findings.taken_from_us.append(
-                f"the metrics of {len(rest):,} candidates, to choose among"
-            )
+            findings.taken_from_us.append("the metrics of sampled candidates, to choose among")
         if answer["by_resample"] is not None and not fit.evaluation.pooled:
             scores = (each.scores[:, fit.winner].T for each in (fit.evaluation, self.adjusted))
             by_resample = put_in(fit.resample[fit.evaluation.summary.names], *scores)
@@ -108,7 +109,9 @@ class TrainReplay:
         fit, method = self.fit, self.fit.call.learner.method
         if not method.parameters:
             return
-        table = candidate_table(method, fit.plan.grid).join(self.adjusted.table())
+        metrics, redone = fit.evaluation.table(), positions(answer["result_rows"])
+        metrics.iloc[redone] = self.adjusted.table().iloc[redone]
+        table = candidate_table(method, fit.plan.grid).join(metrics)
         winner = pick_winner(fit.call, table, len(fit.plan.resamples))
         if winner != fit.winner:
             findings.notes.append(
@@ -137,9 +140,12 @@ def _selection_arguments(fit: TrainResult, replay: Replay) -> dict[str, Any]:
     return {"select": rfe_settings(replay.script, fit.selection), "selection_fits": n_fits}
 
 
-def replay_train(fit: TrainResult, replay: Replay) -> TrainReplay:
+def replay_train(
+    fit: TrainResult, replay: Replay, data: Code | None = None, new: Dataset | None = None
+) -> TrainReplay:
+    """`data` is R's own copy of the data, and `new` the rows that the final model is to predict."""
     script, call, learner = replay.script, fit.call, fit.call.learner
-    data, selection = send_data(script, fit.data), _selection_arguments(fit, replay)
+    data, selection = data or send_data(script, fit.data), _selection_arguments(fit, replay)
     script.use(*["rfe"] * bool(selection), "train")
     grid = call.tune_grid if learner.method.parameters else None
     own_dummies = learner.method.factors == "own dummies"
@@ -168,15 +174,16 @@ def replay_train(fit: TrainResult, replay: Replay) -> TrainReplay:
         winner=fit.winner + 1,
         given=script.send("metrics", _columns(fit.evaluation.table())),
         max_fits=replay.max_fits,
+        new_data=new and send_data(script, new),
     )
     n_resamples, n_candidates = len(fit.plan.resamples), len(fit.plan.grid)
     each_costs = n_candidates + selection.get("selection_fits", 0)
     is_whole = not selection or n_resamples <= max(1, replay.max_fits / each_costs)
-    replay.expected_fits += (
+    replay.expected_fits.append(
         int(min(n_resamples * each_costs, n_resamples + replay.max_fits)) + 2 * each_costs
     )
-    replayed = TrainReplay(fit, variable, is_whole, fit.evaluation)
-    replay.comparisons.append(replayed.compare)
+    replayed = TrainReplay(fit, variable, is_whole, new or fit.data, fit.evaluation)
+    replay.then(replayed.compare)
     return replayed
 
 

@@ -1,16 +1,24 @@
+from .data.cohort import prepare_cohort as prepare_cohort
 from .data.examples import ad_data as ad_data
 from .data.reading import read_table as read_table
+from .data.simulated import simulated_cohort as simulated_cohort
 from .errors import CircumflexError as CircumflexError
 from .errors import CircumflexWarning as CircumflexWarning
 from .errors import FitError as FitError
 from .errors import InputError as InputError
 from .errors import UndefinedError as UndefinedError
+from .inference.calibration import calibrate as calibrate
 from .inference.pairs import PairScores as PairScores
 from .inference.results import Comparison as Comparison
 from .inference.results import Interval as Interval
 from .inference.roc import Roc as Roc
 from .inference.roc import roc as roc
 from .inference.roc_comparison import roc_test as roc_test
+from .preprocess.features import polynomial_features as polynomial_features
+from .protocols.grassi.published import single_features as single_features
+from .protocols.grassi.settings import Grassi as Grassi
+from .protocols.grassi.study import GrassiResult as GrassiResult
+from .protocols.grassi.study import grassi as grassi
 from .rcompat.stream import RStream as RStream
 from .resampling.splitters import create_data_partition as create_data_partition
 from .resampling.splitters import create_folds as create_folds
@@ -18,12 +26,20 @@ from .resampling.splitters import create_multi_folds as create_multi_folds
 from .resampling.splitters import create_resample as create_resample
 from .resampling.splitters import create_time_slices as create_time_slices
 from .resampling.splitters import group_k_fold as group_k_fold
+from .selection.elastic_net import elastic_net_selection as elastic_net_selection
+from .selection.repeated import repeated_rfe as repeated_rfe
 from .selection.rfe import Rfe as Rfe
 from .selection.rfe import RfeControl as RfeControl
 from .selection.rfe import RfeResult as RfeResult
 from .selection.rfe import rfe as rfe
+from .storage.models import load as load
 from .training.call import TrainControl as TrainControl
+from .training.nested import Nested as Nested
+from .training.nested import nested as nested
+from .training.optimism import bias_corrected as bias_corrected
+from .training.permutation import permutation_test as permutation_test
 from .training.result import TrainResult as TrainResult
+from .training.tournament import tournament as tournament
 from .training.train import train as train
 
 __version__: str

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-_MOST_ROWS = 30
+_MOST_ROWS = 60
 
 
 @dataclass(frozen=True)

@@ -32,14 +32,19 @@ r_app = typer.Typer(help="The R that results are checked against.", **_PLAIN)
 app.add_typer(r_app, name="r")
 
 Jobs = Annotated[int | None, Option(help="Threads; by default one per core.")]
+Table = Annotated[Path, Argument(help="A CSV or TSV file with a row per subject.")]
+OutcomeColumn = Annotated[str, Option(help="The column to predict.")]
+Event = Annotated[str | None, Option(help="The class that counts as positive.")]
+Check = Annotated[bool, Option("--check", help="Have R redo it.")]
+MaxFits = Annotated[int, Option(min=0, help="How many fits R redoes, beyond the winners'.")]
 Names = list[str] | None
 
 
 @app.command()
 def train(
-    data: Annotated[Path, Argument(help="A CSV or TSV file with a row per subject.")],
-    outcome: Annotated[str, Option(help="The column to predict.")],
-    event: Annotated[str | None, Option(help="The class that counts as positive.")] = None,
+    data: Table,
+    outcome: OutcomeColumn,
+    event: Event = None,
     method: Annotated[str, Option(help="A caret method, such as glm or svmRadial.")] = "rf",
     resampling: Annotated[
         str, Option(help="boot, cv, repeatedcv, LOOCV, LGOCV or lpocv.")
@@ -54,7 +59,8 @@ def train(
     seed: Annotated[int | None, Option(help="As R's set.seed.")] = None,
     as_in: Annotated[str | None, Option(help="caret-7.0 or caret-6.0-80, with its bugs.")] = None,
     jobs: Jobs = None,
-    check: Annotated[bool, Option("--check", help="Have R redo it.")] = False,
+    save: Annotated[Path | None, Option(help="Write the final model to this file.")] = None,
+    check: Check = False,
     as_json: Annotated[bool, Option("--json", help="Print only the results, as JSON.")] = False,
 ) -> None:
     """Tune one method on a table, as caret's train does."""
@@ -78,6 +84,8 @@ def train(
         n_jobs=jobs,
         progress=True,
     )
+    if save is not None:
+        fit.save(save)
     if as_json:
         rows = fit.results.astype(object).where(fit.results.notna(), None).to_dict("records")
         print(json.dumps({"best_tune": fit.best_tune, "results": rows}))
@@ -96,20 +104,95 @@ def train(
 
         report = rbridge.check(fit)
         print(f"\n{report}", file=sys.stderr if as_json else sys.stdout)
-        raise typer.Exit(0 if report.ok else Exit.R_DISAGREES)
+        _exit(report.ok)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, Argument(help="A model saved by train --save, or a run's model.cxm.")],
+    data: Annotated[Path, Argument(help="A table with the model's columns.")],
+) -> None:
+    """Print each row's class and probabilities as CSV."""
+    import circumflex as cx
+    from circumflex.storage.files import csv_text
+
+    saved, table = cx.load(model), cx.read_table(data)
+    predictions = saved.predict_proba(table).add_prefix("probability_")
+    predictions.insert(0, "prediction", saved.predict(table))
+    print(csv_text(predictions), end="")
+
+
+@app.command()
+def init(data: Table, outcome: OutcomeColumn, event: Event = None) -> None:
+    """Print a commented study file for a table."""
+    from circumflex.study.starter import starter_file
+
+    print(starter_file(data, outcome, event), end="")
+
+
+@app.command()
+def run(
+    study: Annotated[Path, Argument(help="A study file, as init prints.")],
+    out: Annotated[Path, Option(help="The folder for the report and the results.")],
+    check: Check = False,
+    max_fits: MaxFits = 2000,
+    jobs: Jobs = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Write over other results.")] = False,
+    copy_data: Annotated[bool, Option("--copy-data", help="Copy the rows for analysis.R.")] = False,
+) -> None:
+    """Run a study, and write its report."""
+    from circumflex.cli import studies
+    from circumflex.study.file import read_study_file
+
+    file = read_study_file(study)
+    _exit(
+        studies.run(
+            file,
+            out,
+            check=check,
+            max_fits=max_fits,
+            jobs=jobs,
+            overwrite=overwrite,
+            copy_data=copy_data,
+        )
+    )
+
+
+@app.command()
+def check(
+    folder: Annotated[Path, Argument(help="A folder that run wrote.")],
+    data: Annotated[Path | None, Option(help="The study's data, if they have moved.")] = None,
+    max_fits: MaxFits = 2000,
+    jobs: Jobs = None,
+) -> None:
+    """Run a finished study again, here and in R, and compare both with its stored results."""
+    from circumflex.cli import studies
+
+    _exit(studies.check(folder, data, max_fits, jobs))
 
 
 @app.command()
 def demo(
-    out: Annotated[Path | None, Option(help="A folder for the tables and the R scripts.")] = None,
+    out: Annotated[Path, Option(help="The folder for the report.")] = Path("circumflex-demo"),
     no_r: Annotated[bool, Option("--no-r", help="Skip the check in R.")] = False,
     jobs: Jobs = None,
 ) -> None:
-    """Analyse real Alzheimer data, then have R redo it."""
-    from circumflex.cli.demo import run_demo
+    """Run a small study of real Alzheimer data, have R redo it, and write a report."""
+    from circumflex.cli import studies
+    from circumflex.cli.demo import MAX_FITS, write_demo_study
+    from circumflex.study.file import read_study_file
 
-    if not run_demo(out, with_r=not no_r, n_jobs=jobs):
-        raise typer.Exit(Exit.R_DISAGREES)
+    file = read_study_file(write_demo_study(out))
+    print(f"{file.heading.title}\n{file.heading.note}\n", flush=True)
+    _exit(
+        studies.run(
+            file, out, check=not no_r, max_fits=MAX_FITS, jobs=jobs, overwrite=True, copy_data=True
+        )
+    )
+
+
+def _exit(r_agrees: bool) -> None:
+    raise typer.Exit(0 if r_agrees else Exit.R_DISAGREES)
 
 
 @r_app.command()

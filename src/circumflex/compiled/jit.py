@@ -45,7 +45,8 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates nothing.
 
-    It does not count references to its arrays, which would cost more than most helpers do.
+    It does not count references to its arrays, which would cost more than most helpers do. Nor has
+    it an entry from Python, which shortens its compiling: calling it from Python would crash.
     """
     return cast(Function, numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_COMMON))
 

@@ -26,7 +26,7 @@ def expand(table: Table, terms: Terms | None = None) -> tuple[Table, Ints]:
         products = _term_columns(table, term, terms[:position])
         coded += products
         origins += [position] * len(products)
-    columns = tuple(Column(name) for name in _distinct([name for name, _ in coded]))
+    columns = tuple(Column(name) for name in distinct_names([name for name, _ in coded]))
     return Table(columns, np.array([values for _, values in coded])), np.array(origins)
 
 
@@ -88,7 +88,7 @@ def _polynomial_contrasts(n_levels: int) -> Floats:
     return np.asarray(basis / lengths[:, None])
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct_names(names: list[str]) -> list[str]:
     """A dummy can be spelt like another column: factor `a` at level `1`, and column `a1`."""
     taken: dict[str, None] = {}
     for name in names:

@@ -13,4 +13,4 @@ def ad_data() -> pd.DataFrame:
     From Craig-Schapiro et al. 2011, as distributed in the R package modeldata (MIT licence).
     """
     path = Path(__file__).parent / "bundled" / "ad_data.csv.gz"
-    return pd.read_csv(path, float_precision="round_trip")
+    return pd.read_csv(path, float_precision="round_trip").copy()

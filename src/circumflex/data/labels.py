@@ -58,8 +58,8 @@ def require_one_spelling(cells: "pd.Series[Any]", name: str) -> None:
         if isinstance(label, str) and seen.setdefault(spelling(label), label) != label:
             raise InputError(
                 f"Column {name!r} has both {seen[spelling(label)]!r} and, at position "
-                f"{np.argmax(cells.isin([label]))}, {label!r}, which differ only in case or spaces. "
-                "Use one spelling, or make the column a categorical if they really differ."
+                f"{np.argmax(cells.isin([label]))}, {label!r}, which differ only in case or "
+                "spaces. Use one spelling, or make the column a categorical if they really differ."
             )
 
 

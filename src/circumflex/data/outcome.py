@@ -8,7 +8,13 @@ import pandas as pd
 
 from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.frames import as_series
-from circumflex.data.labels import Label, label_text, levels_and_codes, position_of, require_one_spelling
+from circumflex.data.labels import (
+    Label,
+    label_text,
+    levels_and_codes,
+    position_of,
+    require_one_spelling,
+)
 from circumflex.errors import InputError, listing, one_of
 
 

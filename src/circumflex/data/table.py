@@ -107,6 +107,13 @@ def _describe(name: str, cells: "pd.Series[Any]") -> Column:
     return Column(name, levels, declared and bool(cells.cat.ordered), unused)
 
 
+def looks_like_identifier(cells: "pd.Series[Any]") -> bool:
+    """Text in which most values differ, and are not just numbers with a few stray words."""
+    n_distinct, n_present = cells.nunique(), cells.count()
+    is_text = pd.to_numeric(cells, errors="coerce").count() <= n_present / 2
+    return bool(is_text and n_distinct > 10 and n_distinct > n_present / 2)
+
+
 def _require_categories(name: str, cells: "pd.Series[Any]") -> None:
     """Refuse text that is more likely a mistyped measurement, or an identifier."""
     present = cells.notna().to_numpy()
@@ -118,10 +125,13 @@ def _require_categories(name: str, cells: "pd.Series[Any]") -> None:
             f"{strays[0]} ({len(strays):,} such cells in all). Replace those with numbers or "
             "missing values, or make the column a categorical."
         )
-    n_distinct = cells.nunique()
-    if n_distinct > 10 and n_distinct > present.sum() / 2:
+    if not len(strays) and cells.nunique() > 10:
         raise InputError(
-            f"Column {name!r} is text with {n_distinct:,} different values in {len(cells):,} "
+            f"Column {name!r} holds numbers as text. Convert it with pandas.to_numeric."
+        )
+    if looks_like_identifier(cells):
+        raise InputError(
+            f"Column {name!r} is text with {cells.nunique():,} different values in {len(cells):,} "
             "rows, like an identifier or a date. Leave it out, convert it to numbers, or make "
             "it a categorical."
         )

@@ -5,6 +5,7 @@ A bootstrap is held as counts: how often each subject is drawn in each replicate
 
 import math
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,11 @@ class Counts(NamedTuple):
 
     events: Tallies
     others: Tallies
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    limited: AbstractContextManager[object] = _BLAS.limit(limits=1)
+    return limited
 
 
 def read_n_boot(n_boot: object, n_subjects: int) -> int:
@@ -79,7 +85,7 @@ def proc_counts(
 
 def matrix_replicates(matrix: Floats, counts: Counts) -> Floats:
     """The mean of a pair matrix under each resampling of its rows and columns."""
-    with _BLAS.limit(limits=1):
+    with one_blas_thread():
         sums = np.einsum("ir,ir->r", matrix @ counts.others, counts.events)
     return np.asarray(sums / matrix.size)
 
@@ -88,7 +94,7 @@ def _regression_influence(replicates: Floats, counts: Counts) -> Floats:
     """Regress the replicates on the counts, leaving out the first subject of each stratum."""
     design = np.concatenate([stratum[1:] for stratum in counts], dtype=np.float64)
     design -= design.mean(axis=1, keepdims=True)
-    with _BLAS.limit(limits=1):
+    with one_blas_thread():
         try:
             slopes = np.linalg.solve(design @ design.T, design @ (replicates - replicates.mean()))
         except np.linalg.LinAlgError:

@@ -1,10 +1,13 @@
 """Leave-pair-out scores, their AUC, its intervals and the paired test."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from circumflex.arrays import Bools, Floats
 from circumflex.data.labels import Label
@@ -13,7 +16,10 @@ from circumflex.errors import InputError, UndefinedError, one_of, share
 from circumflex.inference import analytic, bootstrap
 from circumflex.inference.analytic import Placements
 from circumflex.inference.results import Comparison, Interval
+from circumflex.inference.roc import Roc
 from circumflex.rcompat.stream import Seed, open_stream
+
+SENSITIVITIES = (0.95, 0.9, 0.85, 0.8, 0.75)
 
 
 def pair_outcomes(event_scores: Floats, other_scores: Floats) -> Floats:
@@ -97,6 +103,38 @@ class PairScores(Displayed):
         t, df = analytic.standardised(difference, replicates.std(ddof=1)), n_events + n_others - 1
         p_value = analytic.two_sided_p(t, df)
         return Comparison(difference, t, p_value, method, True, (self, other), df, n_boot, start)
+
+    def within(self, members: ArrayLike) -> "PairScores":
+        """The pairs whose two subjects are both members, given as one boolean per row."""
+        kept = np.asarray(members)
+        if kept.dtype != np.bool_ or kept.shape != self.is_event.shape:
+            raise InputError(f"members must be {len(self.is_event):,} booleans, one per row.")
+        part = np.ix_(kept[self.is_event], kept[~self.is_event])
+        arrays = self.matrix[part], self.event_scores[part], self.other_scores[part]
+        return PairScores(
+            *arrays, self.is_event[kept], self.event, None, self.cautions, self.rounding
+        )
+
+    @property
+    def pooled(self) -> Roc:
+        """The curve of all held-out scores, each subject counting once for each of its pairs."""
+        scores = np.append(self.event_scores, self.other_scores)
+        return Roc.of(np.arange(len(scores)) < self.matrix.size, scores, self.event)
+
+    def operating_points(self, sensitivities: Sequence[float] = SENSITIVITIES) -> pd.DataFrame:
+        """As in Grassi 2018: on the pooled curve, the smallest sensitivity at or above each
+        target, and the best balanced accuracy. Thresholds picked so are optimistic."""
+        points = self.pooled.coords("all")
+        points["balanced_accuracy"] = (points["sensitivity"] + points["specificity"]) / 2
+        places = {
+            f"Sensitivity of {target:.2f}": np.flatnonzero(
+                points["sensitivity"] >= share(target, "A sensitivity")
+            )[-1]
+            for target in sensitivities
+        }
+        places["Best balanced accuracy"] = points["balanced_accuracy"].argmax()
+        chosen = points.iloc[list(places.values())].reset_index(drop=True)
+        return pd.DataFrame({"point": list(places)}).join(chosen)
 
     def _require_same_pairs(self, other: object) -> None:
         if not isinstance(other, PairScores):

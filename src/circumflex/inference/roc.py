@@ -144,6 +144,12 @@ class Roc(Displayed):
             return math.nan
         return (1 + (area - by_chance) / (high - low - by_chance)) / 2
 
+    def plot(self) -> Any:
+        """The curve, as a matplotlib figure."""
+        from circumflex.report import figures
+
+        return figures.shown(figures.curves, {f"Event {self.event}": self})
+
     def display(self) -> Display:
         n_events, n_others = self.ranking.sizes
         side = "higher" if self.direction == "<" else "lower"

@@ -97,7 +97,10 @@ def _newton_step(similarities: Floats, work: Work, n_rows: int, reduction: float
     for _ in range(n_rows + 10):
         _multiply(similarities, work.direction, n_rows, work.product)
         for start in range(0, n_rows, WIDTH):
-            own, sign = load(work.direction, start) / load(work.slope, start), load(work.sign, start)
+            own, sign = (
+                load(work.direction, start) / load(work.slope, start),
+                load(work.sign, start),
+            )
             store(work.product, start, sign * sign * load(work.product, start) + own)
         length = size / dot(work.direction, work.product, n_rows)
         add_multiple(work.weights, -length, work.direction, n_rows)
@@ -108,7 +111,9 @@ def _newton_step(similarities: Floats, work: Work, n_rows: int, reduction: float
         if size <= wanted:
             return
         for start in range(0, n_rows, WIDTH):
-            carried = multiply_add(size / previous, load(work.direction, start), load(work.error, start))
+            carried = multiply_add(
+                size / previous, load(work.direction, start), load(work.error, start)
+            )
             store(work.direction, start, carried)
 
 
@@ -124,7 +129,9 @@ def find_mode(similarities: Floats, work: Work, n_rows: int) -> bool:
         error = math.sqrt(squares)
         if error < CONVERGED * max(1, n_rows / 500):
             return True
-        _newton_step(similarities, work, n_rows, min(0.03, max(0.03 * error, 0.3 * CONVERGED / error)))
+        _newton_step(
+            similarities, work, n_rows, min(0.03, max(0.03 * error, 0.3 * CONVERGED / error))
+        )
         squares = _squared_error(similarities, work, n_rows)
     return False
 
@@ -133,7 +140,10 @@ def find_mode(similarities: Floats, work: Work, n_rows: int) -> bool:
 def _open_fold(folds: Folds, fold: int, space: radial.Space, work: Work) -> int:
     n_train, n_second = folds.n_train[fold], 0.0
     for row in range(len(work.sign)):
-        work.sign[row], work.weights[row] = 1 - 2 * folds.y[fold, row] if row < n_train else 0.0, 0.0
+        work.sign[row], work.weights[row] = (
+            1 - 2 * folds.y[fold, row] if row < n_train else 0.0,
+            0.0,
+        )
         work.direction[row], n_second = 0.0, n_second + folds.y[fold, row]
     if not radial.place_fold(folds, fold, space):
         return Failure.NOT_FINITE.value
@@ -160,13 +170,17 @@ def _score_folds(
             out.failures[candidate, fold] = failure
             if failure:
                 continue
-            radial.radial_kernel(space.distances[: n_train + n_held], grid[candidate, 0], space.similarities)
+            radial.radial_kernel(
+                space.distances[: n_train + n_held], grid[candidate, 0], space.similarities
+            )
             if not find_mode(space.similarities, work, n_train):
                 out.failures[candidate, fold] = Failure.NO_CONVERGENCE.value
                 continue
             for row in range(n_held):
                 latent[row] = dot(space.similarities[n_train + row], work.weights, n_train)
-            _classify(latent, out.predicted[candidate, start:], out.probabilities[candidate, start:])
+            _classify(
+                latent, out.predicted[candidate, start:], out.probabilities[candidate, start:]
+            )
         start += n_held
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import inline, kernel
 from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, spread, store
-from circumflex.errors import InputError
+from circumflex.errors import InputError, UndefinedError
 from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import quantiles, standardisation
@@ -153,7 +153,7 @@ def sigest(folds: Folds, stream: RStream) -> tuple[float, float]:
     first, second = (stream.sample(max(n_rows, 1), n_rows // 2, replace=True) for _ in range(2))
     squares = ((x[:, first] - x[:, second]) ** 2).sum(axis=0, dtype=np.longdouble).astype(float)
     if not squares.any():
-        raise InputError(
+        raise UndefinedError(
             "sigma cannot be estimated: the sampled rows are all alike. Pass tune_grid."
         )
     low, high = 1 / quantiles(squares[squares != 0], [0.9, 0.1])

@@ -66,7 +66,7 @@ def standard_deviation(values: Floats) -> float:
     return math.sqrt(narrow(squares / (count - 1))) if count > 1 else np.nan
 
 
-@helper
+@kernel
 def standardisation(values: Floats) -> tuple[float, float]:
     """The centre and scale that R's `scale` gives a column. They round differently from `sd`."""
     running = extend(0.0)

@@ -14,7 +14,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset, read_dataset
 from circumflex.data.table import Table
 from circumflex.display import Display
-from circumflex.errors import FitError, InputError, one_of, warn, whole_number
+from circumflex.errors import FitError, InputError, listing, one_of, warn, whole_number
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.collation import collation_key
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
@@ -26,10 +26,11 @@ from circumflex.selection.functions import FUNCTIONS, Trial
 from circumflex.training.call import read_metric, read_settings
 from circumflex.training.departures import Departure, in_order
 from circumflex.training.evaluation import Evaluation
+from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel, Learner
 from circumflex.training.levels import lacks_a_level
 from circumflex.training.planning import rehearse_summary
-from circumflex.training.result import Fitted
+from circumflex.training.repeatable import Effort, require_drawn_resamples
 from circumflex.training.rules import choose
 from circumflex.training.runner import Runner, running
 from circumflex.training.train import require_known_options
@@ -203,6 +204,33 @@ class RfeResult(Fitted):
     start: StreamState
     evaluation: Evaluation
     model: FittedModel
+
+    steps = ("ranking", "the choice of size and variables", "fitting")
+
+    @property
+    def estimate(self) -> float:
+        return self.evaluation.merit(self.results["Variables"].tolist().index(self.opt_size))
+
+    @property
+    def choice(self) -> str:
+        return listing(self.opt_variables, limit=4)
+
+    def effort_for(self, asked: Effort) -> Effort:
+        return Effort(asked.max_pairs if self.call.control.method == "lpocv" else None)
+
+    def redo(self, data: Dataset, stream: RStream, effort: Effort, runner: Runner) -> "RfeResult":
+        require_drawn_resamples(self.call.control, self.data.n_rows, data)
+        call = replace(self.call, control=effort.applied_to(self.call.control))
+        return call.run(data, stream, self.model.learner.as_in, runner)
+
+    def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
+        return self.results, {"Variables": self.opt_size}
+
+    def plot(self) -> Any:
+        """The metric against the number of variables, as a matplotlib figure."""
+        from circumflex.report import figures
+
+        return figures.shown(figures.sizes, self)
 
     def display(self) -> Display:
         resampling = self.call.control.describe(len(self.evaluation.resamples))

@@ -48,6 +48,11 @@ class Evaluation:
             }
         return pd.DataFrame(columns)
 
+    def merit(self, candidate: int) -> float:
+        """A candidate's mean metric, signed so that higher is better."""
+        mean = exact_mean(self.scores[self.summary.names.index(self.metric), candidate])
+        return mean if find_metric(self.metric)[0].maximize else -mean
+
     def by_resample(self, candidate: int) -> pd.DataFrame:
         """One candidate's metrics in each resample. Pooled predictions have none."""
         if self.pooled or not len(self.resamples):
@@ -102,3 +107,9 @@ class Evaluation:
                 "need it skip them. Use fewer folds, or leave-pair-out: method='lpocv'."
             )
         return notes
+
+
+def mean_by_row(resamples: Resamples, held_out_values: Floats) -> Floats:
+    """Each row's mean over the resamples that held it out, or NaN if none did."""
+    means = pd.Series(held_out_values).groupby(resamples.held_out.rows).mean()
+    return np.asarray(means.reindex(range(resamples.n_rows)), np.float64)

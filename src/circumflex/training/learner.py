@@ -22,7 +22,8 @@ from circumflex.models.contract import (
 )
 from circumflex.models.encoding import encode, require_usable_values
 from circumflex.models.registry import find_method
-from circumflex.preprocess.folds import Folds, one_fold
+from circumflex.preprocess.features import Features
+from circumflex.preprocess.folds import Folds, Matrix, one_fold
 from circumflex.preprocess.steps import apply_learned, learn_and_apply
 from circumflex.rcompat.stream import RStream, StreamState
 from circumflex.rcompat.versions import Rules, rules_for
@@ -111,25 +112,43 @@ class FittedModel:
     state: State = field(repr=False)
     stream: StreamState = field(repr=False)
     departures: frozenset[Departure] = frozenset()
+    features: Features | None = None
+    """How a study derives `predictors` from the columns that it is given."""
+
+    def surviving_columns(self, n_columns: int) -> Ints:
+        """Which of the method's columns the filters let through."""
+        labelled = Matrix(
+            np.zeros((n_columns, 1)), np.arange(n_columns), np.ones(n_columns, np.bool_)
+        )
+        folds = self._preprocessed(labelled)
+        return folds.n_levels[0, : folds.n_columns[0]]
+
+    def _preprocessed(self, matrix: Matrix) -> Folds:
+        folds = one_fold(matrix, np.empty(0), len(self.outcome.levels))
+        return apply_learned(folds, self.learner.steps + self.learner.corrections, self.learned)
+
+    def _read(self, new: Any) -> tuple[Table, "pd.Index[Any]"]:
+        return self.schema.read(new, self.features.names if self.features else self.predictors)
 
     def predict_table(self, table: Table) -> Predictions:
         """Predict rows that are already checked and coded like the training rows."""
+        if self.features is not None:
+            table, _ = self.features.design(table)
         learner, table = self.learner, table.select(self.predictors)
         require_usable_values(table, learner.method, learner.steps)
-        folds = one_fold(encode(table, learner.method), np.empty(0), len(self.outcome.levels))
-        folds = apply_learned(folds, learner.steps + learner.corrections, self.learned)
+        folds = self._preprocessed(encode(table, learner.method))
         out = Predictions.blank(1, folds.n_held, folds.n_classes)
         learner.method.predict(self.state, folds, learner.settings, self.stream.resume(), out)
         return out
 
     def predict(self, new: Any) -> "pd.Series[Any]":
         """The class of each new row. Columns are matched by name."""
-        table, index = self.schema.read(new, self.predictors)
+        table, index = self._read(new)
         return self.outcome.labels(self.predict_table(table).predicted[0], index)
 
     def predict_proba(self, new: Any) -> pd.DataFrame:
         """The probability of each class for each new row, with the event first."""
-        table, index = self.schema.read(new, self.predictors)
+        table, index = self._read(new)
         probabilities = self.predict_table(table).probabilities[0]
         if np.isnan(probabilities).any():
             raise FitError("This model gives no probabilities: a class had too few training rows.")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError
 from circumflex.models.contract import Failure, raise_if_failed
@@ -30,11 +31,15 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
         rehearse_summary(stream, min(REHEARSAL_ROWS, data.n_rows), n_probabilities)
         stream.sample(data.n_rows, min(REHEARSAL_ROWS, data.n_rows))
         return Plan(resamples, grid, np.empty((0, 1), np.int64), None), departures
-    _require_room(len(resamples.held_out.rows), len(grid))
+    require_room(len(resamples.held_out.rows), len(grid))
     n_fits = int(call.learner.method.fit_numbers(grid).max()) + 1
-    n_seeds = len(resamples) * n_fits + 1
-    seeds = stream.sample(SEED_RANGE, n_seeds, replace=n_seeds > SEED_RANGE) + 1
+    seeds = draw_seeds(stream, len(resamples) * n_fits + 1)
     return Plan(resamples, grid, seeds[:-1].reshape(-1, n_fits), int(seeds[-1])), departures
+
+
+def draw_seeds(stream: RStream, count: int) -> Ints:
+    """As caret draws them, and with replacement where it would run out."""
+    return stream.sample(SEED_RANGE, count, replace=count > SEED_RANGE) + 1
 
 
 def rehearse_summary(stream: RStream, n_rows: int, n_probabilities: int) -> None:
@@ -58,7 +63,7 @@ def _candidates(
     return read_grid(pd.DataFrame(grid), method), prepared.departures
 
 
-def _require_room(n_held: int, n_candidates: int) -> None:
+def require_room(n_held: int, n_candidates: int) -> None:
     if n_held * n_candidates > MAX_PREDICTIONS:
         raise InputError(
             f"{n_candidates:,} candidates x {n_held:,} held-out rows are more predictions than the "

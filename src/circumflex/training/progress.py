@@ -31,7 +31,9 @@ class Progress:
             return
         text = progress.TextColumn("{task.description}", markup=False)
         columns = progress.BarColumn(), progress.TaskProgressColumn(), text
-        with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        with progress.Progress(
+            *columns, console=console, transient=True, redirect_stdout=False
+        ) as bar:
             self._bar = bar, bar.add_task("starting; a method's first use compiles it", total=1)
             yield
 

@@ -1,50 +1,30 @@
 """What train returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset
-from circumflex.data.labels import Label
-from circumflex.display import Display, Displayed
+from circumflex.data.outcome import Outcome
+from circumflex.display import Display
 from circumflex.errors import InputError
 from circumflex.inference.pairs import PairScores, pair_outcomes
 from circumflex.inference.roc import Roc
-from circumflex.rcompat.stream import StreamState
+from circumflex.rcompat.stream import RStream, StreamState
 from circumflex.training.call import Selection, TrainCall
 from circumflex.training.departures import Departure
-from circumflex.training.evaluation import Evaluation
+from circumflex.training.evaluation import Evaluation, mean_by_row
+from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel
 from circumflex.training.loop import Plan
+from circumflex.training.repeatable import Effort, require_drawn_resamples
+from circumflex.training.runner import Runner
 
 _ROWS_SHOWN = 12
-
-
-class Fitted(Displayed):
-    """What the results of train and rfe have in common."""
-
-    model: FittedModel
-    start: StreamState
-
-    @property
-    def seed(self) -> int | None:
-        """The seed that reproduces this result, unless it came from a stream in progress."""
-        return self.start.seed
-
-    @property
-    def event(self) -> Label:
-        return self.model.outcome.event
-
-    def predict(self, new: Any) -> "pd.Series[Any]":
-        """The final model's class for each new row. Columns are matched by name."""
-        return self.model.predict(new)
-
-    def predict_proba(self, new: Any) -> pd.DataFrame:
-        """The final model's probability of each class, with the event first."""
-        return self.model.predict_proba(new)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -90,7 +70,7 @@ class TrainResult(Fitted):
             )
         is_event = self.data.outcome.is_event
         events, others = self.evaluation.pair_scores(self.winner)
-        matrix, rounding = pair_outcomes(events, others), self.call.learner.rules.rounding
+        matrix, rounding = pair_outcomes(events, others), self.call.learner.settings.rounding
         return PairScores(
             matrix, events, others, is_event, self.event, self, self.cautions, rounding
         )
@@ -104,6 +84,57 @@ class TrainResult(Fitted):
         return Roc.of(
             self.data.outcome.is_event[self.plan.resamples.held_out.rows], scores, self.event
         )
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.data.outcome
+
+    @property
+    def probabilities(self) -> Floats:
+        """Each subject's mean held-out probability of the event under the winner."""
+        scores = self.evaluation.predictions.probabilities[self.winner, :, 0]
+        return mean_by_row(self.plan.resamples, scores)
+
+    @property
+    def steps(self) -> list[str]:
+        done = {
+            "feature selection": self.call.select is not None,
+            "preprocessing": bool(self.call.learner.steps),
+            "tuning": len(self.plan.grid) > 1,
+            "fitting": True,
+        }
+        return [step for step, was_done in done.items() if was_done]
+
+    @property
+    def estimate(self) -> float:
+        if not len(self.plan.resamples):
+            raise InputError("A fit without resampling has no estimate of its own.")
+        return self.evaluation.merit(self.winner)
+
+    @property
+    def choice(self) -> str:
+        tuned = self.best_tune.items() if self.call.learner.method.parameters else ()
+        return ", ".join(f"{name} = {value:.7g}" for name, value in tuned)
+
+    def effort_for(self, asked: Effort) -> Effort:
+        return Effort(asked.max_pairs if self.call.control.method == "lpocv" else None)
+
+    def redo(self, data: Dataset, stream: RStream, effort: Effort, runner: Runner) -> "TrainResult":
+        from circumflex.training.train import run_train
+
+        require_drawn_resamples(self.call.control, self.data.n_rows, data)
+        return run_train(
+            replace(self.call, control=effort.applied_to(self.call.control)), data, stream, runner
+        )
+
+    def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
+        return self.results, self.best_tune
+
+    def plot(self) -> Any:
+        """The metric against the tuning parameters, as a matplotlib figure."""
+        from circumflex.report import figures
+
+        return figures.shown(figures.tuning, self)
 
     def display(self) -> Display:
         learner, control = self.call.learner, self.call.control
@@ -122,7 +153,6 @@ class TrainResult(Fitted):
             table = table.nlargest(_ROWS_SHOWN, self.call.metric)
             facts.append(f"The best {_ROWS_SHOWN} of {len(self.results):,} candidates:")
         if learner.method.parameters:
-            values = ", ".join(f"{name} = {value:.7g}" for name, value in self.best_tune.items())
             rule = f" by {self.call.metric} ({control.selection_function})" * (len(table) > 1)
-            notes.insert(0, f"Chosen{rule}: {values}")
+            notes.insert(0, f"Chosen{rule}: {self.choice}")
         return Display(f"{learner.method.label} ({learner.method.name})", facts, table, notes)

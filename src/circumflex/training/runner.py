@@ -28,7 +28,9 @@ class Runner:
 
     def split(self, efforts: Sequence[float]) -> list["Runner"]:
         """A runner for each of several pieces of work that follow one another."""
-        return [replace(self, share=self.share * effort / (sum(efforts) or 1)) for effort in efforts]
+        return [
+            replace(self, share=self.share * effort / (sum(efforts) or 1)) for effort in efforts
+        ]
 
     def within(self, context: str) -> "Runner":
         return replace(self, context=f"{self.context}{context}: ")

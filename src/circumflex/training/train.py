@@ -110,7 +110,11 @@ def require_known_options(options: Iterable[str], known: Iterable[str], function
 def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -> TrainResult:
     learner, start = call.learner, stream.snapshot()
     require_usable_values(data.predictors, learner.method, learner.steps)
-    selection = call.select.run(data, stream, learner.as_in, replace(runner, share=0)) if call.select else None
+    selection = (
+        call.select.run(data, stream, learner.as_in, replace(runner, share=0))
+        if call.select
+        else None
+    )
     selected = data.select(selection.opt_variables) if selection else data
     plan, from_grid = draw_plan(call, selected, stream)
     evaluation, from_resamples = _resample(call, data, plan, stream, runner)
@@ -128,9 +132,7 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
         *_factor_departures(learner, data),
     ]
     return TrainResult(
-        results=in_ascending_order(table, learner.method)
-        .head(plan.n_fits)
-        .reset_index(drop=True),
+        results=in_ascending_order(table, learner.method).head(plan.n_fits).reset_index(drop=True),
         best_tune={name: candidates[name].tolist()[winner] for name in candidates.columns},
         resample=evaluation.by_resample(winner),
         departures=in_order([*departures, *(selection.departures if selection else ())]),

@@ -83,9 +83,14 @@ def _score_folds(
                 continue
             if grid[candidate, 0] != alpha:
                 alpha = grid[candidate, 0]
-                n_points = follow_path(problem, work, n_terms, n_train, span, alpha, grid[candidate, 1])
+                n_points = follow_path(
+                    problem, work, n_terms, n_train, span, alpha, grid[candidate, 1]
+                )
             interpolate(problem, work, n_terms, n_points, grid[candidate, 1], coefficients)
-            predicted, shares = out.predicted[candidate, start:], out.probabilities[candidate, start:]
+            predicted, shares = (
+                out.predicted[candidate, start:],
+                out.probabilities[candidate, start:],
+            )
             _classify(x, n_train, n_train + n_held, coefficients, predicted, shares)
         start += n_held
 
@@ -95,7 +100,9 @@ def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Pre
     _score_folds(folds, grid, order, *workspaces(folds, N_POINTS), coefficients, out)
 
 
-def _path(folds: Folds, n_points: int, alpha: float, wanted: float) -> tuple[Problem, Work, int, int]:
+def _path(
+    folds: Folds, n_points: int, alpha: float, wanted: float
+) -> tuple[Problem, Work, int, int]:
     problem, work = workspaces(folds, n_points)
     failure, n_terms, span = _open_fold(folds, 0, problem)
     raise_if_failed(failure)
@@ -122,13 +129,19 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
         return {"alpha": alphas, "lambda": np.array([2.0 ** float(each) for each in exponents])}
     _, work, _, n_fitted = _path(folds, length + 2, 0.5, 0.0)
     lambdas = work.lambdas[1 : n_fitted - 1]
-    return {"alpha": np.tile(even_steps(0.1, 1, length), len(lambdas)), "lambda": lambdas.repeat(length)}
+    return {
+        "alpha": np.tile(even_steps(0.1, 1, length), len(lambdas)),
+        "lambda": lambdas.repeat(length),
+    }
 
 
 GLMNET = Method(
     name="glmnet",
     label="Elastic net",
-    parameters=(Parameter("alpha", high=1, low_allowed=True), Parameter("lambda", low_allowed=True)),
+    parameters=(
+        Parameter("alpha", high=1, low_allowed=True),
+        Parameter("lambda", low_allowed=True),
+    ),
     grid=_grid,
     simplest_first=(("lambda", False), ("alpha", True)),
     score=_score,

@@ -75,7 +75,9 @@ def workspaces(folds: Folds, n_points: int) -> tuple[Problem, Work]:
     source, *lists = np.zeros((4, n_terms), np.uint32)
     centres, scales, *by_term = np.zeros((6, n_terms))
     path = np.zeros(n_points), np.zeros((n_points, n_terms))
-    return Problem(z, y, source, centres, scales), Work._make([*by_term, *lists, weighted, *by_row, *path])
+    return Problem(z, y, source, centres, scales), Work._make(
+        [*by_term, *lists, weighted, *by_row, *path]
+    )
 
 
 @kernel
@@ -93,7 +95,11 @@ def set_up(x: Floats, y: Floats, problem: Problem) -> int:
         scale = math.sqrt(dot(z, z, n_rows) / n_rows)
         for row in range(n_rows):
             z[row] /= scale
-        problem.source[n_terms], problem.centres[n_terms], problem.scales[n_terms] = column, centre, scale
+        problem.source[n_terms], problem.centres[n_terms], problem.scales[n_terms] = (
+            column,
+            centre,
+            scale,
+        )
         n_terms += 1
     for row in range(len(ones)):
         problem.z[n_terms, row] = ones[row]
@@ -116,7 +122,9 @@ def _refresh(problem: Problem, work: Work, n_terms: int, n_entered: int, n_rows:
         q = where(value > 0.0, 1.0, small) / (1.0 + small)
         store(work.weights, start, counts * q * (1.0 - q) / n_rows)
         store(work.residual, start, counts * (y - q) / n_rows)
-        likelihood = likelihood * where(counts > 0.0, maximum(where(y > 0.0, q, 1.0 - q), 1e-9), 1.0)
+        likelihood = likelihood * where(
+            counts > 0.0, maximum(where(y > 0.0, q, 1.0 - q), 1e-9), 1.0
+        )
         if start % 32 == 32 - WIDTH or start + WIDTH >= n_rows:  # Before the product underflows.
             loss, likelihood = loss - math.log(product_of(likelihood)), spread(1.0)
     return loss / n_rows
@@ -227,7 +235,13 @@ def _solve_point(
 
 @kernel
 def follow_path(
-    problem: Problem, work: Work, n_terms: int, n_rows: int, span: float, alpha: float, wanted: float
+    problem: Problem,
+    work: Work,
+    n_terms: int,
+    n_rows: int,
+    span: float,
+    alpha: float,
+    wanted: float,
 ) -> int:
     """Fit points from the null model down to `span` of its lambda, or just past `wanted`.
 

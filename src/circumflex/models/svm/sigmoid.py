@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from circumflex.arrays import Floats
-from circumflex.compiled.jit import helper, inline
+from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.compiled.lanes import WIDTH, exp, load, maximum, product_of, spread, total, where
 from circumflex.models.radial import coupled
 
@@ -39,7 +39,7 @@ def _loss_and_derivatives(
     return total(loss) + logs, total(by_a), total(by_b), total(by_aa), total(by_ab), total(by_bb)
 
 
-@helper
+@kernel
 def fit_sigmoid(
     decisions: Floats, signs: Floats, n_first: int, n_second: int
 ) -> tuple[float, float]:

@@ -1,0 +1,181 @@
+"""Calibration of held-out probabilities, their Brier score and their decision curve."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from circumflex.arrays import Bools, Floats
+from circumflex.compiled.lanes import aligned_zeros
+from circumflex.data.labels import Label
+from circumflex.display import Display, Displayed
+from circumflex.errors import FitError, InputError, one_of, whole_number
+from circumflex.inference.roc import roc
+from circumflex.rcompat.stream import Seed, StreamState, open_stream
+from circumflex.resampling import draws
+from circumflex.resampling.strata import Strata
+
+_NEAREST_TO_CERTAIN = 1e-3
+
+
+def _logit(probabilities: Floats) -> Floats:
+    bounded = np.clip(probabilities, _NEAREST_TO_CERTAIN, 1 - _NEAREST_TO_CERTAIN)
+    return np.asarray(np.log(bounded / (1 - bounded)))
+
+
+@dataclass(frozen=True)
+class Platt:
+    """Platt's sigmoid, fitted to the log odds."""
+
+    slope: float
+    intercept: float
+
+    @classmethod
+    def fit(cls, probabilities: Floats, is_event: Bools) -> "Platt":
+        from circumflex.models.svm.sigmoid import fit_sigmoid
+
+        logits, signs = aligned_zeros(2, len(is_event))
+        logits[: len(is_event)], signs[: len(is_event)] = _logit(probabilities), 2 * is_event - 1
+        a, b = fit_sigmoid(logits, signs, int((~is_event).sum()), int(is_event.sum()))
+        if np.isnan(a):
+            raise FitError("No sigmoid could be fitted to these probabilities. Try 'isotonic'.")
+        return cls(-a, -b)
+
+    def __call__(self, probabilities: Floats) -> Floats:
+        return np.asarray(1 / (1 + np.exp(-self.intercept - self.slope * _logit(probabilities))))
+
+
+@dataclass(frozen=True, eq=False)
+class Isotonic:
+    """The best rising fit, linear between the probabilities seen and flat beyond them."""
+
+    knots: Floats
+    values: Floats
+
+    @classmethod
+    def fit(cls, probabilities: Floats, is_event: Bools) -> "Isotonic":
+        from scipy.optimize import isotonic_regression
+
+        knots, places, counts = np.unique(probabilities, return_inverse=True, return_counts=True)
+        return cls(
+            knots, isotonic_regression(np.bincount(places, is_event) / counts, weights=counts).x
+        )
+
+    def __call__(self, probabilities: Floats) -> Floats:
+        return np.interp(probabilities, self.knots, self.values)
+
+
+_METHODS: dict[str, type[Platt] | type[Isotonic]] = {"platt": Platt, "isotonic": Isotonic}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Calibration(Displayed):
+    method: str
+    mapping: Platt | Isotonic
+    """Fitted to all subjects, for use on new ones."""
+    is_event: Bools
+    probabilities: Floats
+    calibrated: Floats
+    """Each from a mapping that was fitted without that subject's fold."""
+    event: Label
+    start: StreamState
+
+    @property
+    def brier(self) -> float:
+        return float(np.mean((self.probabilities - self.is_event) ** 2))
+
+    @property
+    def calibrated_brier(self) -> float:
+        return float(np.mean((self.calibrated - self.is_event) ** 2))
+
+    @property
+    def baseline_brier(self) -> float:
+        """Of always predicting the share of events."""
+        return float(self.is_event.var())
+
+    def apply(self, probabilities: ArrayLike) -> Floats:
+        """Calibrate new probabilities of the event."""
+        return self.mapping(np.asarray(probabilities, float))
+
+    def bins(self, n_bins: int = 5, calibrated: bool = False) -> pd.DataFrame:
+        """The mean probability and the share of events in groups of about equal size."""
+        predicted = self.calibrated if calibrated else self.probabilities
+        edges = np.quantile(predicted, np.linspace(0, 1, whole_number(n_bins, "n_bins") + 1)[1:-1])
+        rows = pd.DataFrame({"predicted": predicted, "observed": self.is_event})
+        groups = rows.groupby(np.searchsorted(edges, predicted))
+        return groups.mean().assign(n=groups.size()).reset_index(drop=True)
+
+    def decision_curve(self, thresholds: ArrayLike | None = None) -> pd.DataFrame:
+        """Net benefit (Vickers and Elkin 2006) of acting where the risk reaches each threshold."""
+        cuts = (
+            np.arange(1, 81) / 100
+            if thresholds is None
+            else np.ravel(np.asarray(thresholds, float))
+        )
+        if not ((cuts >= 0) & (cuts < 1)).all():
+            raise InputError("Thresholds are risks, from 0 up to but not including 1.")
+        worth = np.where(self.is_event, 1.0, -(cuts / (1 - cuts))[:, None])
+        risks: dict[str, Floats | float] = {
+            "model": self.probabilities,
+            "calibrated": self.calibrated,
+            "treat_all": 1.0,
+        }
+        benefits = {
+            name: (worth * (risk >= cuts[:, None])).mean(axis=1) for name, risk in risks.items()
+        }
+        return pd.DataFrame({"threshold": cuts} | benefits)
+
+    def plot(self) -> Any:
+        """The calibration plot and the decision curve, as a matplotlib figure."""
+        from circumflex.report import figures
+
+        return figures.shown(figures.calibration, [self])
+
+    def display(self) -> Display:
+        return Display(
+            f"Brier score {self.brier:.4f}, and {self.calibrated_brier:.4f} after {self.method} "
+            "calibration",
+            [
+                f"Always predicting the share of events scores {self.baseline_brier:.4f}; the "
+                f"event is {self.event!r}"
+            ],
+            self.bins(),
+        )
+
+
+def calibrate(
+    y: Any,
+    probabilities: Any = None,
+    *,
+    method: str = "platt",
+    event: object = None,
+    folds: int = 5,
+    seed: Seed = None,
+) -> Calibration:
+    """Calibrate held-out probabilities of the event by "platt" or "isotonic".
+
+    Pass labels and probabilities, or a result of `nested` or `train`, whose held-out predictions
+    are used. The calibrated figures are themselves cross-validated over `folds`.
+    """
+    kind = _METHODS[one_of(method, _METHODS, "calibration method")]
+    if probabilities is None:
+        if not hasattr(y, "probabilities"):
+            raise InputError("Pass labels and probabilities, or a result of nested or train.")
+        y, probabilities, event = y.outcome.labels(y.outcome.codes), y.probabilities, y.event
+    curve, stream = roc(y, probabilities, event=event), open_stream(seed)
+    present = ~np.isnan(curve.scores)
+    risks, is_event, start = curve.scores[present], curve.is_event[present], stream.snapshot()
+    if risks.min() < 0 or risks.max() > 1:
+        raise InputError(
+            f"Probabilities lie from 0 to 1, but these span {risks.min():g} to {risks.max():g}."
+        )
+    calibrated = np.empty(len(risks))
+    for rows in draws.folds(
+        Strata(["0", "1"], is_event.astype(int)), whole_number(folds, "folds", 2), stream
+    ):
+        calibrated[rows] = kind.fit(np.delete(risks, rows), np.delete(is_event, rows))(risks[rows])
+    return Calibration(
+        method, kind.fit(risks, is_event), is_event, risks, calibrated, curve.event, start
+    )

@@ -1,0 +1,1 @@
+"""Published studies, composed from the parts."""

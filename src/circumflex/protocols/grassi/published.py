@@ -1,0 +1,113 @@
+"""The paper's inference from a finished search: intervals, tests, subgroups and single features."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from circumflex.arrays import Bools
+from circumflex.data.dataset import Dataset, read_dataset
+from circumflex.errors import UndefinedError
+from circumflex.inference.pairs import PairScores
+from circumflex.inference.results import Comparison, Interval
+from circumflex.models.encoding import require_usable_values
+from circumflex.models.registry import find_method
+from circumflex.preprocess.features import Features
+from circumflex.protocols.grassi.search import Search, pair_call
+from circumflex.protocols.grassi.settings import Entry, Grassi
+from circumflex.rcompat.stream import RStream, StreamState
+from circumflex.training.result import TrainResult
+from circumflex.training.runner import Runner, running
+from circumflex.training.train import run_train
+
+Value = TypeVar("Value")
+WHOLE_SAMPLE = "Whole sample"
+
+
+def if_defined(compute: Callable[[], Value]) -> Value | None:
+    try:
+        return compute()
+    except UndefinedError:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Pair scores with their BCa interval, which is None where it is undefined."""
+
+    pairs: PairScores
+    bca: Interval | None
+
+    def row(self) -> dict[str, float]:
+        lower, upper = (self.bca.lower, self.bca.upper) if self.bca else (np.nan, np.nan)
+        return {"auc": self.pairs.auc, "bca_lower": lower, "bca_upper": upper}
+
+
+@dataclass(frozen=True, eq=False)
+class Published:
+    """Every interval and test uses one seed, and so the same resamples of the subjects."""
+
+    models: dict[Entry, Scored]
+    against_best: dict[Entry, Comparison | None]
+    against_all_features: dict[Entry, Comparison | None]
+    members: Mapping[str, Bools]
+    subgroups: dict[str, Scored]
+    """The best model's pairs within each subgroup that has both classes."""
+    single_features: dict[str, Scored]
+
+
+def infer(search: Search, members: Mapping[str, Bools], runner: Runner) -> Published:
+    n_boot, seed, best = search.settings.n_boot, search.seeds.later["bootstrap"], search.best
+
+    def scored(pairs: PairScores) -> Scored:
+        return Scored(pairs, if_defined(lambda: pairs.ci("bca", n_boot=n_boot, seed=seed)))
+
+    def test(first: Entry, second: Entry) -> Comparison | None:
+        one, other = models[first].pairs, models[second].pairs
+        return if_defined(lambda: one.test(other, "grassi", n_boot=n_boot, seed=seed))
+
+    models = {model.entry: scored(model.fit.pairs) for model in search.models}
+    baselines = {
+        entry: entry._replace(features="all") for entry in models if entry.features != "all"
+    }
+    within = {name: best.fit.pairs.within(rows) for name, rows in members.items()}
+    start = search.start.resume().reseeded(search.seeds.later["single features"]).snapshot()
+    alone = _fit_single_features(search.data, search.settings, start, runner)
+    return Published(
+        models=models,
+        against_best={entry: test(best.entry, entry) for entry in models if entry != best.entry},
+        against_all_features={
+            entry: test(entry, base) for entry, base in baselines.items() if base in models
+        },
+        members=members,
+        subgroups={name: scored(pairs) for name, pairs in within.items() if pairs.matrix.size},
+        single_features={name: scored(fit.pairs) for name, fit in alone.items()},
+    )
+
+
+def _fit_single_features(
+    data: Dataset, settings: Grassi, start: StreamState, runner: Runner
+) -> dict[str, TrainResult]:
+    features = Features.learn(data.predictors)
+
+    def fit(name: str, inner: Runner) -> TrainResult:
+        stream, (design, _) = start.resume(), features.select([name]).design(data.predictors)
+        return run_train(
+            pair_call("glm", settings, stream), Dataset(design, data.outcome), stream, inner
+        )
+
+    return dict(
+        zip(features.names, runner.map(fit, features.names, "single features"), strict=True)
+    )
+
+
+def single_features(
+    x: Any, y: Any, *, event: object = None, n_jobs: int | None = None
+) -> dict[str, PairScores]:
+    """Each variable's own pair scores under logistic regression, as in Table 4."""
+    data = read_dataset(x, y, event)
+    require_usable_values(data.predictors, find_method("glm"), ())
+    with running(n_jobs, progress=False) as runner:
+        fits = _fit_single_features(data, Grassi(), RStream(1).snapshot(), runner)
+    return {name: fit.pairs for name, fit in fits.items()}

@@ -1,0 +1,217 @@
+"""The part of the study that learns: scaling, both selections, every model, and the choice."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from circumflex.data.dataset import Dataset
+from circumflex.data.table import Table
+from circumflex.errors import FitError, UndefinedError
+from circumflex.models.contract import Predictions, Settings
+from circumflex.models.registry import find_method
+from circumflex.preprocess.features import Features
+from circumflex.protocols.grassi.settings import ENTRIES, METHODS, Entry, Grassi
+from circumflex.rcompat.stream import RStream, StreamState
+from circumflex.selection.elastic_net import elastic_net_selection
+from circumflex.selection.repeated import RepeatedRfe, repeat_rfe
+from circumflex.selection.rfe import Rfe, RfeControl
+from circumflex.training.call import TrainCall, TrainControl
+from circumflex.training.learner import FittedModel, Learner
+from circumflex.training.planning import draw_seeds
+from circumflex.training.repeatable import Effort
+from circumflex.training.result import TrainResult
+from circumflex.training.runner import Runner
+from circumflex.training.train import run_train
+
+LATER_STEPS = (
+    "single features",
+    "bootstrap",
+    "nested",
+    "bias",
+    "tournament",
+    "calibration",
+    "permutations",
+)
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """All drawn first, in this order, so that no setting changes another step's seed."""
+
+    models: dict[Entry, int]
+    later: dict[str, int]
+    rfe_runs: list[int]
+
+    @classmethod
+    def draw(cls, stream: RStream, n_runs: int) -> "Seeds":
+        seeds = iter(draw_seeds(stream, len(ENTRIES) + len(LATER_STEPS) + n_runs).tolist())
+        return cls(
+            {each: next(seeds) for each in ENTRIES},
+            {each: next(seeds) for each in LATER_STEPS},
+            [*seeds],
+        )
+
+    def in_order(self) -> list[int]:
+        return [*self.models.values(), *self.later.values(), *self.rfe_runs]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    entry: Entry
+    features: Features
+    fit: TrainResult
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def auc(self) -> float:
+        return self.fit.estimate
+
+    @property
+    def final(self) -> FittedModel:
+        """The final fit, taking rows as the cohort's table has them."""
+        schema = replace(self.fit.model.schema, columns=self.features.columns)
+        return replace(self.fit.model, schema=schema, features=self.features)
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    settings: Grassi
+    data: Dataset
+    start: StreamState
+    seeds: Seeds
+    rfe: RepeatedRfe | None
+    selected: dict[str, list[str]]
+    """The variables of "all", and of "EN" and "RFE" where those ran."""
+    models: tuple[Model, ...]
+    skipped: dict[Entry, str]
+    """The models that could not be fitted, and why."""
+
+    @property
+    def best(self) -> Model:
+        """The highest AUC; of equals, the first."""
+        return max(self.models, key=lambda model: model.auc)
+
+    @property
+    def steps(self) -> list[str]:
+        selections = [f"selection by {name}" for name in self.selected if name != "all"]
+        return [
+            "scaling",
+            *selections,
+            "tuning",
+            *["the choice among models"] * (len(self.models) > 1),
+        ]
+
+    @property
+    def estimate(self) -> float:
+        return self.best.auc
+
+    @property
+    def choice(self) -> str:
+        return self.best.name
+
+    def effort_for(self, asked: Effort) -> Effort:
+        return inner_effort(self.settings, self.data, asked)
+
+    def redo(self, data: Dataset, stream: RStream, effort: Effort, runner: Runner) -> "Search":
+        return run_search(self.settings, data, stream, effort, runner)
+
+    def predict_table(self, table: Table) -> Predictions:
+        return self.best.final.predict_table(table)
+
+
+def count_pairs(data: Dataset) -> int:
+    return int(np.bincount(data.outcome.codes).prod())
+
+
+def inner_effort(settings: Grassi, data: Dataset, asked: Effort) -> Effort:
+    """The defaults keep a five-fold nested estimate near the cost of the study itself."""
+    pairs = asked.max_pairs or settings.inner_max_pairs or math.ceil(count_pairs(data) / 3)
+    runs = asked.rfe_runs or settings.inner_rfe_runs or math.ceil(settings.rfe_runs / 4)
+    return Effort(pairs, runs if settings.uses_rfe else None)
+
+
+def pair_call(
+    method: str, settings: Grassi, stream: RStream, max_pairs: int | None = None
+) -> TrainCall:
+    learner = Learner(method, (), Settings(True, stream.rounding, {}), settings.as_in)
+    control = TrainControl("lpocv", search="random", max_pairs=max_pairs)
+    return TrainCall(learner, "ROC", control, settings.candidates)
+
+
+def expected_efforts(
+    settings: Grassi, shape: tuple[int, int], n_pairs: int, n_runs: int
+) -> list[float]:
+    """Rough nanoseconds of the rfe runs and then of each model, to tell the time left."""
+    (n_columns, n_rows), plain = shape, Settings(True, False, {})
+    sizes = settings.rfe_sizes or range(1, n_columns + 1)
+    per_tree = sum(n_rows * math.log2(n_rows) * (1 + 2 * math.sqrt(size)) for size in sizes)
+    efforts = [settings.uses_rfe * n_runs * settings.rfe_folds * settings.rfe_trees * per_tree]
+    for entry in settings.entries:
+        method = find_method(METHODS[entry.learner])
+        width = (
+            n_columns
+            * (2 if entry.learner == "EN-poly" else 1)
+            // (1 if entry.features == "all" else 2)
+        )
+        n_candidates = settings.candidates if method.parameters else 1
+        efforts.append(n_pairs * n_candidates * method.effort(n_rows, 2, width, plain))
+    return efforts
+
+
+def run_search(
+    settings: Grassi, data: Dataset, stream: RStream, effort: Effort, runner: Runner
+) -> Search:
+    start, table = stream.snapshot(), data.predictors
+    seeds, features = (
+        Seeds.draw(stream, effort.rfe_runs or settings.rfe_runs),
+        Features.learn(table),
+    )
+    n_pairs = min(effort.max_pairs or count_pairs(data), count_pairs(data))
+    for_rfe, *for_models = runner.split(
+        expected_efforts(settings, table.values.shape, n_pairs, len(seeds.rfe_runs))
+    )
+    selected, rfe = {"all": table.names}, None
+    if settings.uses_rfe:
+        standardised = Dataset(features.standardised(table), data.outcome)
+        streams = [stream.reseeded(seed) for seed in seeds.rfe_runs]
+        rfe = repeat_rfe(_rfe_call(settings, table), standardised, streams, settings.as_in, for_rfe)
+        selected["RFE"] = rfe.selected
+    models, skipped = [], {}
+    for entry, own_runner in zip(settings.entries, for_models, strict=True):
+        call = pair_call(METHODS[entry.learner], settings, stream, effort.max_pairs)
+        own_stream = stream.reseeded(seeds.models[entry])
+        try:
+            chosen = _features_for(entry, features, selected.get(entry.features, ()))
+            design, origins = chosen.design(table)
+            fit = run_train(
+                call, Dataset(design, data.outcome), own_stream, own_runner.within(entry.name)
+            )
+        except (FitError, UndefinedError) as error:
+            skipped[entry] = str(error)
+            own_runner.finish(f"{entry.name} skipped")
+            continue
+        models.append(Model(entry, chosen, fit))
+        if entry.learner == "EN":
+            used = origins[np.isin(design.names, elastic_net_selection(fit))]
+            selected["EN"] = [table.names[position] for position in np.unique(used)]
+    if not models:
+        raise FitError(f"No model could be fitted. {next(iter(skipped.values()))}")
+    return Search(settings, data, start, seeds, rfe, selected, tuple(models), skipped)
+
+
+def _rfe_call(settings: Grassi, table: Table) -> Rfe:
+    sizes = settings.rfe_sizes or range(1, len(table.columns) + 1)
+    return Rfe(
+        sizes, "rf", RfeControl("cv", settings.rfe_folds), "Accuracy", {"ntree": settings.rfe_trees}
+    )
+
+
+def _features_for(entry: Entry, features: Features, names: Sequence[str]) -> Features:
+    if not names:
+        raise UndefinedError(f"The selection by {entry.features} is empty.")
+    return replace(features.select(names), degree=3 if entry.learner == "EN-poly" else 1)

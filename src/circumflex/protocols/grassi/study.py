@@ -1,0 +1,231 @@
+"""The whole study: the paper's analysis, and honest estimates beside it."""
+
+import warnings
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.data.cohort import Cohort, prepare_cohort
+from circumflex.data.dataset import Dataset
+from circumflex.data.frames import as_frame
+from circumflex.data.labels import Label
+from circumflex.display import Display
+from circumflex.errors import CircumflexWarning, InputError, one_of
+from circumflex.inference.bootstrap import read_n_boot
+from circumflex.inference.calibration import Calibration, calibrate
+from circumflex.protocols.grassi import groups, tables
+from circumflex.protocols.grassi.published import Published, if_defined, infer
+from circumflex.protocols.grassi.search import (
+    Search,
+    count_pairs,
+    expected_efforts,
+    inner_effort,
+    run_search,
+)
+from circumflex.protocols.grassi.settings import Grassi
+from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
+from circumflex.rcompat.versions import rules_for
+from circumflex.resampling.control import Resampling
+from circumflex.training.departures import Departure, in_order
+from circumflex.training.fitted import Fitted
+from circumflex.training.learner import FittedModel
+from circumflex.training.nested import Nested, run_nested
+from circumflex.training.optimism import BiasCorrected, correct_bias
+from circumflex.training.permutation import PermutationTest, run_permutations
+from circumflex.training.planning import require_room
+from circumflex.training.repeatable import Effort
+from circumflex.training.runner import Runner, running
+from circumflex.training.tournament import Tournament, run_tournament
+
+FEWEST_IN_A_CLASS = 5
+BIAS_ROUNDS = 1000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GrassiResult(Fitted):
+    nested: Nested | None
+    """The estimate to report: the whole search, redone inside outer folds."""
+    table1: pd.DataFrame
+    table2: pd.DataFrame
+    table3: pd.DataFrame
+    table4: pd.DataFrame
+    bias_corrected: BiasCorrected | None
+    permutation: PermutationTest | None
+    tournament: Tournament | None
+    calibrations: tuple[Calibration, ...]
+    """Platt's and the isotonic one, of the nested held-out probabilities."""
+    cohort: Cohort
+    search: Search
+    published: Published
+    start: StreamState
+    model: FittedModel
+    """The best model, fitted to the whole cohort. It takes rows as the table has them."""
+    notes: tuple[str, ...]
+
+    @property
+    def settings(self) -> Grassi:
+        return self.search.settings
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        named = {f"table{number}": getattr(self, f"table{number}") for number in range(1, 5)}
+        named["exclusions"] = self.cohort.exclusions
+        if self.nested is not None:
+            named["nested_folds"] = self.nested.folds
+            named["decision_curve"] = self.calibrations[0].decision_curve()
+        return named
+
+    @property
+    def departures(self) -> tuple[Departure, ...]:
+        return in_order(each for model in self.search.models for each in model.fit.departures)
+
+    def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
+        return self.search.best.fit.tuning()
+
+    def plot(self) -> Any:
+        """Figure 1, as a matplotlib figure."""
+        from circumflex.report import figures
+
+        return figures.shown(figures.models, self)
+
+    def display(self) -> Display:
+        facts = [f"{self.cohort.data.describe()}; {self.start}"]
+        if self.nested is not None:
+            facts.append(f"{self.nested.display().title}. This is the estimate to report.")
+        facts.append(
+            f"As published: {self.search.best.name}, AUC {self.search.estimate:.4f}. That is "
+            "optimistic, since selection and tuning saw every subject."
+        )
+        facts += [each.display().title for each in (self.bias_corrected, self.permutation) if each]
+        table = self.table2[["model", "auc", "bca_lower", "bca_upper", "t_vs_best", "p_vs_best"]]
+        return Display(
+            "The study of Grassi 2018", facts, table.round(4), [*self.notes, *self.departures]
+        )
+
+
+def grassi(
+    table: Any,
+    outcome: str,
+    event: Label | None = None,
+    *,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> GrassiResult:
+    """Run the study of Grassi et al. 2018 on a table with a row per subject.
+
+    settings: any of the fields of `Grassi`, such as `exclude`, `subgroup` or `rfe_runs`.
+    """
+    for name in settings:
+        one_of(name, [field.name for field in fields(Grassi)], "setting")
+    checked = Grassi(**settings)
+    stream = open_stream(seed, rules_for(checked.as_in).rounding)
+    with running(n_jobs, progress) as runner:
+        return run_study(checked, as_frame(table), outcome, event, stream, runner)
+
+
+def run_study(
+    settings: Grassi,
+    frame: pd.DataFrame,
+    outcome: str,
+    event: Label | None,
+    stream: RStream,
+    runner: Runner,
+) -> GrassiResult:
+    cohort = prepare_cohort(
+        frame,
+        outcome,
+        event,
+        exclude=settings.exclude,
+        categorical=settings.categorical,
+        max_missing=settings.max_missing,
+    )
+    members = groups.subgroup_members(frame, cohort.rows, settings)
+    domain_of = groups.domains_by_variable(frame, settings)
+    _require_feasible(settings, cohort.data)
+    for_search, for_rest, for_nested, for_permutations = runner.split(
+        _efforts(settings, cohort.data)
+    )
+    search = run_search(settings, cohort.data, stream, Effort(), for_search)
+    later = {step: stream.reseeded(seed) for step, seed in search.seeds.later.items()}
+    for_features, for_tournament = for_rest.split([1, 1])
+    with warnings.catch_warnings(record=True, action="always", category=CircumflexWarning) as heard:
+        published = infer(search, members, for_features)
+    evaluations = [model.fit.evaluation for model in search.models]
+    nested = permutation = None
+    if settings.outer_folds:
+        outer = Resampling("cv", settings.outer_folds)
+        nested = run_nested(search, outer, Effort(), later["nested"], for_nested)
+    if settings.permutations:
+        permutation = run_permutations(
+            search, settings.permutations, Effort(), later["permutations"], for_permutations
+        )
+    calibration_seed = search.seeds.later["calibration"]
+    return GrassiResult(
+        nested=nested,
+        table1=tables.table1(search),
+        table2=tables.table2(search, published),
+        table3=tables.table3(search, published),
+        table4=tables.table4(search, published, domain_of),
+        bias_corrected=if_defined(
+            lambda: correct_bias(evaluations, BIAS_ROUNDS, 0.95, later["bias"])
+        ),
+        permutation=permutation,
+        tournament=if_defined(
+            lambda: run_tournament(
+                search.best.fit, later["tournament"], for_tournament.within("tournament")
+            )
+        ),
+        calibrations=tuple(
+            calibrate(nested, method=method, seed=calibration_seed)
+            for method in ("platt", "isotonic")
+            if nested
+        ),
+        cohort=cohort,
+        search=search,
+        published=published,
+        start=search.start,
+        model=search.best.final,
+        notes=(*_skipping_notes(search), *dict.fromkeys(str(each.message) for each in heard or ())),
+    )
+
+
+def _require_feasible(settings: Grassi, data: Dataset) -> None:
+    """Refuse now what would otherwise fail minutes into the run."""
+    counts, fewest = np.bincount(data.outcome.codes), max(FEWEST_IN_A_CLASS, settings.outer_folds)
+    if counts.min() < fewest:
+        raise InputError(
+            f"The cohort has {counts.min()} complete rows of "
+            f"{data.outcome.levels[counts.argmin()]!r}, and the study needs {fewest}. Exclude "
+            "variables with gaps, or lower outer_folds."
+        )
+    require_room(2 * count_pairs(data) * len(settings.entries), settings.candidates)
+    read_n_boot(settings.n_boot, data.n_rows)
+
+
+def _efforts(settings: Grassi, data: Dataset) -> list[float]:
+    """Of the search, the smaller steps, the nested estimate and the permutations."""
+    shape, n_pairs = data.predictors.values.shape, count_pairs(data)
+    inner = inner_effort(settings, data, Effort())
+    whole = sum(expected_efforts(settings, shape, n_pairs, settings.rfe_runs))
+    saving = sum(
+        expected_efforts(
+            settings, shape, min(inner.max_pairs or n_pairs, n_pairs), inner.rfe_runs or 0
+        )
+    )
+    return [
+        whole,
+        whole / 100,
+        0.75 * saving * settings.outer_folds,
+        saving * settings.permutations,
+    ]
+
+
+def _skipping_notes(search: Search) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for entry, reason in search.skipped.items():
+        by_reason.setdefault(reason, []).append(entry.name)
+    return [f"{reason} Skipped: {', '.join(names)}." for reason, names in by_reason.items()]

@@ -1,0 +1,165 @@
+"""The paper's four tables, as frames."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Bools, Floats
+from circumflex.data.labels import label_text
+from circumflex.data.table import Column
+from circumflex.inference.results import Comparison
+from circumflex.preprocess.features import continuous_columns
+from circumflex.protocols.grassi.published import WHOLE_SAMPLE, Published, if_defined
+from circumflex.protocols.grassi.search import Search
+from circumflex.protocols.grassi.settings import METHODS
+
+Row = dict[str, Any]
+OTHER_DOMAIN = "Other"
+
+_DESCRIPTIONS = [
+    f"{side}_{figure}"
+    for figures in (("mean", "sd"), ("n", "percent"))
+    for side in ("non_event", "event")
+    for figure in figures
+]
+_POINT_COLUMNS = ["point", "threshold", "sensitivity", "specificity", "balanced_accuracy"]
+
+
+def _selection_of(name: str, search: Search) -> Row:
+    chosen = {by: name in names for by, names in search.selected.items()}
+    rate = np.nan if search.rfe is None else 100 * search.rfe.rates[name]
+    return {"en_selected": chosen.get("EN"), "rfe_percent": rate, "rfe_selected": chosen.get("RFE")}
+
+
+def _describe(
+    column: Column, values: Floats, is_continuous: bool, is_event: Bools
+) -> Iterator[Row]:
+    sides = {"non_event": values[~is_event], "event": values[is_event]}
+    if is_continuous:
+        yield {f"{side}_mean": some.mean() for side, some in sides.items()} | {
+            f"{side}_sd": some.std(ddof=1) for side, some in sides.items()
+        }
+        return
+    for value in np.unique(values).tolist():
+        row: Row = {"level": column.levels[int(value)] if column.levels else label_text(value)}
+        for side, some in sides.items():
+            row |= {
+                f"{side}_n": int((some == value).sum()),
+                f"{side}_percent": 100 * (some == value).mean(),
+            }
+        yield row
+
+
+def table1(search: Search) -> pd.DataFrame:
+    """Each variable by class, before standardising, and what selected it."""
+    table, is_event = search.data.predictors, search.data.outcome.is_event
+    rows = [
+        {"variable": column.name} | row | _selection_of(column.name, search)
+        for column, values, is_continuous in zip(
+            table.columns, table.values, continuous_columns(table), strict=True
+        )
+        for row in _describe(column, values, is_continuous, is_event)
+    ]
+    columns = ["variable", "level", *_DESCRIPTIONS, "en_selected", "rfe_percent", "rfe_selected"]
+    return pd.DataFrame(rows, columns=columns).astype({"non_event_n": "Int64", "event_n": "Int64"})
+
+
+def _test_row(test: Comparison | None, against: str) -> Row:
+    t, p = (test.statistic, test.p_value) if test else (np.nan, np.nan)
+    doubled = if_defined(lambda: test.sources[0].test(test.sources[1]).p_value) if test else None
+    return {
+        f"t_vs_{against}": t,
+        f"p_vs_{against}": p,
+        f"doubled_p_vs_{against}": np.nan if doubled is None else doubled,
+    }
+
+
+def _by_auc(rows: list[Row]) -> pd.DataFrame:
+    return pd.DataFrame(rows).sort_values("auc", ascending=False, kind="stable", ignore_index=True)
+
+
+def table2(search: Search, published: Published) -> pd.DataFrame:
+    """Every model's leave-pair-out AUC, best first, with its tests."""
+    fitted, rows = {model.entry: model for model in search.models}, []
+    for entry in search.settings.entries:
+        row: Row = {
+            "model": entry.name,
+            "learner": entry.learner,
+            "method": METHODS[entry.learner],
+            "features": entry.features,
+        }
+        if entry in fitted:
+            model, scored = fitted[entry], published.models[entry]
+            wide = if_defined(scored.pairs.ci)
+            row |= {
+                "n_features": len(model.features.columns),
+                "candidates": len(model.fit.plan.grid),
+            }
+            row |= {"tuned": model.fit.choice} | scored.row()
+            row |= {
+                "score_lower": wide.lower if wide else np.nan,
+                "score_upper": wide.upper if wide else np.nan,
+            }
+            row |= _test_row(published.against_best.get(entry), "best")
+            row |= _test_row(published.against_all_features.get(entry), "all")
+        notes = (
+            fitted[entry].fit.notes if entry in fitted else [f"Skipped. {search.skipped[entry]}"]
+        )
+        rows.append(row | {"note": " ".join(notes)})
+    return _by_auc(rows).astype({"n_features": "Int64", "candidates": "Int64"})
+
+
+def table3(search: Search, published: Published) -> pd.DataFrame:
+    """The best model's operating points, in the whole sample and in each subgroup."""
+    is_event = search.data.outcome.is_event
+    samples = {WHOLE_SAMPLE: published.models[search.best.entry]} | published.subgroups
+    rows = []
+    for name, members in ({WHOLE_SAMPLE: np.ones_like(is_event)} | dict(published.members)).items():
+        counts = {
+            "sample": name,
+            "events": int((is_event & members).sum()),
+            "non_events": int((~is_event & members).sum()),
+        }
+        if name in samples:
+            points = samples[name].pairs.operating_points().to_dict("records")
+            rows += [
+                counts | samples[name].row() | {str(k): v for k, v in point.items()}
+                for point in points
+            ]
+        else:
+            rows.append(counts | {"point": "None: the subgroup lacks a class"})
+    return pd.DataFrame(
+        rows,
+        columns=[
+            "sample",
+            "events",
+            "non_events",
+            "auc",
+            "bca_lower",
+            "bca_upper",
+            *_POINT_COLUMNS,
+        ],
+    )
+
+
+def table4(search: Search, published: Published, domain_of: Mapping[str, str]) -> pd.DataFrame:
+    """Each variable's own leave-pair-out AUC under a logistic model, by domain. Never flipped."""
+    rows = [
+        {
+            "domain": domain_of.get(name, OTHER_DOMAIN if domain_of else "All variables"),
+            "variable": name,
+        }
+        | scored.row()
+        | {"above_chance": bool(scored.bca.lower > 0.5) if scored.bca else scored.pairs.auc == 1}
+        | _selection_of(name, search)
+        for name, scored in published.single_features.items()
+    ]
+    place = {domain: i for i, domain in enumerate(dict.fromkeys(domain_of.values()))}
+    return _by_auc(rows).sort_values(
+        "domain",
+        key=lambda domains: domains.map(place).fillna(len(place)),
+        kind="stable",
+        ignore_index=True,
+    )

@@ -1,0 +1,136 @@
+"""A study's methods paragraph, written from what actually ran."""
+
+import platform
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from circumflex.protocols.grassi.study import GrassiResult
+
+LEARNERS = {
+    "EN": "an elastic net (EN, glmnet)",
+    "EN-poly": "an elastic net on raw cubics of the standardised continuous variables (EN-poly)",
+    "SVM": "a radial support vector machine (SVM, svmRadial)",
+    "GP": "a radial Gaussian process (GP, gaussprRadial)",
+    "kNN": "k-nearest neighbours (kNN)",
+    "LR": "logistic regression (LR, glm)",
+}
+
+
+def software_versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("circumflex", "numpy", "numba")}
+    return packages | {"Python": platform.python_version()}
+
+
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def methods_text(study: GrassiResult) -> str:
+    parts = (
+        _cohort(study),
+        _selection(study),
+        _models(study),
+        _inference(study),
+        _honesty(study),
+        _software(study),
+    )
+    return " ".join(sentence for part in parts for sentence in part)
+
+
+def _cohort(study: GrassiResult) -> list[str]:
+    cohort, data = study.cohort, study.cohort.data
+    return [
+        "The analysis follows Grassi et al. (2018); settings that the paper leaves open are stated "
+        "here.",
+        f"Variables with more than {100 * study.settings.max_missing:g}% missing in either class "
+        f"were dropped and complete cases kept, which left {data.n_rows:,} of "
+        f"{cohort.candidates.n_rows:,} subjects ({data.outcome.is_event.sum():,} with the event "
+        f"\u201c{study.event}\u201d) and {len(data.predictors.columns):,} variables.",
+        "Continuous variables were standardised, and models were given treatment dummies for "
+        "factors.",
+    ]
+
+
+def _selection(study: GrassiResult) -> list[str]:
+    settings, selected, sentences = study.settings, study.search.selected, []
+    if "RFE" in selected:
+        sizes = joined([str(size) for size in settings.rfe_sizes]) or f"1 to {len(selected['all'])}"
+        sentences.append(
+            f"Recursive feature elimination (RFE) was run {settings.rfe_runs:,} times with random "
+            f"forests of {settings.rfe_trees:,} trees, whole factors, subset sizes {sizes} and "
+            f"accuracy under {settings.rfe_folds}-fold cross-validation; more than half of the "
+            f"runs selected {len(selected['RFE'])} of the variables."
+        )
+    if "EN" in selected:
+        sentences.append(
+            f"The tuned elastic net selected {len(selected['EN'])}, a factor counting if any of "
+            "its dummies had a non-zero coefficient."
+        )
+    return sentences
+
+
+def _models(study: GrassiResult) -> list[str]:
+    search = study.search
+    learners = [
+        LEARNERS[name] for name in dict.fromkeys(model.entry.learner for model in search.models)
+    ]
+    return [
+        f"In all, {len(search.models)} models were built from {joined(learners)}.",
+        f"Each was tuned over up to {study.settings.candidates:,} random candidates by "
+        f"leave-pair-out cross-validation of all {len(search.best.fit.plan.resamples):,} pairs of "
+        "an event and a non-event, a tie counting one half; no AUC was flipped.",
+        *study.notes,
+    ]
+
+
+def _inference(study: GrassiResult) -> list[str]:
+    return [
+        "The figures labelled \u201cas published\u201d have BCa intervals from "
+        f"{study.settings.n_boot:,} stratified bootstrap resamples of the subjects, without "
+        "refitting, and models were compared by paired bootstrap t-tests on "
+        f"{study.cohort.data.n_rows - 1:,} degrees of freedom.",
+        "Operating points pool all held-out scores and take the smallest sensitivity at or above "
+        "each target.",
+        "Single variables were scored by logistic regression under leave-pair-out.",
+    ]
+
+
+def _honesty(study: GrassiResult) -> list[str]:
+    sentences = [
+        "Those figures are optimistic, since selection and tuning used the subjects then scored."
+    ]
+    if study.nested is not None:
+        sentences += [
+            f"The primary estimate therefore redid {joined(study.search.steps)} inside each of "
+            f"{len(study.nested.folds)} stratified outer folds, with "
+            f"{study.nested.effort.describe()}, and averaged the folds\u2019 AUCs; its interval is "
+            "an approximate score interval with doubled variance.",
+            "Brier scores, Platt and isotonic calibration (themselves cross-validated over 5 "
+            "folds) and decision curves use the outer folds\u2019 held-out probabilities.",
+        ]
+    if study.bias_corrected is not None:
+        sentences.append(
+            f"Bootstrap bias correction of the winner (Tsamardinos et al., 2018) used "
+            f"{len(study.bias_corrected.replicates):,} resamples."
+        )
+    if study.tournament is not None:
+        sentences.append(
+            "The best model\u2019s ROC curve is from tournament leave-pair-out (Montoya Perez et "
+            "al., 2019)."
+        )
+    if study.permutation is not None:
+        sentences.append(
+            f"The permutation test redid the search for {len(study.permutation.permuted):,} "
+            f"shuffles of the labels, with {study.permutation.effort.describe()}."
+        )
+    return sentences
+
+
+def _software(study: GrassiResult) -> list[str]:
+    software = joined([f"{name} {number}" for name, number in software_versions().items()])
+    release = study.settings.as_in or "caret 7.0-1"
+    return [
+        f"The seeds of all runs and models were drawn first, from {study.start}.",
+        f"The software was {software}, following the computations of R\u2019s {release}.",
+        *study.departures,
+    ]

@@ -1,0 +1,104 @@
+"""A study as one HTML page that needs no other file."""
+
+import base64
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+from circumflex.protocols.grassi.study import GrassiResult
+from circumflex.report import figures
+from circumflex.report.methods import joined, methods_text
+
+NOTHING = "\u2013"
+
+
+def study_figures(study: GrassiResult) -> dict[str, Figure]:
+    drawn = {
+        "figure1": figures.drawn(figures.models, study),
+        "figure2": figures.drawn(figures.single_features, study),
+    }
+    named = {"Nested, folds pooled": study.nested, "Best model, tournament": study.tournament}
+    curves = {name: source.curve for name, source in named.items() if source is not None}
+    if curves:
+        drawn["roc"] = figures.drawn(figures.curves, curves)
+    if study.calibrations:
+        drawn["calibration"] = figures.drawn(figures.calibration, study.calibrations)
+    return drawn
+
+
+def as_bytes(figure: Figure, kind: str) -> bytes:
+    content = io.BytesIO()
+    with figures.style():
+        figure.savefig(
+            content,
+            format=kind,
+            metadata={"Creator": None, "Date": None} if kind == "svg" else {"Software": None},
+        )
+    return content.getvalue()
+
+
+def _fixed(value: Any, decimals: int = 3) -> str:
+    return NOTHING if pd.isna(value) else f"{value:.{decimals}f}".replace("-", "\u2212")
+
+
+def _figures(value: Any) -> str:
+    """Two decimals, or three significant digits for a small number."""
+    return (
+        _fixed(value, 2)
+        if pd.isna(value) or value == 0 or abs(value) >= 1
+        else f"{value:#.3g}".replace("-", "\u2212")
+    )
+
+
+def _p_value(value: Any) -> str:
+    return "<0.001" if value < 0.001 else _fixed(value)
+
+
+def _limits(lower: Any, upper: Any) -> str:
+    return "undefined" if pd.isna(lower) else f"{lower:.3f}\u2013{upper:.3f}"
+
+
+def render(
+    study: GrassiResult,
+    drawn: Mapping[str, Figure],
+    title: str,
+    note: str = "",
+    verdict: Mapping[str, Any] | None = None,
+) -> str:
+    """`verdict` is what R found, as plain data."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "fixed": _fixed,
+        "figures": _figures,
+        "p": _p_value,
+        "joined": joined,
+        "count": "{:,}".format,
+    }
+    environment.tests["present"] = pd.notna
+    images = {
+        name: base64.b64encode(as_bytes(figure, "svg")).decode() for name, figure in drawn.items()
+    }
+    return environment.get_template("grassi.html").render(
+        study=study,
+        title=title,
+        note=note,
+        verdict=verdict,
+        images=images,
+        limits=_limits,
+        methods=methods_text(study),
+        most_variables=figures.MOST_VARIABLES,
+        subjects_left_out=study.cohort.excluded("subject")["reason"].value_counts().to_dict(),
+        variables_left_out=study.cohort.excluded("variable").to_dict("records"),
+        **{name: table.to_dict("records") for name, table in study.tables.items()},
+    )

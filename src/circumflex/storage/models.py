@@ -1,0 +1,152 @@
+"""Saved models: a zip file of JSON and numpy arrays, so that loading runs no code."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import circumflex
+from circumflex.data.dataset import Schema
+from circumflex.data.formula import Formula
+from circumflex.data.outcome import Outcome
+from circumflex.data.table import Column
+from circumflex.display import Display
+from circumflex.errors import InputError
+from circumflex.models.contract import Settings
+from circumflex.preprocess.features import Features
+from circumflex.rcompat.stream import StreamState
+from circumflex.storage.files import replacing
+from circumflex.training.fitted import Fitted
+from circumflex.training.learner import FittedModel, Learner
+
+FORMAT, VERSION = "circumflex model", 1
+_MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SavedModel(Fitted):
+    """A final model with the table that it was chosen from, but without the resampled fits."""
+
+    model: FittedModel
+    start: StreamState
+    results: pd.DataFrame
+    best_tune: dict[str, Any]
+    description: tuple[str, ...]
+
+    def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
+        return self.results, self.best_tune
+
+    def display(self) -> Display:
+        return Display(f"Saved model: {self.description[0]}", self.description[1:], self.results)
+
+
+def save(result: Fitted, path: str | os.PathLike[str]) -> None:
+    arrays: list[Any] = []
+
+    def stow(array: Any) -> dict[str, str]:
+        arrays.append(np.asarray(array))
+        return {"$array": f"{len(arrays) - 1}.npy"}
+
+    results, best_tune = result.tuning()
+    shown = result.display()
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": circumflex.__version__,
+        "description": result.description
+        if isinstance(result, SavedModel)
+        else [shown.title, *shown.facts],
+        "start": asdict(result.start),
+        "results": results.to_dict("list"),
+        "best_tune": best_tune,
+        "model": _describe(result.model),
+    }
+    text = json.dumps(manifest, default=stow, indent=1)
+    with (
+        replacing(Path(path)) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
+        archive.writestr(_MANIFEST, text)
+        for number, array in enumerate(arrays):
+            content = io.BytesIO()
+            np.save(content, array, allow_pickle=False)
+            archive.writestr(f"{number}.npy", content.getvalue())
+
+
+def _describe(model: FittedModel) -> dict[str, Any]:
+    learner, outcome = model.learner, model.outcome
+    return {
+        "method": learner.method_name,
+        "pre_process": learner.steps,
+        "settings": asdict(learner.settings),
+        "as_in": learner.as_in,
+        "schema": asdict(model.schema),
+        "features": model.features and asdict(model.features),
+        "predictors": model.predictors,
+        "outcome": {
+            "name": outcome.name,
+            "levels": outcome.levels,
+            "categorical": outcome.categorical,
+        },
+        "learned": model.learned,
+        "state": model.state,
+        "stream": asdict(model.stream),
+    }
+
+
+def load(path: str | os.PathLike[str]) -> SavedModel:
+    """Read a model that `.save` wrote, in this or any earlier release."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(
+                archive.read(_MANIFEST), object_hook=lambda node: _unstow(node, archive)
+            )
+        if manifest["format"] == FORMAT and manifest["version"] <= VERSION:
+            return SavedModel(
+                _rebuild(manifest["model"]),
+                StreamState(**manifest["start"]),
+                pd.DataFrame(manifest["results"]),
+                manifest["best_tune"],
+                manifest["description"],
+            )
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a circumflex model, or it is damaged ({error}).") from None
+    raise InputError(
+        f"{path} has format version {manifest['version']}, which needs a newer circumflex."
+    )
+
+
+def _unstow(node: dict[str, Any], archive: zipfile.ZipFile) -> Any:
+    if "$array" in node:
+        return np.load(io.BytesIO(archive.read(node["$array"])), allow_pickle=False)
+    return {name: _frozen(value) for name, value in node.items()}
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def _rebuild(stored: dict[str, Any]) -> FittedModel:
+    schema, features = stored["schema"], stored["features"]
+    columns = tuple(Column(**column) for column in schema["columns"])
+    return FittedModel(
+        learner=Learner(
+            stored["method"], stored["pre_process"], Settings(**stored["settings"]), stored["as_in"]
+        ),
+        schema=Schema(columns, schema["formula"] and Formula(**schema["formula"])),
+        predictors=stored["predictors"],
+        outcome=Outcome(codes=np.empty(0, np.int64), **stored["outcome"]),
+        learned=stored["learned"],
+        state=stored["state"],
+        stream=StreamState(**stored["stream"]),
+        features=features and replace(Features(**features), columns=columns),
+    )

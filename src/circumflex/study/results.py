@@ -1,0 +1,111 @@
+"""results.json: what a run was asked, and every number that it reports."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.errors import InputError
+from circumflex.protocols.grassi.study import GrassiResult
+from circumflex.report.methods import methods_text, software_versions
+from circumflex.study.file import StudyFile
+
+FORMAT, VERSION = "circumflex results", 1
+NAME = "results.json"
+
+
+def fingerprint(path: str | Path) -> str:
+    try:
+        return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def plain(value: Any) -> Any:
+    """Tables as lists of rows, and anything missing or infinite as None."""
+    match value:
+        case pd.DataFrame():
+            return plain(value.to_dict("records"))
+        case Mapping():
+            return {str(key): plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [plain(item) for item in value]
+        case np.generic():
+            return plain(value.item())
+        case float():
+            return value if math.isfinite(value) else None
+    return None if value is pd.NA else value
+
+
+def _picked(source: object, *names: str) -> dict[str, Any] | None:
+    return None if source is None else {name: getattr(source, name) for name in names}
+
+
+def findings(study: GrassiResult) -> dict[str, Any]:
+    interval, best = study.nested and study.nested.ci(), study.table2.iloc[0]
+    found = {
+        "subjects": study.cohort.data.n_rows,
+        "events": study.cohort.data.outcome.is_event.sum(),
+        "event": study.event,
+        "nested": interval
+        and {"auc": interval.estimate, "lower": interval.lower, "upper": interval.upper},
+        "as_published": dict(best[["model", "auc", "bca_lower", "bca_upper", "tuned"]]),
+        "selected": {by: names for by, names in study.search.selected.items() if by != "all"},
+        "bias_corrected": _picked(study.bias_corrected, "auc", "lower", "upper", "n_candidates"),
+        "permutation": _picked(study.permutation, "p_value", "observed"),
+        "tournament": _picked(study.tournament, "auc"),
+        "calibration": [
+            _picked(each, "method", "brier", "calibrated_brier") for each in study.calibrations
+        ],
+        "notes": [*study.notes, *map(str, study.departures)],
+    }
+    return dict(plain(found | study.tables))
+
+
+def results_text(
+    file: StudyFile, data_sha256: str, study: GrassiResult, verdict: Mapping[str, Any] | None
+) -> str:
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "software": software_versions(),
+        "study": file.entries() | {"seed": study.seed},
+        "data_sha256": data_sha256,
+        "results": findings(study),
+        "methods": methods_text(study),
+        "r_check": verdict,
+    }
+    return json.dumps(plain(content), indent=1, ensure_ascii=False) + "\n"
+
+
+def read_results(folder: Path) -> dict[str, Any]:
+    try:
+        content = dict(json.loads((folder / NAME).read_text(encoding="utf-8")))
+        is_ours = (
+            content["format"] == FORMAT and {"study", "results", "data_sha256"} <= content.keys()
+        )
+    except (OSError, ValueError, TypeError, KeyError):
+        is_ours = False
+    if not is_ours:
+        raise InputError(
+            f"{folder} has no readable {NAME}. Pass a folder that `circumflex run` wrote."
+        )
+    if content["version"] > VERSION:
+        raise InputError(
+            f"{folder} has format version {content['version']}, which needs a newer circumflex."
+        )
+    return content
+
+
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Every single value in nested results, with where it is."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, f"{path}/{key}")
+    else:
+        yield path, value

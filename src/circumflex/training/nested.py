@@ -1,0 +1,164 @@
+"""The honest estimate: redo the whole analysis inside outer folds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Floats
+from circumflex.data.labels import Label
+from circumflex.data.outcome import Outcome
+from circumflex.display import Display, Displayed
+from circumflex.errors import FitError, InputError, one_of, share
+from circumflex.inference import analytic
+from circumflex.inference.curve import Ranking
+from circumflex.inference.results import Interval
+from circumflex.inference.roc import Roc
+from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
+from circumflex.resampling.control import Resampling
+from circumflex.resampling.resamples import Resamples
+from circumflex.training.evaluation import mean_by_row
+from circumflex.training.fitted import Fitted
+from circumflex.training.planning import draw_seeds
+from circumflex.training.repeatable import Effort, Repeatable, repeatable
+from circumflex.training.runner import Runner, running
+
+_MOST_FITS_KEPT = 100
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Nested(Displayed):
+    auc: float
+    """The mean of the outer folds' AUCs."""
+    folds: pd.DataFrame
+    """Each outer fold's class counts, its AUC, and what the analysis chose there."""
+    held_out_probabilities: Floats
+    """Of the event, for the held-out rows of one fold after another."""
+    resamples: Resamples
+    outer: Resampling
+    effort: Effort
+    source: Repeatable
+    start: StreamState
+    fits: tuple[Fitted, ...]
+    """Each fold's result, kept for train and rfe calls so that R can redo it."""
+
+    cautions = (
+        "Columns chosen, or data changed, before the call are beyond this estimate's reach.",
+    )
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.source.data.outcome
+
+    @property
+    def event(self) -> Label:
+        return self.outcome.event
+
+    @property
+    def probabilities(self) -> Floats:
+        """Each subject's held-out probability of the event."""
+        return mean_by_row(self.resamples, self.held_out_probabilities)
+
+    @property
+    def curve(self) -> Roc:
+        """The curve of all folds' probabilities together. Its area is not `auc`."""
+        return Roc.of(self.outcome.is_event, self.probabilities, self.event)
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The events and the non-events that were ever held out."""
+        is_event = self.outcome.is_event[np.unique(self.resamples.held_out.rows)]
+        return int(is_event.sum()), int((~is_event).sum())
+
+    def ci(self, method: str = "score", *, level: float = 0.95) -> Interval:
+        """The approximate score interval with doubled variance."""
+        method, level = one_of(method, ("score",), "interval method"), share(level, "level")
+        return Interval(
+            *analytic.score_limits(self.auc, *self.sizes, level), method, level, self.auc, self
+        )
+
+    def display(self) -> Display:
+        interval, savings = self.ci(), self.effort.describe()
+        facts = [
+            self.source.data.describe(),
+            f"Outer folds: {self.outer.describe(len(self.resamples))}; {self.start}",
+            f"Redone in each: {', '.join(self.source.steps)}" + f"; with {savings}" * bool(savings),
+        ]
+        title = (
+            f"Nested AUC {self.auc:.4f}, 95% interval {interval.lower:.4f} to {interval.upper:.4f}"
+        )
+        return Display(title, facts, self.folds.head(_MOST_FITS_KEPT), self.cautions)
+
+
+def nested(
+    result: Any,
+    outer: int | Resampling = 5,
+    *,
+    inner_max_pairs: int | None = None,
+    inner_rfe_runs: int | None = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Nested:
+    """Estimate the AUC of a train call, an rfe call or a study on subjects that it never saw.
+
+    outer: a number of stratified folds, or a `TrainControl` that describes the outer resamples.
+    inner_max_pairs, inner_rfe_runs: savings inside each fold. A study has its own defaults.
+    """
+    source = repeatable(result)
+    stream = open_stream(seed, source.start.sample_kind == "Rounding")
+    control = outer if isinstance(outer, Resampling) else Resampling("cv", outer)
+    with running(n_jobs, progress) as runner:
+        return run_nested(source, control, Effort(inner_max_pairs, inner_rfe_runs), stream, runner)
+
+
+def run_nested(
+    source: Repeatable, outer: Resampling, asked: Effort, stream: RStream, runner: Runner
+) -> Nested:
+    data, effort, start = source.data, source.effort_for(asked), stream.snapshot()
+    resamples = outer.split(data.outcome, stream)
+    _require_both_classes(data.outcome, resamples)
+    seeds, runners = draw_seeds(stream, len(resamples)), runner.split([1] * len(resamples))
+    rows, probabilities, fits = [], [], []
+    for i, name in enumerate(resamples.names):
+        training, held_out = data.take(resamples.training_rows(i)), data.take(resamples.held_out[i])
+        try:
+            fit = source.redo(
+                training, stream.reseeded(seeds[i]), effort, runners[i].within(f"outer {name}")
+            )
+        except FitError as error:
+            raise FitError(f"In the outer fold {name}: {error}") from None
+        probabilities.append(fit.predict_table(held_out.predictors).probabilities[0, :, 0])
+        if np.isnan(probabilities[-1]).any():
+            raise FitError(
+                f"The model of the outer fold {name} gives no probabilities. Use more rows."
+            )
+        ranking = Ranking.of(held_out.outcome.is_event, probabilities[-1])
+        rows.append((name, *ranking.sizes, ranking.auc(), fit.choice))
+        if isinstance(fit, Fitted) and len(resamples) <= _MOST_FITS_KEPT:
+            fits.append(fit)
+    folds = pd.DataFrame(rows, columns=["Resample", "events", "non_events", "AUC", "chosen"])
+    auc = float(folds["AUC"].mean())
+    return Nested(
+        auc,
+        folds,
+        np.concatenate(probabilities),
+        resamples,
+        outer,
+        effort,
+        source,
+        start,
+        tuple(fits),
+    )
+
+
+def _require_both_classes(outcome: Outcome, resamples: Resamples) -> None:
+    held_out = resamples.held_out
+    n_lacking = sum(len(np.unique(outcome.codes[held_out[i]])) < 2 for i in range(len(held_out)))
+    if n_lacking or not len(held_out):
+        raise InputError(
+            f"Each outer fold needs both classes for its AUC, but {n_lacking} of {len(held_out)} "
+            f"lack one: the smaller class has {np.bincount(outcome.codes).min()} rows. Use fewer "
+            "outer folds, or outer=TrainControl(method='lpocv')."
+        )

@@ -1,0 +1,84 @@
+"""All that nested estimates and permutation tests know of an analysis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar, runtime_checkable
+
+from circumflex.data.dataset import Dataset
+from circumflex.data.table import Table
+from circumflex.errors import InputError, whole_number
+from circumflex.models.contract import Predictions
+from circumflex.rcompat.stream import RStream, StreamState
+from circumflex.resampling.control import Resampling
+from circumflex.training.runner import Runner
+
+Control = TypeVar("Control", bound=Resampling)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Savings when an analysis is redone many times. None leaves the analysis its own default."""
+
+    max_pairs: int | None = None
+    rfe_runs: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("max_pairs", "rfe_runs"):
+            if getattr(self, name) is not None:
+                whole_number(getattr(self, name), f"inner_{name}")
+
+    def applied_to(self, control: Control) -> Control:
+        if control.method != "lpocv" or self.max_pairs is None:
+            return control
+        return replace(control, max_pairs=min(self.max_pairs, control.max_pairs or self.max_pairs))
+
+    def describe(self) -> str:
+        savings = [f"a sample of at most {self.max_pairs or 0:,} pairs"] * bool(self.max_pairs)
+        return " and ".join(savings + [f"{self.rfe_runs} rfe runs"] * bool(self.rfe_runs))
+
+
+@runtime_checkable
+class Repeatable(Protocol):
+    """A finished analysis that can be run again on other rows, and predict."""
+
+    @property
+    def data(self) -> Dataset: ...
+
+    @property
+    def start(self) -> StreamState: ...
+
+    @property
+    def steps(self) -> Sequence[str]:
+        """What running it again redoes."""
+
+    @property
+    def estimate(self) -> float:
+        """Its own figure for its winner, signed so that higher is better."""
+
+    @property
+    def choice(self) -> str:
+        """What it chose, in words."""
+
+    def effort_for(self, asked: Effort) -> Effort:
+        """The savings that apply to this analysis, with its defaults filled in."""
+
+    def redo(
+        self, data: Dataset, stream: RStream, effort: Effort, runner: Runner
+    ) -> "Repeatable": ...
+
+    def predict_table(self, table: Table) -> Predictions: ...
+
+
+def repeatable(result: object) -> Repeatable:
+    result = getattr(result, "search", result)
+    if not isinstance(result, Repeatable):
+        raise InputError(f"Pass a result of train, rfe or a study, not a {type(result).__name__}.")
+    return result
+
+
+def require_drawn_resamples(control: Resampling, n_rows: int, data: Dataset) -> None:
+    if control.is_explicit and data.n_rows != n_rows:
+        raise InputError(
+            "This call lists its resamples by row position, so it cannot be redone on fewer rows. "
+            "Train with a resampling method instead, and pass your own folds as outer=."
+        )

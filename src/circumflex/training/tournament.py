@@ -1,0 +1,75 @@
+"""Tournament leave-pair-out (Montoya Perez et al. 2019): one score per subject."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from circumflex.arrays import Floats
+from circumflex.display import Display, Displayed
+from circumflex.errors import InputError, UndefinedError
+from circumflex.inference.pairs import pair_outcomes
+from circumflex.inference.roc import Roc
+from circumflex.rcompat.stream import RStream, Seed, open_stream
+from circumflex.training.call import TrainControl, read_grid
+from circumflex.training.evaluation import Evaluation
+from circumflex.training.result import TrainResult
+from circumflex.training.runner import Runner, running
+from circumflex.training.train import run_train
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tournament(Displayed):
+    scores: Floats
+    """How many of its pairs each subject wins, a tie counting one half."""
+    curve: Roc
+    fit: TrainResult
+    cautions: tuple[str, ...]
+
+    @property
+    def auc(self) -> float:
+        return self.curve.auc
+
+    def plot(self) -> Any:
+        return self.curve.plot()
+
+    def display(self) -> Display:
+        facts = [
+            self.fit.data.describe(),
+            f"{len(self.fit.plan.resamples):,} pairs; {self.fit.start}",
+        ]
+        return Display(f"Tournament leave-pair-out AUC {self.auc:.4f}", facts, notes=self.cautions)
+
+
+def tournament(
+    fit: TrainResult, *, seed: Seed = None, n_jobs: int | None = None, progress: bool = False
+) -> Tournament:
+    """Refit a fit's winner without every pair of subjects, of any classes, and rank by wins."""
+    if not isinstance(fit, TrainResult):
+        raise InputError(f"A tournament needs a result of train, not a {type(fit).__name__}.")
+    with running(n_jobs, progress) as runner:
+        return run_tournament(fit, open_stream(seed, fit.call.learner.settings.rounding), runner)
+
+
+def run_tournament(fit: TrainResult, stream: RStream, runner: Runner) -> Tournament:
+    learner = fit.call.learner
+    call = replace(
+        fit.call,
+        learner=replace(learner, settings=replace(learner.settings, class_probs=True)),
+        metric="Accuracy",
+        control=TrainControl("tlpocv", class_probs=True),
+        tune_grid=read_grid(fit.best_tune, learner.method),
+    )
+    refit = run_train(call, fit.data, stream, runner)
+    scores = count_wins(refit.evaluation)
+    if np.isnan(scores).any():
+        raise UndefinedError(f"A tournament needs every pair: {refit.evaluation.failure_causes()}.")
+    return Tournament(
+        scores, Roc.of(fit.data.outcome.is_event, scores, fit.event), refit, fit.cautions
+    )
+
+
+def count_wins(evaluation: Evaluation) -> Floats:
+    won = pair_outcomes(*evaluation.predictions.probabilities[0, :, 0].reshape(-1, 2).T)
+    shares = np.column_stack([won, 1 - won]).ravel()
+    return np.asarray(np.bincount(evaluation.resamples.held_out.rows, shares), float)
