@@ -165,7 +165,7 @@ def check(
     max_fits: MaxFits = 2000,
     jobs: Jobs = None,
 ) -> None:
-    """Run a finished study again, here and in R, and compare both with its stored results."""
+    """Redo a finished study as published, here and in R, and compare with its stored results."""
     from circumflex.cli import studies
 
     _exit(studies.check(folder, data, max_fits, jobs))

@@ -1,6 +1,7 @@
 """What `run`, `check` and `demo` do: a study, its folder, and R's verdict."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import rbridge
@@ -43,11 +44,13 @@ def run(
 
 
 def check(folder: Path, data: Path | None, max_fits: int, jobs: int | None) -> bool:
-    """A folder holds no resampled predictions, so the study is run again for R to compare with."""
+    """A folder holds no resampled predictions, so the analysis as published is run again."""
     file, stored = stored_study(folder, data)
     rbridge.status()
+    file = replace(file, settings=replace(file.settings, outer_folds=0, permutations=0))
     study = run_file(file, jobs, progress=True).study
-    before, now = (dict(results.leaves(each)) for each in (stored, results.findings(study)))
-    report = _ask_r(study, max_fits).with_stored(before, now)
+    report = _ask_r(study, max_fits).with_stored(*results.side_by_side(stored, study))
+    if stored.get("nested"):
+        report = replace(report, taken_from_us=(*report.taken_from_us, "the outer folds' AUCs"))
     print(report)
     return report.ok

@@ -6,7 +6,7 @@ from circumflex.errors import one_of
 from circumflex.models.contract import Method
 
 METHODS = {
-    "gaussprRadial": "gausspr.GAUSSPR_RADIAL",
+    "gaussprRadial": "gausspr.method.GAUSSPR_RADIAL",
     "glm": "glm.GLM",
     "glmnet": "glmnet.method.GLMNET",
     "knn": "knn.KNN",

@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 
 from circumflex.errors import InputError
+from circumflex.inference.analytic import score_limits
 from circumflex.protocols.grassi.study import GrassiResult
 from circumflex.report.methods import methods_text, software_versions
 from circumflex.study.file import StudyFile
 
 FORMAT, VERSION = "circumflex results", 1
 NAME = "results.json"
+_NOT_RERUN = "nested_folds", "permutation", "calibration", "decision_curve"
 
 
 def fingerprint(path: str | Path) -> str:
@@ -102,10 +104,26 @@ def read_results(folder: Path) -> dict[str, Any]:
     return content
 
 
-def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+def side_by_side(
+    stored: dict[str, Any], study: GrassiResult
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Stored values and those of a rerun without outer folds or permutations, by their places.
+
+    The nested AUC and its interval are recomputed from the stored folds.
+    """
+    rerun = findings(study)
+    rerun |= {key: stored[key] for key in _NOT_RERUN if key in stored}
+    if stored.get("nested_folds"):
+        auc = float(np.mean([fold["AUC"] for fold in stored["nested_folds"]]))
+        lower, upper = score_limits(auc, rerun["events"], rerun["subjects"] - rerun["events"], 0.95)
+        rerun["nested"] = {"auc": auc, "lower": lower, "upper": upper}
+    return dict(_leaves(stored)), dict(_leaves(rerun))
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Every single value in nested results, with where it is."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(item, f"{path}/{key}")
+            yield from _leaves(item, f"{path}/{key}")
     else:
         yield path, value
