@@ -1,5 +1,9 @@
 """Helpers that several test files share."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 
@@ -41,3 +45,9 @@ def simulated(seed, n_rows=40, n_columns=4, effect=1.0):
     x = pd.DataFrame(rng.normal(size=(n_rows, n_columns))).add_prefix("x")
     x["x0"] += effect * y
     return x, y
+
+
+def circumflex(*arguments, **variables):
+    """Run the command line in a process of its own."""
+    command = [sys.executable, "-m", "circumflex", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)

@@ -50,7 +50,10 @@ def compare_predictions(
     fits = candidates * len(evaluation.resamples) + owners
     findings.fits_replayed += len(np.unique(fits))
     if (ours.failures[candidates, owners] == Failure.DIVERGED).any():
-        findings.notes.append(f"Some of the fits that R redid {Failure.DIVERGED.message}.")
+        findings.notes.append(
+            "Some glm fits diverged. Those agree only if R's BLAS is OpenBLAS, as the managed R's "
+            "is."
+        )
     adjusted, classes = Predictions._make(part.copy() for part in ours), theirs["class"] - 1
     if theirs["probabilities"] is not None:
         shares = theirs["probabilities"]

@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -9,12 +6,7 @@ from typer.testing import CliRunner
 import circumflex as cx
 from circumflex.cli.app import app
 from circumflex.compiled.jit import cache_folder
-from tests.support import simulated
-
-
-def circumflex(*arguments, **variables):
-    command = [sys.executable, "-m", "circumflex", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+from tests.support import circumflex, simulated
 
 
 @pytest.fixture
@@ -45,7 +37,7 @@ def test_train_prints_only_json_and_pythons_numbers(table, without_r):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--outcome Y", "Did you mean 'y'"),
+        ("--outcome yy", "Did you mean 'y'"),
         ("--outcome y --method gml", "Did you mean 'glm'"),
         ("", "--outcome"),
     ],
@@ -57,21 +49,25 @@ def test_bad_input_exits_with_2(table, options, message):
     assert "Traceback" not in done.stderr
 
 
-def test_without_r_the_demo_runs_and_a_check_exits_with_3(without_r, tmp_path):
-    demo = circumflex("demo", "--no-r", "--out", tmp_path / "out", **without_r)
-    assert demo.returncode == 0
-    assert "optimistic" in demo.stdout
-    assert "Craig-Schapiro" in demo.stdout
+def test_without_r_a_check_exits_with_3(without_r):
     status = circumflex("r", "status", **without_r)
     assert status.returncode == 3
     assert "circumflex r install" in status.stderr
 
 
 @pytest.mark.live_r
-def test_the_demo_is_confirmed_by_r():
-    done = circumflex("demo")
-    assert done.returncode == 0
-    assert "R agrees" in done.stdout
+def test_the_demo_ends_in_a_report_that_r_confirms(tmp_path):
+    done = circumflex("demo", "--out", tmp_path / "demo")
+    assert done.returncode == 0, done.stdout + done.stderr
+    for text in (done.stdout, (tmp_path / "demo" / "report.html").read_text()):
+        assert all(words in text for words in ("R agrees", "optimistic", "Craig-Schapiro"))
+
+
+def test_a_saved_model_predicts_from_the_command_line(table, tmp_path):
+    options = ["--outcome", "y", "--method", "glm", "--resampling", "none", "--save"]
+    assert circumflex("train", table, *options, tmp_path / "fit.cxm").returncode == 0
+    lines = circumflex("predict", tmp_path / "fit.cxm", table).stdout.splitlines()
+    assert (lines[0], len(lines)) == ("prediction,probability_1,probability_0", 17)
 
 
 @pytest.mark.live_r

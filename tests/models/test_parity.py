@@ -115,10 +115,13 @@ def test_glm_with_aliased_columns_and_more_columns_than_rows(sonar):
         )
 
 
-def test_a_diverging_glm_is_pointed_out(sonar):
+def test_diverging_glms_are_pointed_out_and_still_agree(sonar):
+    x, y, control = sonar.iloc[:, :45], sonar["Class"], cx.TrainControl("boot", 100)
     with pytest.warns(cx.CircumflexWarning, match="fits diverged"):
-        cx.train(
-            sonar.iloc[:, :45], sonar["Class"], "glm", control=cx.TrainControl("boot", 100), seed=1
+        assert_r_agrees(cx.train(x, y, "glm", metric="ROC", control=control, seed=1))
+    with pytest.warns(cx.CircumflexWarning, match="fits diverged"):
+        assert_r_agrees(
+            cx.rfe(x, y, [40], functions="lr", control=cx.RfeControl("boot", 40), seed=1)
         )
 
 

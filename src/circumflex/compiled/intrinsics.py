@@ -46,14 +46,17 @@ class Site:
         """The number passed at `position`, as a double."""
         return self.context.cast(self.builder, value, self.types[position], types.float64)
 
+    def array(self, position: int, value: Any) -> Any:
+        """The contiguous vector passed at `position`."""
+        kind = self.types[position]
+        if kind.layout != "C" or kind.ndim != 1:
+            raise TypeError(f"Expected a contiguous vector, not {kind}.")
+        return self.context.make_array(kind)(self.context, self.builder, value)
+
     def address(self, array: Any, start: Any, position: int = 0) -> Any:
         """A pointer to `array[start]`, which are the arguments at `position` and after it."""
-        array_type, start_type = self.types[position : position + 2]
-        if array_type.layout != "C" or array_type.ndim != 1:
-            raise TypeError(f"Expected a contiguous vector, not {array_type}.")
-        data = self.context.make_array(array_type)(self.context, self.builder, array).data
-        offset = self.context.cast(self.builder, start, start_type, types.intp)
-        return self.builder.gep(data, [offset])
+        offset = self.context.cast(self.builder, start, self.types[position + 1], types.intp)
+        return self.builder.gep(self.array(position, array).data, [offset])
 
 
 def compiled_as(result: Any, emit: Callable[..., Any]) -> Callable[[Function], Function]:

@@ -64,26 +64,16 @@ def _polynomial_contrasts(n_levels: int) -> Floats:
     """Orthonormal polynomials of degree 1 and up on evenly spaced levels, one per row.
 
     Entries that are equal on paper differ by rounding in R, and a forest splits on that. So this
-    is a Householder QR in LINPACK's form, on the same BLAS calls.
+    is R's own decomposition.
     """
-    from scipy.linalg import blas
+    from circumflex.rcompat import linpack
 
-    def reflect(mirror: Floats, vector: Floats) -> None:
-        tail = vector[-len(mirror) :]
-        tail[:] = blas.daxpy(mirror, tail.copy(), a=-blas.ddot(mirror, tail) / mirror[0])
-
-    powers = np.vander(np.arange(n_levels) - (n_levels - 1) / 2, increasing=True).T.copy()
-    mirrors = []
-    for degree in range(n_levels - 1):
-        tail = powers[degree, degree:]
-        length = blas.dnrm2(tail) * (-1 if tail[0] < 0 else 1)
-        mirrors.append(tail * (1 / length) + np.eye(len(tail))[0])
-        powers[degree, degree] = -length
-        for later in powers[degree + 1 :]:
-            reflect(mirrors[-1], later)
-    basis = np.diag(np.diag(powers))[1:]
-    for polynomial, mirror in itertools.product(basis, reversed(mirrors)):
-        reflect(mirror, polynomial)
+    powers = np.vander(np.arange(n_levels) - (n_levels - 1) / 2, increasing=True).T.astype(
+        np.float64, "C"
+    )
+    basis = np.diag(linpack.decompose(powers, n_levels, n_levels, 0.0)[1])[1:]
+    for polynomial, degree in itertools.product(basis, reversed(range(n_levels - 1))):
+        linpack.reflect(powers[degree, degree:], polynomial[degree:])
     lengths = np.sqrt((basis**2).sum(axis=1, dtype=np.longdouble).astype(float))
     return np.asarray(basis / lengths[:, None])
 

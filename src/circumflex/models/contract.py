@@ -41,10 +41,7 @@ class Failure(IntEnum):
 
 
 _MESSAGES = {
-    Failure.DIVERGED: (
-        "diverged on nearly separable classes. R's do the same, and its answer then changes even "
-        "with the order of the rows, so no parity is possible. Use fewer predictors or a penalty"
-    ),
+    Failure.DIVERGED: "diverged on nearly separable classes, as R's do, and predict only 0 or 1",
     Failure.ONE_CLASS: "the training rows lack a class",
     Failure.LONE_ROW: "a class has only one training row",
     Failure.NO_VARIATION: "no predictor varies among the training rows",

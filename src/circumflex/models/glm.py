@@ -22,12 +22,14 @@ from circumflex.models.contract import (
     raise_if_failed,
 )
 from circumflex.preprocess.folds import Folds
+from circumflex.rcompat import linpack
 from circumflex.rcompat.stream import RStream
 
 MAX_ROUNDS = 25
 CONVERGED = 1e-8
 ALIASED = 1e-11
 CLAMP = 30.0
+OVERSHOOT = 1e-4
 RUNAWAY = 1e12
 EPSILON = 2.0**-52
 
@@ -119,18 +121,54 @@ def linear_predictor(x: Floats, coefficients: Floats, eta: Floats) -> None:
 
 
 @kernel
-def _fit(x: Floats, y: Floats, work: Work) -> int:
+def _step_as_r_rounds(x: Floats, n_rows: int, work: Work) -> None:
+    """`_least_squares` and `linear_predictor` again, slower, but with R's every rounding."""
+    n_terms, matrix = len(x) + 1, work.weighted[: len(x) + 2]
+    kept, diagonal = linpack.decompose(matrix, n_terms, n_rows, ALIASED)
+    design = np.ones((n_terms, n_rows))
+    for term in range(n_terms):
+        work.coefficients[term] = work.squares[term] = 0.0
+        for row in range(n_rows if term else 0):
+            design[term, row] = x[term - 1, row]
+    for rank in range(len(kept)):
+        work.squares[kept[rank]], work.triangle[rank, kept[rank]] = diagonal[rank] ** 2, 1.0
+        for later in kept[rank + 1 :]:
+            work.triangle[rank, later] = matrix[later, rank] / diagonal[rank]
+    linpack.back_substitute(matrix, kept, diagonal, matrix[n_terms], work.coefficients)
+    linear_predictor(x, work.coefficients, work.eta)
+    np.dot(work.coefficients[:n_terms], design, work.eta[:n_rows])
+
+
+@kernel
+def _iterate(x: Floats, y: Floats, work: Work, as_r_rounds: bool) -> tuple[float, bool]:
+    """The deviance at the end, and whether a step overshot. That ends a quick run at once."""
     for i in range(len(y)):
         work.eta[i] = math.log(3.0 if y[i] else 1 / 3)
-    deviance, status = _weigh(x, y, work), Failure.NONE.value
-    for _ in range(MAX_ROUNDS):
-        _least_squares(len(x) + 1, len(y), work)
-        linear_predictor(x, work.coefficients, work.eta)
+    deviance, overshot = _weigh(x, y, work), False
+    for count in range(MAX_ROUNDS):
+        if as_r_rounds:
+            _step_as_r_rounds(x, len(y), work)
+        else:
+            _least_squares(len(x) + 1, len(y), work)
+            linear_predictor(x, work.coefficients, work.eta)
         previous, deviance = deviance, _weigh(x, y, work)
-        if abs(deviance - previous) / (abs(deviance) + 0.1) < CONVERGED:
+        overshot |= count > 0 and deviance > previous + OVERSHOOT
+        has_converged = abs(deviance - previous) / (abs(deviance) + 0.1) < CONVERGED
+        if has_converged or not math.isfinite(deviance) or (overshot and not as_r_rounds):
             break
-        for eta in work.eta[: len(y)]:
-            status = Failure.DIVERGED.value if abs(eta) > RUNAWAY else status
+    return deviance, overshot
+
+
+@kernel
+def _fit(x: Floats, y: Floats, work: Work) -> int:
+    """After an overshoot the path turns on the last bit, so the fit is redone as R rounds it."""
+    overshot, status = False, Failure.NONE.value
+    for attempt in range(2):
+        deviance, overshot = _iterate(x, y, work, attempt == 1)
+        if not overshot:
+            break
+    for eta in work.eta[: len(y)]:
+        status = Failure.DIVERGED.value if overshot and abs(eta) > RUNAWAY else status
     return status if math.isfinite(deviance) else Failure.NOT_FINITE.value
 
 

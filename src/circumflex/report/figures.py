@@ -149,7 +149,7 @@ def single_features(figure: Figure, study: GrassiResult) -> None:
 
 def curves(figure: Figure, named: dict[str, Roc]) -> None:
     axes = figure.subplots()
-    figure.set_size_inches(4.8, 4.6)
+    figure.set_size_inches(4.4, 4.0)
     for (name, curve), (colour, _, dashes) in zip(named.items(), _SERIES, strict=False):
         axes.plot(
             1 - curve.specificities,

@@ -34,7 +34,9 @@ class Effort:
 
     def describe(self) -> str:
         savings = [f"a sample of at most {self.max_pairs or 0:,} pairs"] * bool(self.max_pairs)
-        return " and ".join(savings + [f"{self.rfe_runs} rfe runs"] * bool(self.rfe_runs))
+        return " and ".join(
+            savings + [f"{self.rfe_runs} rfe run{'s' * (self.rfe_runs != 1)}"] * bool(self.rfe_runs)
+        )
 
 
 @runtime_checkable
