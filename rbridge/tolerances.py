@@ -20,7 +20,10 @@ TOLERANCES = {
     "glm, separated": Tolerance(1e-4, "its probabilities, when R finds the classes separable"),
     "glmnet": Tolerance(1e-8, "its probabilities"),
     "knn": Tolerance(0.0, "its probabilities"),
+    "naive_bayes": Tolerance(1e-8, "its probabilities"),
     "rf": Tolerance(0.0, "its probabilities"),
+    "rpart": Tolerance(1e-8, "its probabilities"),
+    "svmPoly": Tolerance(1e-8, "its probabilities"),
     "svmRadial": Tolerance(1e-8, "its probabilities"),
 }
 

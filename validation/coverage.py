@@ -19,6 +19,7 @@ from circumflex.training.runner import Runner
 SIZES = ((15, 45), (30, 93), (60, 180))
 SHIFTS = {"noise": 0.0, "signal": 0.8}
 N_VARIABLES, N_INFORMATIVE, CORRELATION, N_PAIRS = 20, 4, 0.3, 50
+FIRST_SEED = 400  # The inflation of the variance was chosen on the seeds below this.
 REDUCED = cx.Grassi(
     learners=["SVM", "kNN"],
     selections=["RFE"],
@@ -80,7 +81,12 @@ def summary(runs):
 
 
 def simulate(n_runs=400, n_workers=None):
-    tasks = [(sizes, kind, seed) for seed in range(n_runs) for sizes in SIZES for kind in SHIFTS]
+    tasks = [
+        (sizes, kind, seed)
+        for seed in range(FIRST_SEED, FIRST_SEED + n_runs)
+        for sizes in SIZES
+        for kind in SHIFTS
+    ]
     with ProcessPoolExecutor(n_workers) as pool:
         return pd.DataFrame(pool.map(one_run, tasks, chunksize=6))
 

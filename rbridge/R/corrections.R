@@ -39,6 +39,10 @@ corrected_model <- function(method, corrections) {
   if ("CONSTANT_COLUMN" %in% corrections) model <- transformed_model(model, drop_constant_columns)
   # glm refuses a level that its training rows lack, but not that level's dummy.
   if ("ABSENT_LEVEL" %in% corrections) model <- transformed_model(model, function(x) dummies)
+  if ("IMPUTED_GRID" %in% corrections) {
+    stock_grid <- model$grid
+    model$grid <- function(x, ...) stock_grid(predict(preProcess(x, "medianImpute"), x), ...)
+  }
   model
 }
 

@@ -15,12 +15,12 @@ bca_limits <- function(resampled, level) {
   boot::boot.ci(resampled, conf = level, type = "bca")$bca[4:5]
 }
 
-# Every AUC t from which the estimate is within z doubled-variance standard errors.
-score_limits <- function(auc, sizes, level) {
+# Every AUC t from which the estimate is within z standard errors, their variance inflated.
+score_limits <- function(auc, sizes, level, inflation = 2) {
   spare <- sum(sizes) / 2 - 1
   distance <- function(t) {
     variance <- t * (1 - t) / prod(sizes) * (1 + spare * ((1 - t) / (2 - t) + t / (1 + t)))
-    (auc - t)^2 - 2 * qnorm((1 + level) / 2)^2 * variance
+    (auc - t)^2 - inflation * qnorm((1 + level) / 2)^2 * variance
   }
   inside <- min(max(auc, 1e-9), 1 - 1e-9)
   root <- function(end) if (auc == end) end else uniroot(distance, c(inside, end), tol = 1e-14)$root

@@ -32,5 +32,5 @@ nested_estimate <- function(data, stream, resampling, probabilities) {
 }
 
 nested_interval <- function(nested, level) {
-  list(shown = list(limits = score_limits(nested$shown$auc, nested$sizes, level)))
+  list(shown = list(limits = score_limits(nested$shown$auc, nested$sizes, level, inflation = 3)))
 }

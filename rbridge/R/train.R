@@ -44,9 +44,13 @@ draw_grid <- function(job, x) {
   unique(job$model$grid(x, job$y, job$tune_length, job$search))
 }
 
-# Which fit serves each candidate: glmnet fits one path for all the lambdas of an alpha.
+# Which fit serves each candidate: one path all the lambdas of an alpha, and one tree every cp.
 fit_numbers <- function(job, grid) {
-  if (job$method == "glmnet") match(grid$alpha, sort(unique(grid$alpha))) else seq_len(nrow(grid))
+  switch(job$method,
+    glmnet = match(grid$alpha, sort(unique(grid$alpha))),
+    rpart = rep(1, nrow(grid)),
+    seq_len(nrow(grid))
+  )
 }
 
 # What train draws before its first fit. `seeds` has a row per resample and a column per fit.
@@ -98,8 +102,10 @@ some_of <- function(values, count) {
 
 refit_sample <- function(job, x, plan, winner) {
   every <- seq_along(plan$index)
-  others <- some_of(seq_len(nrow(plan$grid))[-winner], job$max_fits)
-  pred <- tagged_predictions(refit(job, x, plan, every, winner), plan)
+  # One tree, grown at the grid's smallest cp, serves every candidate.
+  first <- if (job$method == "rpart") seq_len(nrow(plan$grid)) else winner
+  others <- some_of(seq_len(nrow(plan$grid))[-first], job$max_fits)
+  pred <- tagged_predictions(refit(job, x, plan, every, first), plan)
   if (!length(others)) return(pred)
   resamples <- some_of(every, job$max_fits %/% length(others))
   rbind(pred, tagged_predictions(refit(job, x, plan, resamples, others), plan))
@@ -197,11 +203,11 @@ describe_train <- function(run, job, winner) {
   list(
     shown = list(results = run$results, chosen = run$best, auc = auc),
     training = packed(plan$index), held_out = packed(plan$indexOut),
-    grid = Filter(is.numeric, as.list(plan$grid)), seeds = c(t(plan$seeds), plan$final_seed),
+    grid = as.list(plan$grid), seeds = c(t(plan$seeds), plan$final_seed),
     predictions = if (!is.null(run$pred)) {
       packed_predictions(run$pred, run$pred$candidate, run$pred$resample, job$y)
     },
-    results = Filter(is.numeric, as.list(run$results)),
+    results = as.list(run$results),
     result_rows = if (!is.null(run$results)) match_candidates(run$results, plan$grid),
     by_resample = if (is_whole) resample_metrics(job, of_winner),
     chosen = match_candidates(run$best, plan$grid), pairs = pairs, auc = auc, wins = wins
@@ -215,6 +221,7 @@ run_train <- function(data, stream, method, metric, resampling, search, rule, cl
                       new_data = NULL) {
   attach_packages("caret")
   if (!is.null(grid)) grid <- as.data.frame(grid)
+  if (!is.null(grid$usekernel)) grid$usekernel <- as.logical(grid$usekernel)
   job <- c(as.list(environment()), read_study(data), list(model = corrected_model(method, corrections)))
   job$encode <- if ("FACTORS_AS_DUMMIES" %in% corrections) dummies else identity
   noting_separation({

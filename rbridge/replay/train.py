@@ -20,7 +20,7 @@ from rbridge.replay.rfe import rfe_settings
 from rbridge.script import Code
 from rbridge.tolerances import method_limit
 
-_MODEL_CORRECTIONS = Departure.CONSTANT_COLUMN, Departure.ABSENT_LEVEL, Departure.FACTORS_AS_DUMMIES
+_MODEL_CORRECTIONS = set(Departure) - {Departure.FACTOR_RANK, Departure.LAST_COLUMN}
 
 
 @dataclass
@@ -74,7 +74,7 @@ class TrainReplay:
         recomputed = (
             candidate_table(fit.call.learner.method, fit.plan.grid)
             .join(before)
-            .select_dtypes("number")
+            .select_dtypes(["number", "bool"])
         )
         if stated is None:
             findings.compare("metrics", "rows of results", len(fit.results), len(before), show=True)

@@ -18,10 +18,10 @@ def plain(label: Any) -> Label:
     return value if isinstance(value, str | int | float) else str(value)
 
 
-def label_text(label: Label) -> str:
+def label_text(label: Label, digits: int = 15) -> str:
     if isinstance(label, bool):
         return str(label).upper()
-    return f"{label:.15g}" if isinstance(label, float) else str(label)
+    return f"{label:.{digits}g}" if isinstance(label, float) else str(label)
 
 
 def levels_and_codes(values: "pd.Series[Any]") -> tuple[tuple[Label, ...], Ints]:

@@ -9,6 +9,12 @@ from circumflex.errors import UndefinedError
 
 NORMAL = NormalDist()
 
+DOUBLED = 2
+"""The usual variance treats subjects as test points only. In cross-validation each also trains the
+models that score the others."""
+TRIPLED = 3
+"""A nested estimate also varies with what each fold selects, and trains on fewer subjects."""
+
 
 class Placements(NamedTuple):
     """For each subject, the share of its pairs that are ordered rightly."""
@@ -35,11 +41,10 @@ def delong_limits(auc: float, placements: Placements, level: float) -> tuple[flo
     return max(auc - margin, 0.0), min(auc + margin, 1.0)
 
 
-def score_limits(auc: float, n_events: int, n_others: int, level: float) -> tuple[float, float]:
-    """Every AUC t that the estimate lies near, judged by twice Hanley and McNeil's variance at t.
-
-    The usual variance treats subjects as test points only. In cross-validation each also trains
-    the models that score the others, and doubling allows for that.
+def score_limits(
+    auc: float, n_events: int, n_others: int, level: float, inflation: int = DOUBLED
+) -> tuple[float, float]:
+    """Every AUC t that the estimate lies near, judged by Hanley and McNeil's variance at t.
 
     >>> [round(limit, 6) for limit in score_limits(0.5, 30, 93, 0.95)]
     [0.341752, 0.658248]
@@ -48,7 +53,7 @@ def score_limits(auc: float, n_events: int, n_others: int, level: float) -> tupl
 
     def is_plausible(t: float) -> bool:
         variance = t * (1 - t) * (1 + spare * ((1 - t) / (2 - t) + t / (1 + t)))
-        return (auc - t) ** 2 <= 2 * z * z * variance / (n_events * n_others)
+        return (auc - t) ** 2 <= inflation * z * z * variance / (n_events * n_others)
 
     def edge(inside: float, outside: float) -> float:
         for _ in range(60):

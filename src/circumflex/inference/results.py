@@ -10,7 +10,7 @@ _METHODS = {
     "bca": "BCa bootstrap",
     "bootstrap": "percentile bootstrap",
     "delong": "DeLong",
-    "score": "approximate score interval with doubled variance",
+    "score": "approximate score interval with inflated variance",
     "doubled": "z test with doubled DeLong variance",
     "grassi": "bootstrap t test of Grassi 2018",
 }

@@ -91,7 +91,7 @@ class Settings:
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    whole: bool = False
+    kind: type = float
     low: float = 0.0
     high: float = np.inf
     low_allowed: bool = False
@@ -119,8 +119,11 @@ class Method:
     options: Mapping[str, int | bool] = field(default_factory=dict)
     """The method's own options, with their defaults."""
     tasks: tuple[Task, ...] = ("two-class",)
-    factors: Literal["split", "own dummies", "dummies"] = "dummies"
-    """In an x/y call: it splits on factors, codes them after preprocessing, or needs numbers."""
+    factors: Literal["split", "levels", "own dummies", "dummies"] = "dummies"
+    """In an x/y call: it splits on factors, the ordered ones as numbers; takes all by their levels;
+    codes them itself, after preprocessing; or needs numbers."""
+    grid_needs_imputing: bool = False
+    """R builds the grid from rows with gaps, which this method cannot take."""
     scales_columns: bool = False
     """It standardises its input as kernlab does, which a constant column would switch off."""
     fit_numbers: Callable[[Floats], Ints] = lambda grid: np.arange(len(grid))
@@ -129,3 +132,9 @@ class Method:
 
 def no_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {}
+
+
+def crossed(values: Grid) -> Grid:
+    """Every combination, with the first parameter varying fastest."""
+    spread = np.meshgrid(*reversed(values.values()), indexing="ij")
+    return {name: each.ravel() for name, each in zip(values, reversed(spread), strict=True)}

@@ -18,6 +18,10 @@ def encode(table: Table, method: Method) -> Matrix:
     is_number = np.array([not column.is_factor for column in table.columns])
     if method.factors == "split":
         return Matrix(table.values, np.array(_unordered_levels(table)), is_number)
+    if method.factors == "levels":
+        return Matrix(
+            table.values, np.array([len(c.levels) * c.is_factor for c in table.columns]), is_number
+        )
     dummies, origins = expand(table)
     numeric = is_number[origins] | (method.factors == "dummies")
     return Matrix(dummies.values, np.zeros(len(origins), np.int64), numeric)
@@ -27,7 +31,7 @@ def _unordered_levels(table: Table) -> list[int]:
     for column in table.columns:
         if len(column.levels) > MAX_SPLIT_LEVELS and not column.ordered:
             raise InputError(
-                f"Column {column.name!r} has {len(column.levels)} levels, and a forest splits on "
+                f"Column {column.name!r} has {len(column.levels)} levels, and trees split on "
                 f"at most {MAX_SPLIT_LEVELS}. Merge levels, or use a formula to get dummies."
             )
     return [len(c.levels) if c.is_factor and not c.ordered else 0 for c in table.columns]

@@ -189,7 +189,7 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
 KNN = Method(
     name="knn",
     label="k-nearest neighbours",
-    parameters=(Parameter("k", whole=True),),
+    parameters=(Parameter("k", int),),
     grid=_grid,
     simplest_first=(("k", False),),
     score=_score,

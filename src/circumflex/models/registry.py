@@ -10,7 +10,10 @@ METHODS = {
     "glm": "glm.GLM",
     "glmnet": "glmnet.method.GLMNET",
     "knn": "knn.KNN",
+    "naive_bayes": "naive_bayes.NAIVE_BAYES",
     "rf": "forest.method.FOREST",
+    "rpart": "rpart.method.RPART",
+    "svmPoly": "svm.method.SVM_POLY",
     "svmRadial": "svm.method.SVM_RADIAL",
 }
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats
 from circumflex.compiled.extended import extend, narrow
-from circumflex.compiled.jit import helper, kernel
+from circumflex.compiled.jit import kernel
 
 
 def exact_mean(values: Floats) -> float:
@@ -42,7 +42,12 @@ def even_steps(first: float, last: float, length: int) -> Floats:
     return np.append(first + np.arange(length - 1) * ((last - first) / (length - 1)), last)
 
 
-@helper
+def powers(base: float, exponents: Floats) -> Floats:
+    """By the C library, as in R. numpy's vector code can differ in the last bit."""
+    return np.array([math.pow(base, exponent) for exponent in exponents])
+
+
+@kernel
 def mean(values: Floats) -> float:
     """`mean(values, na.rm = TRUE)`: a first estimate, corrected by the mean of its residuals."""
     count, running = 0, extend(0.0)

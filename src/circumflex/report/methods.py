@@ -104,7 +104,7 @@ def _honesty(study: GrassiResult) -> list[str]:
             f"The primary estimate therefore redid {joined(study.search.steps)} inside each of "
             f"{len(study.nested.folds)} stratified outer folds, with "
             f"{study.nested.effort.describe()}, and averaged the folds\u2019 AUCs; its interval is "
-            "an approximate score interval with doubled variance.",
+            "an approximate score interval with tripled variance.",
             "Brier scores, Platt and isotonic calibration (themselves cross-validated over 5 "
             "folds) and decision curves use the outer folds\u2019 held-out probabilities.",
         ]

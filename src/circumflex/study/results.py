@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.errors import InputError
-from circumflex.inference.analytic import score_limits
+from circumflex.inference.analytic import TRIPLED, score_limits
 from circumflex.protocols.grassi.study import GrassiResult
 from circumflex.report.methods import methods_text, software_versions
 from circumflex.study.file import StudyFile
@@ -115,7 +115,9 @@ def side_by_side(
     rerun |= {key: stored[key] for key in _NOT_RERUN if key in stored}
     if stored.get("nested_folds"):
         auc = float(np.mean([fold["AUC"] for fold in stored["nested_folds"]]))
-        lower, upper = score_limits(auc, rerun["events"], rerun["subjects"] - rerun["events"], 0.95)
+        lower, upper = score_limits(
+            auc, rerun["events"], rerun["subjects"] - rerun["events"], 0.95, TRIPLED
+        )
         rerun["nested"] = {"auc": auc, "lower": lower, "upper": upper}
     return dict(_leaves(stored)), dict(_leaves(rerun))
 

@@ -113,14 +113,14 @@ def _read_parameter(parameter: Parameter, given: "pd.Series[Any]") -> Any:
     values = pd.to_numeric(given, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     valid = np.isfinite(values) & (values <= parameter.high)
     valid &= values >= parameter.low if parameter.low_allowed else values > parameter.low
-    if parameter.whole:
+    if parameter.kind is not float:
         valid &= (values == np.floor(values)) & (values < 2**31)
     if not valid.all():
-        kind = "a whole number" if parameter.whole else "a number"
+        kind = "a number" if parameter.kind is float else "a whole number"
         low = f"{'of at least' if parameter.low_allowed else 'above'} {parameter.low:g}"
         high = f" and at most {parameter.high:g}" if np.isfinite(parameter.high) else ""
         wrong = given.tolist()[np.argmin(valid)]
         raise InputError(
             f"{parameter.name} in tune_grid must be {kind} {low}{high}, not {wrong!r}."
         )
-    return values.astype(np.int64) if parameter.whole else values
+    return values.astype(parameter.kind)

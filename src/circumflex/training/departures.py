@@ -17,6 +17,9 @@ class Departure(StrEnum):
         "Factors were given to the method as dummies, as a formula would; caret's x/y call "
         "would fail or read their labels as numbers."
     )
+    IMPUTED_GRID = (
+        "The grid was built from imputed rows; caret would build it from the rows with their gaps."
+    )
     FACTOR_RANK = "A factor was ranked by the largest |z| of its dummies; caret's rfe would fail."
     LAST_COLUMN = "The last remaining column was ranked again; caret's rfe would fail."
 

@@ -55,6 +55,8 @@ def plan_blocks(learner: Learner, plan: Plan, n_columns: int) -> list[Block]:
     effort = max(learner.method.effort(n_train, n_held, n_columns, learner.settings), 1.0)
     span = np.clip(effort * plan.n_fits / _BLOCKS_WANTED, _SHORTEST_BLOCK, _LONGEST_BLOCK)
     width = max(1, min(n_candidates, int(_LONGEST_BLOCK / effort)))
+    if not learner.method.fit_numbers(plan.grid).any():  # One fit serves them all.
+        width, effort = n_candidates, effort / n_candidates
     most_folds = _VALUES_IN_A_BLOCK // ((n_train + n_held) * n_columns)
     height = max(1, min(int(span / (effort * width)), most_folds))
     return [

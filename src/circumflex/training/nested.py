@@ -72,10 +72,14 @@ class Nested(Displayed):
         return int(is_event.sum()), int((~is_event).sum())
 
     def ci(self, method: str = "score", *, level: float = 0.95) -> Interval:
-        """The approximate score interval with doubled variance."""
+        """The approximate score interval with tripled variance."""
         method, level = one_of(method, ("score",), "interval method"), share(level, "level")
         return Interval(
-            *analytic.score_limits(self.auc, *self.sizes, level), method, level, self.auc, self
+            *analytic.score_limits(self.auc, *self.sizes, level, analytic.TRIPLED),
+            method,
+            level,
+            self.auc,
+            self,
         )
 
     def display(self) -> Display:

@@ -7,6 +7,7 @@ from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError
 from circumflex.models.contract import Failure, raise_if_failed
+from circumflex.preprocess.steps import learn_and_apply
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
 from circumflex.training.call import TrainCall, read_grid
 from circumflex.training.departures import Departure
@@ -59,8 +60,14 @@ def _candidates(
     # caret preprocesses the rows that a grid is built from only if there are several parameters.
     prepared = learner.prepare(learner.all_rows(data), with_steps=len(method.parameters) > 1)
     raise_if_failed(Failure.NONE if prepared.folds.n_columns[0] else Failure.NO_COLUMNS)
-    grid = method.grid(prepared.folds, call.tune_length, call.control.search == "random", stream)
-    return read_grid(pd.DataFrame(grid), method), prepared.departures
+    folds, departures = prepared.folds, prepared.departures
+    if method.grid_needs_imputing and np.isnan(folds.x).any():
+        folds, departures = (
+            learn_and_apply(folds, ["medianImpute"])[0],
+            departures | {Departure.IMPUTED_GRID},
+        )
+    grid = method.grid(folds, call.tune_length, call.control.search == "random", stream)
+    return read_grid(pd.DataFrame(grid), method), departures
 
 
 def require_room(n_held: int, n_candidates: int) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset
+from circumflex.data.labels import label_text
 from circumflex.data.outcome import Outcome
 from circumflex.display import Display
 from circumflex.errors import InputError
@@ -114,7 +115,7 @@ class TrainResult(Fitted):
     @property
     def choice(self) -> str:
         tuned = self.best_tune.items() if self.call.learner.method.parameters else ()
-        return ", ".join(f"{name} = {value:.7g}" for name, value in tuned)
+        return ", ".join(f"{name} = {label_text(value, digits=7)}" for name, value in tuned)
 
     def effort_for(self, asked: Effort) -> Effort:
         return Effort(asked.max_pairs if self.call.control.method == "lpocv" else None)

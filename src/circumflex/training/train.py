@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
@@ -151,7 +150,7 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
 def candidate_table(method: Method, grid: Floats) -> pd.DataFrame:
     """A grid under caret's column names."""
     columns = {
-        parameter.name: values.astype(np.int64) if parameter.whole else values
+        parameter.name: values.astype(parameter.kind)
         for parameter, values in zip(method.parameters, grid.T, strict=True)
     }
     return pd.DataFrame(columns or {"parameter": ["none"]})

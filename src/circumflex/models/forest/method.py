@@ -19,7 +19,7 @@ from circumflex.models.forest.forest import Forest, Shuffles, grow_forest, obsta
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
-from circumflex.rcompat.summaries import even_steps
+from circumflex.rcompat.summaries import even_steps, powers
 
 _LOG_STEPS_FROM = 500
 
@@ -92,7 +92,7 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     if n_columns < _LOG_STEPS_FROM or n_columns <= length:
         return {"mtry": np.floor(even_steps(2, n_columns, min(length, n_columns)))}
     exponents = even_steps(1, math.log2(n_columns), length)
-    return {"mtry": np.floor([2.0 ** float(exponent) for exponent in exponents])}
+    return {"mtry": np.floor(powers(2, exponents))}
 
 
 def _effort(n_train: int, n_held: int, n_columns: int, settings: Settings) -> float:
@@ -102,7 +102,7 @@ def _effort(n_train: int, n_held: int, n_columns: int, settings: Settings) -> fl
 FOREST = Method(
     name="rf",
     label="Random forest",
-    parameters=(Parameter("mtry", whole=True),),
+    parameters=(Parameter("mtry", int),),
     grid=_grid,
     simplest_first=(("mtry", True),),
     score=_score,

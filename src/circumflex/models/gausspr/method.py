@@ -15,7 +15,7 @@ from circumflex.compiled.lanes import (
     aligned_zeros,
     dot,
 )
-from circumflex.models import radial
+from circumflex.models import kernels
 from circumflex.models.contract import (
     Failure,
     Grid,
@@ -49,7 +49,7 @@ def _fit_weights(similarities: Floats, work: Work, n_rows: int) -> bool:
 
 
 @kernel
-def _open_fold(folds: Folds, fold: int, space: radial.Space, work: Work) -> int:
+def _open_fold(folds: Folds, fold: int, space: kernels.Space, work: Work) -> int:
     n_train, n_second = folds.n_train[fold], 0.0
     for row in range(len(work.sign)):
         work.sign[row], work.weights[row] = (
@@ -57,7 +57,7 @@ def _open_fold(folds: Folds, fold: int, space: radial.Space, work: Work) -> int:
             0.0,
         )
         work.ones[row], n_second = row < n_train, n_second + folds.y[fold, row]
-    if not radial.place_fold(folds, fold, space):
+    if not kernels.place_fold(folds, fold, space):
         return Failure.NOT_FINITE.value
     return Failure.NONE.value if 0 < n_second < n_train else Failure.ONE_CLASS.value
 
@@ -66,13 +66,13 @@ def _open_fold(folds: Folds, fold: int, space: radial.Space, work: Work) -> int:
 def _classify(latent: Floats, predicted: Floats, shares: Floats) -> None:
     """As in kernlab, the predictive variance is not used."""
     for row in range(len(latent)):
-        shares[row, 0], shares[row, 1] = radial.coupled(1 / (1 + math.exp(-latent[row])))
+        shares[row, 0], shares[row, 1] = kernels.coupled(1 / (1 + math.exp(-latent[row])))
         predicted[row] = latent[row] < 0
 
 
 @kernel
 def _score_folds(
-    folds: Folds, grid: Floats, order: Ints, space: radial.Space, work: Work, out: Predictions
+    folds: Folds, grid: Floats, order: Ints, space: kernels.Space, work: Work, out: Predictions
 ) -> None:
     start = 0
     for fold in range(len(folds.x)):
@@ -82,7 +82,7 @@ def _score_folds(
             out.failures[candidate, fold] = failure
             if failure:
                 continue
-            radial.radial_kernel(
+            kernels.radial_kernel(
                 space.distances[: n_train + n_held], grid[candidate, 0], space.similarities
             )
             if not _fit_weights(space.similarities, work, n_train):
@@ -96,9 +96,9 @@ def _score_folds(
         start += n_held
 
 
-def _workspaces(folds: Folds) -> tuple[radial.Space, Work]:
+def _workspaces(folds: Folds) -> tuple[kernels.Space, Work]:
     vectors = aligned_zeros(6 + N_VECTORS, folds.x.shape[2])
-    return radial.space_for(folds), Work._make([*vectors[:6], vectors[6:]])
+    return kernels.space_for(folds), Work._make([*vectors[:6], vectors[6:]])
 
 
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
@@ -108,20 +108,20 @@ def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Pre
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     (space, work), n_train = _workspaces(folds), folds.n_train[0]
     raise_if_failed(_open_fold(folds, 0, space, work))
-    radial.radial_kernel(space.distances[:n_train], candidate[0], space.similarities)
+    kernels.radial_kernel(space.distances[:n_train], candidate[0], space.similarities)
     if not _fit_weights(space.similarities, work, n_train):
         raise_if_failed(Failure.NO_CONVERGENCE)
-    return dict(radial.stored_expansion(folds, space, work.weights, candidate[0]))
+    return dict(kernels.stored_expansion(folds, space, work.weights, candidate))
 
 
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    _classify(radial.expansion_at(state, folds), out.predicted[0], out.probabilities[0])
+    _classify(kernels.expansion_at(state, folds), out.predicted[0], out.probabilities[0])
 
 
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
-    return {"sigma": radial.sigma_candidates(folds, length, random, stream)}
+    return {"sigma": kernels.sigma_candidates(folds, length, random, stream)}
 
 
 GAUSSPR_RADIAL = Method(

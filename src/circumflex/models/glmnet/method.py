@@ -14,6 +14,7 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    crossed,
     raise_if_failed,
 )
 from circumflex.models.glmnet.path import (
@@ -27,7 +28,7 @@ from circumflex.models.glmnet.path import (
 )
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
-from circumflex.rcompat.summaries import even_steps
+from circumflex.rcompat.summaries import even_steps, powers
 
 
 @kernel
@@ -126,13 +127,10 @@ def _predict(
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     if random:
         alphas, exponents = stream.runif(length), stream.runif(length, -10, 3)
-        return {"alpha": alphas, "lambda": np.array([2.0 ** float(each) for each in exponents])}
+        return {"alpha": alphas, "lambda": powers(2, exponents)}
     _, work, _, n_fitted = _path(folds, length + 2, 0.5, 0.0)
     lambdas = work.lambdas[1 : n_fitted - 1]
-    return {
-        "alpha": np.tile(even_steps(0.1, 1, length), len(lambdas)),
-        "lambda": lambdas.repeat(length),
-    }
+    return crossed({"alpha": even_steps(0.1, 1, length), "lambda": lambdas})
 
 
 GLMNET = Method(

@@ -1,6 +1,7 @@
-"""svmRadial: kernlab's ksvm, with probabilities from three inner fits and a sigmoid."""
+"""svmRadial and svmPoly: kernlab's ksvm, with probabilities from three inner fits and a sigmoid."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, kernel
 from circumflex.compiled.lanes import WIDTH, aligned_zeros, dot, load, store
-from circumflex.models import radial
+from circumflex.models import kernels
 from circumflex.models.contract import (
     Failure,
     Grid,
@@ -17,6 +18,7 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    crossed,
     raise_if_failed,
 )
 from circumflex.models.svm.sigmoid import class_probabilities, fit_sigmoid
@@ -24,6 +26,7 @@ from circumflex.models.svm.smo import Solver, solve, solver_for
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
+from circumflex.rcompat.summaries import powers
 
 INNER_FOLDS = 3
 
@@ -36,10 +39,10 @@ class Work(NamedTuple):
     decisions: Floats
 
 
-def _workspaces(folds: Folds) -> tuple[radial.Space, Solver, Work]:
+def _workspaces(folds: Folds, candidate: Floats) -> tuple[kernels.Space, Solver, Work]:
     n_train = int(folds.n_train.max())
     work = Work._make([*np.zeros((3, n_train), np.int64), aligned_zeros(folds.x.shape[2])])
-    return radial.space_for(folds), solver_for(n_train), work
+    return kernels.space_for(folds, is_radial=len(candidate) == 2), solver_for(n_train), work
 
 
 @kernel
@@ -57,10 +60,10 @@ def _sort_classes(y: Floats, solver: Solver, work: Work) -> int:
 
 
 @kernel
-def _load_kernel(space: radial.Space, n_train: int, n_rows: int, sigma: float, s: Solver) -> None:
-    radial.radial_kernel(space.distances[:n_rows], sigma, space.similarities)
+def _load_kernel(space: kernels.Space, n_train: int, n_rows: int, shape: Floats, s: Solver) -> None:
+    kernels.apply_kernel(space.distances[:n_rows], shape, space.similarities)
     for row in range(n_train):
-        s.diagonal[row] = 1.0
+        s.diagonal[row] = space.similarities[row, row]
         for start in range(0, len(s.sign), WIDTH):
             store(s.kernel[row], start, load(space.similarities[row], start))
 
@@ -135,22 +138,22 @@ def _score_folds(
     seeds: Ints,
     class_probs: bool,
     state: twister.State,
-    workspaces: tuple[radial.Space, Solver, Work],
+    workspaces: tuple[kernels.Space, Solver, Work],
     out: Predictions,
 ) -> None:
     (space, solver, work), start = workspaces, 0
     for fold in range(len(folds.x)):
         n_train, n_held = folds.n_train[fold], folds.n_held[fold]
         n_first = _sort_classes(folds.y[fold, :n_train], solver, work)
-        is_finite = radial.place_fold(folds, fold, space)
+        is_finite = kernels.place_fold(folds, fold, space)
         obstacle = _obstacle(is_finite, min(n_first, n_train - n_first), class_probs)
         for candidate in range(len(grid)):
             out.failures[candidate, fold] = obstacle
             if obstacle:
                 continue
-            sigma, cost, a, b = grid[candidate, 0], grid[candidate, 1], np.nan, np.nan
-            if candidate == 0 or sigma != grid[candidate - 1, 0]:
-                _load_kernel(space, n_train, n_train + n_held, sigma, solver)
+            shape, cost, a, b = grid[candidate, :-1], grid[candidate, -1], np.nan, np.nan
+            if candidate == 0 or not space.is_radial or shape[0] != grid[candidate - 1, 0]:
+                _load_kernel(space, n_train, n_train + n_held, shape, solver)
             if class_probs:
                 twister.set_seed(state, seeds[fold, candidate])
                 a, b = _calibrate(space.similarities, solver, work, n_train, n_first, cost, state)
@@ -168,18 +171,18 @@ def _score_folds(
 
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
     state = twister.blank_state(settings.rounding)
-    _score_folds(folds, grid, seeds, settings.class_probs, state, _workspaces(folds), out)
+    _score_folds(folds, grid, seeds, settings.class_probs, state, _workspaces(folds, grid[0]), out)
 
 
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
-    (sigma, cost), n_train = candidate, int(folds.n_train[0])
-    space, solver, work = _workspaces(folds)
+    shape, cost, n_train = candidate[:-1], candidate[-1], int(folds.n_train[0])
+    space, solver, work = _workspaces(folds, candidate)
     n_first = _sort_classes(folds.y[0, :n_train], solver, work)
     smaller_class = min(n_first, n_train - n_first)
     raise_if_failed(
-        _obstacle(radial.place_fold(folds, 0, space), smaller_class, settings.class_probs)
+        _obstacle(kernels.place_fold(folds, 0, space), smaller_class, settings.class_probs)
     )
-    _load_kernel(space, n_train, n_train, sigma, solver)
+    _load_kernel(space, n_train, n_train, shape, solver)
     # Where R would fit no sigmoid, ours draws from a copy so that the stream stays R's.
     state = stream.state if settings.class_probs else stream.state.copy()
     sigmoid = np.full(2, np.nan)
@@ -188,34 +191,60 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
     if settings.class_probs and np.isnan(sigmoid[0]):
         raise_if_failed(Failure.NO_SIGMOID)
     offset = np.array([_fit_all(solver, work, n_train, cost)])
-    expansion = radial.stored_expansion(folds, space, solver.weight, sigma)
+    expansion = kernels.stored_expansion(folds, space, solver.weight, shape)
     return {**expansion, "offset": offset, "sigmoid": sigmoid}
 
 
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    decisions, (a, b) = radial.expansion_at(state, folds) + state["offset"], state["sigmoid"]
+    decisions, (a, b) = kernels.expansion_at(state, folds) + state["offset"], state["sigmoid"]
     _classify(decisions, a, b, out.predicted[0], out.probabilities[0])
     if not settings.class_probs:
         _classify(decisions, np.nan, np.nan, out.predicted[0], out.probabilities[0])
 
 
-def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
-    sigmas = radial.sigma_candidates(folds, length, random, stream)
-    exponents = stream.runif(length, -5, 10) if random else np.arange(length) - 2.0
-    return {"sigma": np.resize(sigmas, length), "C": np.array([2.0 ** float(e) for e in exponents])}
+def _costs(length: int, random: bool, stream: RStream) -> Floats:
+    return powers(
+        2, stream.runif(length, -5, 10) if random else np.arange(-2, length - 2, dtype=float)
+    )
+
+
+def _radial_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
+    sigmas = kernels.sigma_candidates(folds, length, random, stream)
+    return {"sigma": np.resize(sigmas, length), "C": _costs(length, random, stream)}
+
+
+def _polynomial_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
+    if random:
+        degrees = stream.sample(3, length, replace=True) + 1
+        scales = powers(10, stream.runif(length, -5, math.log10(2)))
+        return {"degree": degrees, "scale": scales, "C": _costs(length, random, stream)}
+    degrees, scales = (
+        np.arange(1, min(length, 3) + 1),
+        powers(10, np.arange(-3, length - 3, dtype=float)),
+    )
+    return crossed({"degree": degrees, "scale": scales, "C": _costs(length, random, stream)})
 
 
 SVM_RADIAL = Method(
     name="svmRadial",
     label="Support vector machine with a radial kernel",
     parameters=(Parameter("sigma"), Parameter("C")),
-    grid=_grid,
+    grid=_radial_grid,
     simplest_first=(("C", True), ("sigma", False)),
     score=_score,
     fit=_fit,
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: 5.0 * n_train * (n_train + n_held),
     scales_columns=True,
+)
+
+SVM_POLY = replace(
+    SVM_RADIAL,
+    name="svmPoly",
+    label="Support vector machine with a polynomial kernel",
+    parameters=(Parameter("degree", int), Parameter("scale"), Parameter("C")),
+    grid=_polynomial_grid,
+    simplest_first=(("degree", True), ("C", True), ("scale", True)),
 )

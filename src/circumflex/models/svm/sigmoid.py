@@ -7,7 +7,7 @@ import numpy as np
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.compiled.lanes import WIDTH, exp, load, maximum, product_of, spread, total, where
-from circumflex.models.radial import coupled
+from circumflex.models.kernels import coupled
 
 MAX_ROUNDS = 100
 RIDGE = 1e-3
@@ -63,8 +63,8 @@ def fit_sigmoid(
             if here[0] < loss + 1e-4 * step * (by_a * move_a + by_b * move_b):
                 break
             step /= 2
-            if step < SHORTEST_STEP:
-                return np.nan, np.nan
+            if step < SHORTEST_STEP:  # Rounding can hide a last, negligible gain.
+                return (a, b) if by_a * move_a + by_b * move_b > -1e-9 else (np.nan, np.nan)
         a, b = a + step * move_a, b + step * move_b
     return a, b
 

@@ -1,4 +1,4 @@
-"""What kernlab's radial methods share: its scaling, the kernel matrix and `sigest`."""
+"""What kernlab's methods share: its scaling, the kernel matrix and `sigest`."""
 
 import math
 from typing import NamedTuple
@@ -18,16 +18,18 @@ _ROWS_AT_ONCE = 1024
 
 
 class Space(NamedTuple):
-    """A fold's scaling, and its distances: [any row, training row]."""
+    """A fold's scaling, and two matrices of [any row, training row]."""
 
+    is_radial: bool
     centres: Floats
     scales: Floats
     lengths: Floats
     distances: Floats
+    """Squared distances for a radial kernel, and inner products for a polynomial one."""
     similarities: Floats
 
 
-def space_for(folds: Folds) -> Space:
+def space_for(folds: Folds, is_radial: bool = True) -> Space:
     _, n_columns, n_rows = folds.x.shape
     if n_rows > MAX_ROWS:
         raise InputError(
@@ -35,7 +37,9 @@ def space_for(folds: Folds) -> Space:
             "rows, resampled and held-out ones together. Use a sample of the rows, or 'rf'."
         )
     matrices = (aligned_zeros(n_rows, int(folds.n_train.max())) for _ in range(2))
-    return Space(np.zeros(n_columns), np.ones(n_columns), aligned_zeros(n_rows), *matrices)
+    return Space(
+        is_radial, np.zeros(n_columns), np.ones(n_columns), aligned_zeros(n_rows), *matrices
+    )
 
 
 @kernel
@@ -60,8 +64,10 @@ def _squared_length(x: Floats, row: int) -> float:
 
 
 @kernel
-def measure(x: Floats, n_train: int, points: Floats, lengths: Floats, distances: Floats) -> None:
-    """Squared distances from each point to each training row, rounded as kernlab's are."""
+def measure(
+    x: Floats, n_train: int, points: Floats, is_radial: bool, lengths: Floats, distances: Floats
+) -> None:
+    """Squared distances, or inner products, of each point with each training row."""
     for row in range(n_train):
         lengths[row] = _squared_length(x, row)
     for point in range(len(distances)):
@@ -70,9 +76,10 @@ def measure(x: Floats, n_train: int, points: Floats, lengths: Floats, distances:
             products = spread(0.0)
             for column in range(len(x)):
                 products = products + points[column, point] * load(x[column], start)
-            store(distances[point], start, length + load(lengths, start) - 2.0 * products)
+            squares = length + load(lengths, start) - 2.0 * products
+            store(distances[point], start, squares if is_radial else products)
         for row in range(n_train, distances.shape[1]):
-            distances[point, row] = np.inf
+            distances[point, row] = np.inf if is_radial else 0.0
 
 
 @kernel
@@ -80,7 +87,14 @@ def place_fold(folds: Folds, fold: int, space: Space) -> bool:
     """Scale a fold and measure its distances. Return whether they are finite."""
     x, n_train = folds.x[fold, : folds.n_columns[fold]], folds.n_train[fold]
     standardise(x, n_train, space.centres, space.scales)
-    measure(x, n_train, x, space.lengths, space.distances[: n_train + folds.n_held[fold]])
+    measure(
+        x,
+        n_train,
+        x,
+        space.is_radial,
+        space.lengths,
+        space.distances[: n_train + folds.n_held[fold]],
+    )
     finite = True
     for row in range(n_train + folds.n_held[fold]):
         finite &= math.isfinite(space.distances[row, 0])
@@ -92,6 +106,25 @@ def radial_kernel(distances: Floats, sigma: float, similarities: Floats) -> None
     for row in range(len(distances)):
         for start in range(0, distances.shape[1], WIDTH):
             store(similarities[row], start, exp(-sigma * load(distances[row], start)))
+
+
+@kernel
+def polynomial_kernel(products: Floats, degree: int, scale: float, similarities: Floats) -> None:
+    for row in range(len(products)):
+        for start in range(0, products.shape[1], WIDTH):
+            base, power, left = scale * load(products[row], start) + 1.0, spread(1.0), degree
+            while left:
+                power, base, left = power * base if left & 1 else power, base * base, left >> 1
+            store(similarities[row], start, power)
+
+
+@kernel
+def apply_kernel(distances: Floats, parameters: Floats, similarities: Floats) -> None:
+    """The parameters are sigma, or else the degree and the scale."""
+    if len(parameters) == 1:
+        radial_kernel(distances, parameters[0], similarities)
+    else:
+        polynomial_kernel(distances, int(parameters[0]), parameters[1], similarities)
 
 
 @inline
@@ -114,7 +147,7 @@ def coupled(first: float) -> tuple[float, float]:
 
 
 def stored_expansion(
-    folds: Folds, space: Space, weights: Floats, sigma: float
+    folds: Folds, space: Space, weights: Floats, parameters: Floats
 ) -> dict[str, Floats]:
     """What `expansion_at` needs: the scaling, and the training rows that carry weight."""
     n_columns, used = folds.n_columns[0], np.flatnonzero(weights[: folds.n_train[0]])
@@ -125,7 +158,7 @@ def stored_expansion(
         "weights": weights[used],
         "centres": space.centres[:n_columns],
         "scales": space.scales[:n_columns],
-        "sigma": np.array([sigma]),
+        "kernel": parameters,
     }
 
 
@@ -138,8 +171,10 @@ def expansion_at(state: dict[str, Floats], folds: Folds) -> Floats:
     for start in range(0, len(sums), _ROWS_AT_ONCE):
         some = np.ascontiguousarray(points[:, start : start + _ROWS_AT_ONCE])
         values = aligned_zeros(some.shape[1], len(weights))
-        measure(rows, len(weights), some, aligned_zeros(len(weights)), values)
-        radial_kernel(values, state["sigma"][0], values)
+        measure(
+            rows, len(weights), some, len(state["kernel"]) == 1, aligned_zeros(len(weights)), values
+        )
+        apply_kernel(values, state["kernel"], values)
         sums[start : start + _ROWS_AT_ONCE] = (values[:, : len(weights)] * weights).sum(axis=1)
     return sums
 

@@ -1,0 +1,1 @@
+"""Classification trees, as rpart grows and prunes them."""
