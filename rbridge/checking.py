@@ -13,6 +13,8 @@ from circumflex.inference.pairs import PairScores
 from circumflex.inference.results import Comparison, Interval
 from circumflex.inference.roc import Roc
 from circumflex.protocols.grassi.study import GrassiResult
+from circumflex.protocols.pereira.study import PereiraResult
+from circumflex.selection.ensemble.select import EnsembleResult
 from circumflex.selection.repeated import RepeatedRfe
 from circumflex.selection.rfe import RfeResult
 from circumflex.training.nested import Nested
@@ -20,13 +22,24 @@ from circumflex.training.result import TrainResult
 from circumflex.training.tournament import Tournament
 from rbridge import session
 from rbridge.replay import inference, repeats
+from rbridge.replay.ensemble import replay_ensemble, replay_pereira
 from rbridge.replay.findings import Findings, Replay
 from rbridge.replay.grassi import replay_study
 from rbridge.replay.rfe import replay_rfe
 from rbridge.replay.train import replay_train
 from rbridge.report import Report
 
-_REPORTED_PACKAGES = ("caret", "pROC", "boot", "glmnet", "kernlab", "randomForest")
+_REPORTED_PACKAGES = (
+    "caret",
+    "pROC",
+    "boot",
+    "glmnet",
+    "kernlab",
+    "randomForest",
+    "rpart",
+    "naivebayes",
+    "stabm",
+)
 
 
 def check(result: object, max_fits: int | None = 2000, *, timeout: float | None = None) -> Report:
@@ -85,11 +98,14 @@ def to_script(
 
 
 def write_study_script(
-    study: GrassiResult, folder: Path, max_fits: int, data_file: Path | None
+    study: GrassiResult | PereiraResult, folder: Path, max_fits: int, data_file: Path | None
 ) -> None:
     """As `to_script`; but given the study's data file, the script reads its rows from there."""
     replay = Replay(whole_number(max_fits, "max_fits", 0))
-    replay_study(study, replay, data_file)
+    if isinstance(study, GrassiResult):
+        replay_study(study, replay, data_file)
+    else:
+        replay_pereira(study, replay, data_file)
     replay.script.write(folder)
 
 
@@ -106,6 +122,10 @@ def _plan(result: object, max_fits: int | None) -> Replay:
             _replay_with_intervals(result, replay)
         case GrassiResult():
             replay_study(result, replay)
+        case PereiraResult():
+            replay_pereira(result, replay)
+        case EnsembleResult():
+            replay_ensemble(result, replay.about("", headline=True))
         case RepeatedRfe():
             repeats.replay_repeated(result, replay)
         case Nested():
@@ -121,7 +141,8 @@ def _plan(result: object, max_fits: int | None) -> Replay:
         case _:
             raise InputError(
                 f"R cannot redo a {type(result).__name__}. Pass a result of train, rfe, roc, "
-                "repeated_rfe, nested, tournament or a study, an interval or a test."
+                "repeated_rfe, ensemble_select, nested, tournament or a study, an interval or a "
+                "test."
             )
     return replay
 

@@ -1,26 +1,5 @@
 # The study of Grassi 2018 --------------------
 
-# The table's rows: from data.rds if they were copied there, and otherwise from the study's own
-# CSV file, or the one named on the command line.
-with_rows <- function(table) {
-  if (is.null(table$path)) return(table)
-  path <- c(commandArgs(trailingOnly = TRUE), table$path)[1]
-  text <- read.csv(path, check.names = FALSE, colClasses = "character", strip.white = TRUE,
-                   na.strings = c("", "NA"), encoding = "UTF-8")
-  if (!all(c(table$names, table$outcome) %in% names(text)) || nrow(text) != table$n_rows) {
-    stop("R cannot read ", path, " as plain CSV. Run the study again with --copy-data.")
-  }
-  codes <- function(cells, levels) {
-    if (length(levels)) return(match(toupper(cells), toupper(levels)) - 1)
-    ifelse(is.na(as.logical(cells)), suppressWarnings(as.numeric(cells)), as.logical(cells))
-  }
-  for (i in seq_along(table$names)) {
-    table$columns[[i]]$values <- codes(text[[table$names[i]]], table$columns[[i]]$levels)
-  }
-  table$y <- codes(text[[table$outcome]], table$classes)
-  table
-}
-
 # Drop variables with too much missing in either class, keep complete cases, drop constants, and
 # standardise what is continuous.
 grassi_cohort <- function(table, max_missing) {

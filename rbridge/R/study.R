@@ -18,6 +18,28 @@ dummies <- function(x, formula = ~.) {
   structure(frame, origin = attr(design, "assign")[-1])
 }
 
+# The table's rows: from data.rds if they were copied there, and otherwise from the study's own
+# CSV file, or the one named on the command line.
+with_rows <- function(table) {
+  if (is.null(table$path)) return(table)
+  path <- c(commandArgs(trailingOnly = TRUE), table$path)[1]
+  text <- read.csv(path, check.names = FALSE, colClasses = "character", strip.white = TRUE,
+                   na.strings = c("", "NA"), encoding = "UTF-8")
+  if (!all(c(table$names, table$outcome) %in% names(text)) || nrow(text) != table$n_rows) {
+    stop("R cannot read ", path, " as plain CSV. Run the study again with --copy-data.")
+  }
+  if (!is.null(table$rows)) text <- text[table$rows, ]
+  codes <- function(cells, levels) {
+    if (length(levels)) return(match(toupper(cells), toupper(levels)) - 1)
+    ifelse(is.na(as.logical(cells)), suppressWarnings(as.numeric(cells)), as.logical(cells))
+  }
+  for (i in seq_along(table$names)) {
+    table$columns[[i]]$values <- codes(text[[table$names[i]]], table$columns[[i]]$levels)
+  }
+  if (!is.null(table$outcome)) table$y <- codes(text[[table$outcome]], table$classes)
+  table
+}
+
 read_outcome <- function(data) {
   classes <- alias(data$classes, "class")
   factor(classes[data$y + 1], classes)

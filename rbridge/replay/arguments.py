@@ -1,11 +1,13 @@
 """Our descriptions as the arguments of the R functions."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset
+from circumflex.data.outcome import Outcome
 from circumflex.data.table import Table
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import StreamState
@@ -13,21 +15,32 @@ from circumflex.resampling.control import Resampling
 from rbridge.script import Code, Script
 
 
-def column_arguments(table: Table) -> list[dict[str, Any]]:
+def _columns(table: Table, with_values: bool = True) -> list[dict[str, Any]]:
     return [
-        {"values": values, "levels": np.array(column.levels, str), "ordered": column.ordered}
+        {"levels": np.array(column.levels, str), "ordered": column.ordered}
+        | ({"values": values} if with_values else {})
         for column, values in zip(table.columns, table.values, strict=True)
     ]
 
 
+def table_argument(table: Table, outcome: Outcome) -> dict[str, Any]:
+    return {
+        "columns": _columns(table),
+        "names": np.array(table.names),
+        "classes": np.array(outcome.level_texts),
+    }
+
+
+def rowless_table(table: Table, outcome: Outcome, path: Path, n_rows: int) -> dict[str, Any]:
+    """What R needs to read the same table from its file."""
+    source = {"columns": _columns(table, with_values=False), "path": str(path), "n_rows": n_rows}
+    return table_argument(table, outcome) | source
+
+
 def send_data(script: Script, data: Dataset) -> Code:
     script.use("study", "corrections")
-    content: dict[str, Any] = {
-        "columns": column_arguments(data.variables),
-        "names": np.array(data.predictors.names),
-        "classes": np.array(data.outcome.level_texts),
-        "y": data.outcome.codes.astype(np.int32),
-    }
+    content = table_argument(data.variables, data.outcome)
+    content |= {"names": np.array(data.predictors.names), "y": data.outcome.codes.astype(np.int32)}
     if data.formula is not None:
         content["terms"] = [np.array(term, np.int32) + 1 for term in data.formula.terms]
     return script.send("data", content)

@@ -12,7 +12,7 @@ from circumflex.protocols.grassi.published import WHOLE_SAMPLE, Scored
 from circumflex.protocols.grassi.settings import Entry
 from circumflex.protocols.grassi.study import GrassiResult
 from rbridge.replay import inference, repeats
-from rbridge.replay.arguments import column_arguments
+from rbridge.replay.arguments import rowless_table, table_argument
 from rbridge.replay.findings import Answer, Findings, Replay, positions
 from rbridge.replay.inference import Source
 from rbridge.script import Code, call
@@ -58,24 +58,11 @@ _NOT_REDONE = "R does not redo the bias correction, the permutation test or the 
 
 def _table_argument(cohort: Cohort, data_file: Path | None) -> dict[str, Any]:
     table, labels = cohort.candidates, cohort.labels
-    columns = column_arguments(table)
-    content: dict[str, Any] = {
-        "names": np.array(table.names),
-        "classes": np.array(labels.level_texts),
-    }
     if data_file is not None:
-        described = [
-            {key: value for key, value in column.items() if key != "values"} for column in columns
-        ]
-        return content | {
-            "columns": described,
-            "path": str(data_file),
-            "outcome": labels.name,
-            "n_rows": table.n_rows,
-        }
+        return rowless_table(table, labels, data_file, table.n_rows) | {"outcome": labels.name}
     y = np.full(table.n_rows, np.nan)
     y[cohort.labelled] = labels.codes
-    return content | {"columns": columns, "y": y}
+    return table_argument(table, labels) | {"y": y}
 
 
 def _replay_cohort(study: GrassiResult, replay: Replay, data_file: Path | None) -> Code:

@@ -2,6 +2,10 @@ from .data.cohort import prepare_cohort as prepare_cohort
 from .data.examples import ad_data as ad_data
 from .data.reading import read_table as read_table
 from .data.simulated import simulated_cohort as simulated_cohort
+from .data.simulated_visits import simulated_visits as simulated_visits
+from .data.visits import Visits as Visits
+from .data.visits import baseline_table as baseline_table
+from .data.visits import conversion_labels as conversion_labels
 from .errors import CircumflexError as CircumflexError
 from .errors import CircumflexWarning as CircumflexWarning
 from .errors import FitError as FitError
@@ -19,6 +23,9 @@ from .protocols.grassi.published import single_features as single_features
 from .protocols.grassi.settings import Grassi as Grassi
 from .protocols.grassi.study import GrassiResult as GrassiResult
 from .protocols.grassi.study import grassi as grassi
+from .protocols.pereira.settings import Pereira as Pereira
+from .protocols.pereira.study import PereiraResult as PereiraResult
+from .protocols.pereira.study import pereira as pereira
 from .rcompat.stream import RStream as RStream
 from .resampling.splitters import create_data_partition as create_data_partition
 from .resampling.splitters import create_folds as create_folds
@@ -27,6 +34,10 @@ from .resampling.splitters import create_resample as create_resample
 from .resampling.splitters import create_time_slices as create_time_slices
 from .resampling.splitters import group_k_fold as group_k_fold
 from .selection.elastic_net import elastic_net_selection as elastic_net_selection
+from .selection.ensemble.select import EnsembleResult as EnsembleResult
+from .selection.ensemble.select import ensemble_select as ensemble_select
+from .selection.ensemble.settings import Ensemble as Ensemble
+from .selection.rankers.registry import rank_features as rank_features
 from .selection.repeated import repeated_rfe as repeated_rfe
 from .selection.rfe import Rfe as Rfe
 from .selection.rfe import RfeControl as RfeControl

@@ -3,7 +3,9 @@
 import difflib
 import numbers
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from typing import Any
 
 
 class CircumflexError(Exception):
@@ -64,3 +66,10 @@ def share(value: object, what: str) -> float:
     if isinstance(value, numbers.Real) and 0 < float(value) < 1:
         return float(value)
     raise InputError(f"{what} must lie between 0 and 1, not {value!r}.")
+
+
+def known_fields(given: Mapping[str, Any], kind: Any, what: str) -> Mapping[str, Any]:
+    """Return `given` if all its keys are fields of the dataclass `kind`."""
+    for name in given:
+        one_of(name, [field.name for field in fields(kind)], what)
+    return given

@@ -6,7 +6,7 @@ import pandas as pd
 
 from circumflex.data.examples import AD_DATA_CREDIT, ad_data
 from circumflex.errors import InputError
-from circumflex.storage.files import write_text
+from circumflex.storage.files import write_bytes
 
 N_EVENTS, N_OTHERS = 13, 26
 MAX_FITS = 400
@@ -45,6 +45,6 @@ def write_demo_study(out: Path) -> Path:
     if out.is_dir() and any(out.iterdir()) and not is_demo:
         raise InputError(f"{out} holds other files. Choose another folder with --out.")
     out.mkdir(parents=True, exist_ok=True)
-    write_text(path, _STUDY)
-    write_text(out / "ad_subset.csv", demo_table().to_csv(index=False))
+    write_bytes(path, _STUDY.encode())
+    write_bytes(out / "ad_subset.csv", demo_table().to_csv(index=False).encode())
     return path

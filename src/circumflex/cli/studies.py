@@ -3,6 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import rbridge
 from circumflex.study import results
@@ -47,10 +48,15 @@ def check(folder: Path, data: Path | None, max_fits: int, jobs: int | None) -> b
     """A folder holds no resampled predictions, so the analysis as published is run again."""
     file, stored = stored_study(folder, data)
     rbridge.status()
-    file = replace(file, settings=replace(file.settings, outer_folds=0, permutations=0))
-    study = run_file(file, jobs, progress=True).study
-    report = _ask_r(study, max_fits).with_stored(*results.side_by_side(stored, study))
-    if stored.get("nested"):
+    quicker: Any = file.protocol.as_published_only
+    study = run_file(
+        replace(file, settings=replace(file.settings, **quicker)), jobs, progress=True
+    ).study
+    rerun = results.completed(results.plain(file.protocol.findings(study)), stored)
+    report = _ask_r(study, max_fits).with_stored(
+        dict(results.leaves(stored)), dict(results.leaves(rerun))
+    )
+    if file.settings.outer_folds:
         report = replace(report, taken_from_us=(*report.taken_from_us, "the outer folds' AUCs"))
     print(report)
     return report.ok

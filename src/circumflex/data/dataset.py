@@ -14,7 +14,7 @@ from circumflex.data.formula import Formula, parse_formula
 from circumflex.data.frames import as_frame, has_column_names, require_same_rows
 from circumflex.data.outcome import Outcome, read_outcome
 from circumflex.data.table import Column, Table, read_as, read_predictors
-from circumflex.errors import InputError
+from circumflex.errors import InputError, listing
 
 
 @dataclass(frozen=True)
@@ -98,4 +98,11 @@ def read_dataset(x: Any, y: Any, event: object = None, task: str | None = None) 
     require_same_rows(x if isinstance(x, pd.DataFrame) else frame.index, y, "x and y")
     if outcome.name in frame.columns and frame[outcome.name].tolist() == list(y):
         raise InputError(f"The outcome {outcome.name!r} is also a column of x. Drop it from x.")
+    defining = [
+        name for name in getattr(y, "attrs", {}).get("defined_by", ()) if name in frame.columns
+    ]
+    if defining:
+        raise InputError(
+            f"{listing(defining)} define the label, so they cannot be predictors. Drop them from x."
+        )
     return Dataset(read_predictors(frame), outcome)

@@ -1,5 +1,6 @@
 """R's usual order of text: ICU's root collation, for Latin script."""
 
+import functools
 import unicodedata
 from collections.abc import Iterable
 
@@ -13,6 +14,7 @@ _WITHOUT_DECOMPOSITION = str.maketrans(
 )
 
 
+@functools.lru_cache(maxsize=2**16)
 def collation_key(text: str) -> tuple[list[int], list[tuple[int, ...]], list[bool], str]:
     """Letters decide first, then accents, then case, with lower case first."""
     letters: list[int] = []

@@ -14,6 +14,8 @@ from matplotlib.ticker import MaxNLocator
 from circumflex.inference.calibration import Calibration
 from circumflex.inference.roc import Roc
 from circumflex.protocols.grassi.study import GrassiResult
+from circumflex.selection.ensemble.scoring import best_row
+from circumflex.selection.ensemble.select import EnsembleResult
 from circumflex.selection.rfe import RfeResult
 from circumflex.training.result import TrainResult
 
@@ -25,6 +27,7 @@ MOST_VARIABLES = 60
 _SERIES = ((BLACK, "o", "-"), (BLUE, "s", "--"), (ORANGE, "^", "-."), (GREEN, "D", ":"))
 _FEATURE_SETS = {"all": "All features", "EN": "Selected by EN", "RFE": "Selected by RFE"}
 _REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 0}
+_BACKDROP = {"facecolor": "white", "linewidth": 0, "pad": 1, "alpha": 0.85}
 _STYLE: dict[Any, Any] = {
     "font.size": 9.5,
     "axes.spines.top": False,
@@ -256,3 +259,49 @@ def sizes(figure: Figure, profile: RfeResult) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Variables", ylabel=metric, title=f"rfe; the event is {_plain(profile.event)}")
     _mark_choice(axes, profile.opt_size, by_size[profile.opt_size])
+
+
+def trade_off(figure: Figure, result: EnsembleResult) -> None:
+    """Figure 3 of Pereira 2018: performance and stability against the size of the subset."""
+    (upper, lower), table = figure.subplots(2, sharex=True), result.results
+    figure.set_figheight(4.8)
+    table = (
+        table[table["classifier"] == result.classifier].set_index("k", drop=False).rename_axis(None)
+    )
+    size = 4 if len(table) < 30 else 0
+    for name, (colour, marker, dashes) in zip(
+        ("AUC", "Sensitivity", "Specificity"), _SERIES, strict=False
+    ):
+        upper.plot(
+            table[name.lower()], dashes, color=colour, marker=marker, markersize=size, label=name
+        )
+    lower.plot(table["stability"], color=GREEN, marker="D", markersize=size, label="Stability")
+    lower.plot(table["stability_permuted"], "--", color=GREY, label="Stability, labels shuffled")
+    betas_at: dict[int, list[str]] = {}
+    for beta in result.settings.betas:
+        betas_at.setdefault(best_row(table, beta), []).append(f"{beta:g}")
+    for line, (k, betas) in enumerate(sorted(betas_at.items())):
+        for axes in (upper, lower):
+            axes.axvline(k, **_REFERENCE | {"color": BLACK})
+        side, offset = ("right", -3) if k > table["k"].mean() else ("left", 3)
+        label = f"\u03b2 = {', '.join(betas)}: k = {k}"
+        upper.annotate(
+            label,
+            (k, 0),
+            (offset, 4 + 11 * line),
+            xycoords=("data", "axes fraction"),
+            textcoords="offset points",
+            ha=side,
+            fontsize=8.5,
+            bbox=_BACKDROP,
+        )
+    lower.xaxis.set_major_locator(MaxNLocator(integer=True))
+    upper.set(
+        ylabel=f"Performance of {result.classifier}", ylim=(min(0.3, upper.get_ylim()[0]), 1.01)
+    )
+    lower.set(
+        ylabel="Kuncheva index",
+        xlabel="Number of features, k",
+        ylim=(min(0, lower.get_ylim()[0]), 1.04),
+    )
+    figure.legend(loc="outside upper center", ncols=5, columnspacing=1.1, handletextpad=0.5)

@@ -10,25 +10,10 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from circumflex.protocols.grassi.study import GrassiResult
 from circumflex.report import figures
-from circumflex.report.methods import joined, methods_text
+from circumflex.report.wording import joined
 
 NOTHING = "\u2013"
-
-
-def study_figures(study: GrassiResult) -> dict[str, Figure]:
-    drawn = {
-        "figure1": figures.drawn(figures.models, study),
-        "figure2": figures.drawn(figures.single_features, study),
-    }
-    named = {"Nested, folds pooled": study.nested, "Best model, tournament": study.tournament}
-    curves = {name: source.curve for name, source in named.items() if source is not None}
-    if curves:
-        drawn["roc"] = figures.drawn(figures.curves, curves)
-    if study.calibrations:
-        drawn["calibration"] = figures.drawn(figures.calibration, study.calibrations)
-    return drawn
 
 
 def as_bytes(figure: Figure, kind: str) -> bytes:
@@ -63,14 +48,7 @@ def _limits(lower: Any, upper: Any) -> str:
     return "undefined" if pd.isna(lower) else f"{lower:.3f}\u2013{upper:.3f}"
 
 
-def render(
-    study: GrassiResult,
-    drawn: Mapping[str, Figure],
-    title: str,
-    note: str = "",
-    verdict: Mapping[str, Any] | None = None,
-) -> str:
-    """`verdict` is what R found, as plain data."""
+def render(template: str, drawn: Mapping[str, Figure], **context: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -89,16 +67,6 @@ def render(
     images = {
         name: base64.b64encode(as_bytes(figure, "svg")).decode() for name, figure in drawn.items()
     }
-    return environment.get_template("grassi.html").render(
-        study=study,
-        title=title,
-        note=note,
-        verdict=verdict,
-        images=images,
-        limits=_limits,
-        methods=methods_text(study),
-        most_variables=figures.MOST_VARIABLES,
-        subjects_left_out=study.cohort.excluded("subject")["reason"].value_counts().to_dict(),
-        variables_left_out=study.cohort.excluded("variable").to_dict("records"),
-        **{name: table.to_dict("records") for name, table in study.tables.items()},
+    return environment.get_template(f"{template}.html").render(
+        images=images, limits=_limits, **context
     )

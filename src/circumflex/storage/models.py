@@ -89,6 +89,7 @@ def _describe(model: FittedModel) -> dict[str, Any]:
         "as_in": learner.as_in,
         "schema": asdict(model.schema),
         "features": model.features and asdict(model.features),
+        "typical": model.typical,
         "predictors": model.predictors,
         "outcome": {
             "name": outcome.name,
@@ -143,6 +144,7 @@ def _rebuild(stored: dict[str, Any]) -> FittedModel:
             stored["method"], stored["pre_process"], Settings(**stored["settings"]), stored["as_in"]
         ),
         schema=Schema(columns, schema["formula"] and Formula(**schema["formula"])),
+        typical=stored["typical"],
         predictors=stored["predictors"],
         outcome=Outcome(codes=np.empty(0, np.int64), **stored["outcome"]),
         learned=stored["learned"],

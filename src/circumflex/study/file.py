@@ -9,8 +9,11 @@ from typing import Any
 import pydantic
 
 from circumflex.data.labels import Label
-from circumflex.errors import InputError, one_of
+from circumflex.data.visits import Visits
+from circumflex.errors import InputError, known_fields, one_of
 from circumflex.protocols.grassi.settings import Grassi
+from circumflex.protocols.pereira.settings import Pereira
+from circumflex.study.protocols import PROTOCOLS, Protocol
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Heading:
     """What a study file says whatever its protocol."""
 
     data: str
-    outcome: str
+    outcome: str | None = None
     event: Label | None = None
     protocol: str = "grassi"
     seed: int | None = None
@@ -29,21 +32,29 @@ class Heading:
 @dataclass(frozen=True)
 class StudyFile:
     heading: Heading
-    settings: Grassi
+    settings: Grassi | Pereira
+
+    @property
+    def protocol(self) -> Protocol:
+        return PROTOCOLS[self.heading.protocol]
 
     def entries(self) -> dict[str, Any]:
         return asdict(self.heading) | asdict(self.settings)
 
 
 def read_entries(entries: Mapping[str, Any], source: object) -> StudyFile:
-    known = {kind: [field.name for field in fields(kind)] for kind in (Heading, Grassi)}
+    settings_kind = PROTOCOLS[
+        one_of(entries.get("protocol", "grassi"), PROTOCOLS, "protocol")
+    ].settings
+    known = {kind: [field.name for field in fields(kind)] for kind in (Heading, settings_kind)}
     for key in entries:
-        one_of(key, [*known[Heading], *known[Grassi]], f"key in {source}:")
+        one_of(key, [*known[Heading], *known[settings_kind]], f"key in {source}:")
+    if isinstance(entries.get("visits"), dict):
+        known_fields(entries["visits"], Visits, f"key of visits in {source}:")
     heading, settings = (
         _validated(kind, {key: entries[key] for key in names if key in entries}, source)
         for kind, names in known.items()
     )
-    one_of(heading.protocol, ["grassi"], "protocol")
     return StudyFile(heading, settings)
 
 

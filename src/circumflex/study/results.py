@@ -12,9 +12,9 @@ import pandas as pd
 
 from circumflex.errors import InputError
 from circumflex.inference.analytic import TRIPLED, score_limits
-from circumflex.protocols.grassi.study import GrassiResult
-from circumflex.report.methods import methods_text, software_versions
+from circumflex.report.wording import software_versions
 from circumflex.study.file import StudyFile
+from circumflex.study.protocols import Study
 
 FORMAT, VERSION = "circumflex results", 1
 NAME = "results.json"
@@ -44,33 +44,12 @@ def plain(value: Any) -> Any:
     return None if value is pd.NA else value
 
 
-def _picked(source: object, *names: str) -> dict[str, Any] | None:
-    return None if source is None else {name: getattr(source, name) for name in names}
-
-
-def findings(study: GrassiResult) -> dict[str, Any]:
-    interval, best = study.nested and study.nested.ci(), study.table2.iloc[0]
-    found = {
-        "subjects": study.cohort.data.n_rows,
-        "events": study.cohort.data.outcome.is_event.sum(),
-        "event": study.event,
-        "nested": interval
-        and {"auc": interval.estimate, "lower": interval.lower, "upper": interval.upper},
-        "as_published": dict(best[["model", "auc", "bca_lower", "bca_upper", "tuned"]]),
-        "selected": {by: names for by, names in study.search.selected.items() if by != "all"},
-        "bias_corrected": _picked(study.bias_corrected, "auc", "lower", "upper", "n_candidates"),
-        "permutation": _picked(study.permutation, "p_value", "observed"),
-        "tournament": _picked(study.tournament, "auc"),
-        "calibration": [
-            _picked(each, "method", "brier", "calibrated_brier") for each in study.calibrations
-        ],
-        "notes": [*study.notes, *map(str, study.departures)],
-    }
-    return dict(plain(found | study.tables))
-
-
 def results_text(
-    file: StudyFile, data_sha256: str, study: GrassiResult, verdict: Mapping[str, Any] | None
+    file: StudyFile,
+    data_sha256: str,
+    study: Study,
+    files: list[str],
+    verdict: Mapping[str, Any] | None,
 ) -> str:
     content = {
         "format": FORMAT,
@@ -78,8 +57,9 @@ def results_text(
         "software": software_versions(),
         "study": file.entries() | {"seed": study.seed},
         "data_sha256": data_sha256,
-        "results": findings(study),
-        "methods": methods_text(study),
+        "results": file.protocol.findings(study),
+        "methods": file.protocol.methods(study),
+        "files": files,
         "r_check": verdict,
     }
     return json.dumps(plain(content), indent=1, ensure_ascii=False) + "\n"
@@ -104,28 +84,33 @@ def read_results(folder: Path) -> dict[str, Any]:
     return content
 
 
-def side_by_side(
-    stored: dict[str, Any], study: GrassiResult
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Stored values and those of a rerun without outer folds or permutations, by their places.
+def completed(rerun: dict[str, Any], stored: Any) -> dict[str, Any]:
+    """The findings of a rerun without outer folds or permutations, with the stored ones put in.
 
     The nested AUC and its interval are recomputed from the stored folds.
     """
-    rerun = findings(study)
-    rerun |= {key: stored[key] for key in _NOT_RERUN if key in stored}
+    if "windows" in rerun:
+        windows = rerun["windows"].items()
+        return {
+            "windows": {
+                name: completed(each, stored.get("windows", {}).get(name, {}))
+                for name, each in windows
+            }
+        }
+    rerun = rerun | {key: stored[key] for key in _NOT_RERUN if key in stored}
     if stored.get("nested_folds"):
         auc = float(np.mean([fold["AUC"] for fold in stored["nested_folds"]]))
         lower, upper = score_limits(
             auc, rerun["events"], rerun["subjects"] - rerun["events"], 0.95, TRIPLED
         )
         rerun["nested"] = {"auc": auc, "lower": lower, "upper": upper}
-    return dict(_leaves(stored)), dict(_leaves(rerun))
+    return rerun
 
 
-def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Every single value in nested results, with where it is."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(item, f"{path}/{key}")
+            yield from leaves(item, f"{path}/{key}")
     else:
         yield path, value

@@ -7,33 +7,24 @@ from typing import Any
 
 from circumflex.data.reading import read_table
 from circumflex.errors import InputError
-from circumflex.protocols.grassi.study import GrassiResult, grassi
 from circumflex.report import page
-from circumflex.storage.files import csv_text, replacing, write_text
+from circumflex.storage.files import csv_text, write_bytes
 from circumflex.study import results
 from circumflex.study.file import StudyFile, read_entries
-
-_OPTIONAL_FILES = (
-    "nested_folds.csv",
-    "decision_curve.csv",
-    "roc.svg",
-    "roc.png",
-    "calibration.svg",
-    "calibration.png",
-)
+from circumflex.study.protocols import Study
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     file: StudyFile
     data_sha256: str
-    study: GrassiResult
+    study: Study
 
 
 def run_file(file: StudyFile, n_jobs: int | None, progress: bool) -> Run:
     heading = file.heading
     data_sha256, table = results.fingerprint(heading.data), read_table(heading.data)
-    study = grassi(
+    study = file.protocol.run(
         table,
         heading.outcome,
         heading.event,
@@ -85,19 +76,46 @@ def _holds_this_study(folder: Path, file: StudyFile) -> bool:
 
 
 def write_folder(run: Run, folder: Path, verdict: Mapping[str, Any] | None = None) -> None:
-    study, heading = run.study, run.file.heading
-    for name in _OPTIONAL_FILES:
-        (folder / name).unlink(missing_ok=True)
-    write_text(
-        folder / results.NAME, results.results_text(run.file, run.data_sha256, study, verdict)
+    """Files that an earlier run wrote here, and this one does not, are removed."""
+    study, heading, protocol = run.study, run.file.heading, run.file.protocol
+    drawn, models = (
+        protocol.draw(study),
+        {f"{name}.cxm": model for name, model in protocol.models(study).items()},
     )
-    study.save(folder / "model.cxm")
-    for name, table in study.tables.items():
-        write_text(folder / f"{name}.csv", csv_text(table))
-    drawn = page.study_figures(study)
-    for name, figure in drawn.items():
-        for kind in ("svg", "png"):
-            with replacing(folder / f"{name}.{kind}") as scratch:
-                scratch.write_bytes(page.as_bytes(figure, kind))
-    title = heading.title or f"Predicting {heading.outcome}: the study of Grassi 2018"
-    write_text(folder / "report.html", page.render(study, drawn, title, heading.note, verdict))
+    report = page.render(
+        heading.protocol,
+        drawn,
+        study=study,
+        title=heading.title or protocol.title,
+        note=heading.note,
+        methods=protocol.methods(study),
+        verdict=verdict,
+        **protocol.context(study),
+    )
+    contents = {f"{name}.csv": csv_text(table).encode() for name, table in study.tables.items()}
+    contents |= {
+        f"{name}.{kind}": page.as_bytes(figure, kind)
+        for name, figure in drawn.items()
+        for kind in ("svg", "png")
+    }
+    contents["report.html"] = report.encode()
+    written, earlier = [*contents, *models], _files_written(folder)
+    contents = {
+        results.NAME: results.results_text(
+            run.file, run.data_sha256, study, written, verdict
+        ).encode()
+    } | contents
+    for name, content in contents.items():
+        write_bytes(folder / name, content)
+    for name, model in models.items():
+        model.save(folder / name)
+    for path in folder.iterdir():
+        if path.name in earlier and path.name not in written:
+            path.unlink()
+
+
+def _files_written(folder: Path) -> list[str]:
+    try:
+        return list(results.read_results(folder).get("files", ()))
+    except InputError:
+        return []

@@ -1,6 +1,8 @@
 """A commented study file to start from."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,59 +12,17 @@ from circumflex.data.cohort import prepare_cohort
 from circumflex.data.labels import find_column
 from circumflex.data.reading import read_table
 from circumflex.data.table import looks_like_identifier
+from circumflex.data.visits import Visits
+from circumflex.errors import InputError, one_of
 from circumflex.protocols.grassi.settings import Grassi
-
-_TEMPLATE = """\
-# The study of Grassi et al. 2018. Run it with: circumflex run THIS_FILE --out DIR
-# As it stands: {cohort}.
-
-protocol = "grassi"
-data = {data}
-outcome = {outcome}
-event = {event}
-seed = 42
-
-# Columns that are not predictors: identifiers, dates, anything known only after the outcome.
-exclude = {exclude}
-# Columns of numbers that are codes, not amounts.
-categorical = []
-
-# The lines below show the defaults, or examples. Remove the # to change one.
-# title = "My study"
-# note = "A sentence for the top of the report."
-
-# Variables with more than this share missing in either class are dropped; then incomplete rows.
-# max_missing = {max_missing}
-
-# learners = {learners}
-# selections = {selections}
-# candidates = {candidates}
-# n_boot = {n_boot}
-
-# rfe_runs = {rfe_runs}
-# rfe_folds = {rfe_folds}
-# rfe_trees = {rfe_trees}
-# Every size, unless listed:
-# rfe_sizes = [2, 4, 8, 16]
-
-# The nested estimate. Inside each fold it uses a third of the pairs and a quarter of the rfe runs.
-# outer_folds = {outer_folds}
-# inner_max_pairs = 1000
-# inner_rfe_runs = 25
-# Each permutation of the labels costs about as much as one outer fold.
-# permutations = {permutations}
-
-# Table 3 is repeated for each value of this column, or for named sets of its values.
-# subgroup = "diagnosis"
-# subgroups = {{ MCI = ["aMCI", "non-aMCI"], PreMCI = ["PreMCI-cl", "PreMCI-np"] }}
-
-# Table 4 and Figure 2 are grouped by these.
-# domains = {{ Demographics = ["age", "sex"], Memory = ["recall"] }}
-"""
+from circumflex.protocols.pereira.cohorts import read_cohorts
+from circumflex.protocols.pereira.settings import Pereira
 
 
 def _toml(value: Any) -> str:
     """JSON's strings, numbers and lists are TOML's too."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -72,19 +32,48 @@ def _is_identifier(name: str, cells: "pd.Series[Any]") -> bool:
     return is_named_so or is_a_count or looks_like_identifier(cells)
 
 
-def starter_file(path: Path, outcome: str, event: str | None) -> str:
+def starter_file(
+    path: Path,
+    protocol: str,
+    outcome: str | None,
+    event: str | None,
+    visits: Visits | None,
+    windows: Sequence[float],
+) -> str:
+    """The data are read and labelled once, so that a mistake shows now."""
     frame = read_table(path)
-    outcome = find_column(outcome, frame.columns)
-    exclude = [
-        name for name in frame.columns if name != outcome and _is_identifier(name, frame[name])
+    named = [
+        find_column(name, frame.columns)
+        for name in ([outcome] if outcome else [])
+        + ([visits.subject, visits.time] if visits else [])
     ]
-    cohort = prepare_cohort(frame, outcome, event, exclude=exclude).data
-    values = vars(Grassi()) | {
-        "data": str(path.resolve()),
-        "outcome": outcome,
-        "event": cohort.outcome.event,
-        "exclude": exclude,
-    }
-    return _TEMPLATE.format(
-        cohort=cohort.describe(), **{name: _toml(value) for name, value in values.items()}
+    exclude = [
+        name for name in frame.columns if name not in named and _is_identifier(name, frame[name])
+    ]
+    settings: Grassi | Pereira
+    if one_of(protocol, ("grassi", "pereira"), "protocol") == "pereira":
+        settings = Pereira(visits=visits, windows=windows, exclude=exclude)
+        cohorts = [each.data for each in read_cohorts(frame, outcome, event, settings)]
+    elif outcome is None or visits is not None:
+        raise InputError(
+            "Give --outcome. For a table with a row per visit, give --protocol pereira."
+        )
+    else:
+        settings, cohorts = (
+            Grassi(exclude=exclude),
+            [prepare_cohort(frame, outcome, event, exclude=exclude).data],
+        )
+    labels: dict[str, Any] = {"outcome": outcome, "event": cohorts[0].outcome.event}
+    if visits is not None:
+        labels = {
+            "windows": list(windows),
+            "visits": {key: value for key, value in asdict(visits).items() if value},
+        }
+    lines = {"protocol": protocol, "data": str(path.resolve()), **labels, "seed": 42}
+    folder = Path(__file__).with_name("starters")
+    template = (folder / "heading.toml").read_text() + (folder / f"{protocol}.toml").read_text()
+    return template.format(
+        cohorts="\n".join(f"#   {each.describe()}" for each in cohorts),
+        lines="\n".join(f"{key} = {_toml(value)}" for key, value in lines.items()),
+        **{name: _toml(value) for name, value in asdict(settings).items()},
     )

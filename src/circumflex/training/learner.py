@@ -22,6 +22,7 @@ from circumflex.models.contract import (
 )
 from circumflex.models.encoding import encode, require_usable_values
 from circumflex.models.registry import find_method
+from circumflex.preprocess.balancing import filled
 from circumflex.preprocess.features import Features
 from circumflex.preprocess.folds import Folds, Matrix, one_fold
 from circumflex.preprocess.steps import apply_learned, learn_and_apply
@@ -114,6 +115,8 @@ class FittedModel:
     departures: frozenset[Departure] = frozenset()
     features: Features | None = None
     """How a study derives `predictors` from the columns that it is given."""
+    typical: Floats | None = None
+    """For each of `predictors`, what stands in for a missing value, if anything does."""
 
     def surviving_columns(self, n_columns: int) -> Ints:
         """Which of the method's columns the filters let through."""
@@ -135,6 +138,8 @@ class FittedModel:
         if self.features is not None:
             table, _ = self.features.design(table)
         learner, table = self.learner, table.select(self.predictors)
+        if self.typical is not None:
+            table = filled(table, self.typical)
         require_usable_values(table, learner.method, learner.steps)
         folds = self._preprocessed(encode(table, learner.method))
         out = Predictions.blank(1, folds.n_held, folds.n_classes)

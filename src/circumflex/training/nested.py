@@ -101,20 +101,24 @@ def nested(
     *,
     inner_max_pairs: int | None = None,
     inner_rfe_runs: int | None = None,
+    inner_repeats: int | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> Nested:
-    """Estimate the AUC of a train call, an rfe call or a study on subjects that it never saw.
+    """Estimate the AUC of train, rfe, the ensemble or a study on subjects that it never saw.
 
     outer: a number of stratified folds, or a `TrainControl` that describes the outer resamples.
-    inner_max_pairs, inner_rfe_runs: savings inside each fold. A study has its own defaults.
+    inner_max_pairs, inner_rfe_runs, inner_repeats: savings inside each fold. Studies and the
+        ensemble have their own defaults.
     """
     source = repeatable(result)
     stream = open_stream(seed, source.start.sample_kind == "Rounding")
     control = outer if isinstance(outer, Resampling) else Resampling("cv", outer)
     with running(n_jobs, progress) as runner:
-        return run_nested(source, control, Effort(inner_max_pairs, inner_rfe_runs), stream, runner)
+        return run_nested(
+            source, control, Effort(inner_max_pairs, inner_rfe_runs, inner_repeats), stream, runner
+        )
 
 
 def run_nested(
@@ -140,7 +144,7 @@ def run_nested(
             )
         ranking = Ranking.of(held_out.outcome.is_event, probabilities[-1])
         rows.append((name, *ranking.sizes, ranking.auc(), fit.choice))
-        if isinstance(fit, Fitted) and len(resamples) <= _MOST_FITS_KEPT:
+        if isinstance(fit, Fitted) and not effort.repeats and len(resamples) <= _MOST_FITS_KEPT:
             fits.append(fit)
     folds = pd.DataFrame(rows, columns=["Resample", "events", "non_events", "AUC", "chosen"])
     auc = float(folds["AUC"].mean())

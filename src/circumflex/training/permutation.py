@@ -45,6 +45,7 @@ def permutation_test(
     *,
     inner_max_pairs: int | None = None,
     inner_rfe_runs: int | None = None,
+    inner_repeats: int | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -58,7 +59,11 @@ def permutation_test(
     stream = open_stream(seed, source.start.sample_kind == "Rounding")
     with running(n_jobs, progress) as runner:
         return run_permutations(
-            source, n_permutations, Effort(inner_max_pairs, inner_rfe_runs), stream, runner
+            source,
+            n_permutations,
+            Effort(inner_max_pairs, inner_rfe_runs, inner_repeats),
+            stream,
+            runner,
         )
 
 

@@ -21,9 +21,10 @@ class Effort:
 
     max_pairs: int | None = None
     rfe_runs: int | None = None
+    repeats: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("max_pairs", "rfe_runs"):
+        for name in ("max_pairs", "rfe_runs", "repeats"):
             if getattr(self, name) is not None:
                 whole_number(getattr(self, name), f"inner_{name}")
 
@@ -33,10 +34,12 @@ class Effort:
         return replace(control, max_pairs=min(self.max_pairs, control.max_pairs or self.max_pairs))
 
     def describe(self) -> str:
-        savings = [f"a sample of at most {self.max_pairs or 0:,} pairs"] * bool(self.max_pairs)
-        return " and ".join(
-            savings + [f"{self.rfe_runs} rfe run{'s' * (self.rfe_runs != 1)}"] * bool(self.rfe_runs)
-        )
+        savings = {
+            "a sample of at most {:,} pair{}": self.max_pairs,
+            "{:,} rfe run{}": self.rfe_runs,
+            "{:,} repeat{} of the cross-validation": self.repeats,
+        }
+        return " and ".join(text.format(n, "s" * (n > 1)) for text, n in savings.items() if n)
 
 
 @runtime_checkable

@@ -29,6 +29,7 @@ from circumflex.preprocess.folds import Folds, is_constant
 
 N_POINTS = 100
 THRESHOLD = 1e-7
+CONVERGED = 1e-24
 MAX_SWEEPS = 100_000
 SMALLEST_ALPHA = 1e-3
 FEWEST_POINTS = 5
@@ -233,6 +234,16 @@ def _solve_point(
             n_strong = _admit(work, n_terms, penalties[0])
 
 
+@helper
+def _start(problem: Problem, work: Work, n_terms: int, n_rows: int) -> float:
+    """Set the model with only an intercept, and return its loss."""
+    share = dot(problem.y, problem.y, n_rows) / n_rows
+    for term in range(n_terms):
+        work.beta[term], work.standing[term] = 0.0, _OUTSIDE
+    work.beta[n_terms] = math.log(share / (1 - share))
+    return _refresh(problem, work, n_terms, 0, n_rows)
+
+
 @kernel
 def follow_path(
     problem: Problem,
@@ -247,11 +258,7 @@ def follow_path(
 
     Returns how many were fitted.
     """
-    share = dot(problem.y, problem.y, n_rows) / n_rows
-    for term in range(n_terms):
-        work.beta[term], work.standing[term] = 0.0, _OUTSIDE
-    work.beta[n_terms] = math.log(share / (1 - share))
-    null_loss = _refresh(problem, work, n_terms, 0, n_rows)
+    null_loss = _start(problem, work, n_terms, n_rows)
     penalty = _update_gradients(problem, work, n_terms, n_rows) / max(alpha, SMALLEST_ALPHA)
     ratio, n_entered, n_sweeps = span ** (1 / (len(work.lambdas) - 1)), 0, 0
     explained = gain = 0.0
@@ -271,6 +278,13 @@ def follow_path(
             break
         gain, explained = 1 - loss / null_loss - explained, 1 - loss / null_loss
     return point + 1
+
+
+@kernel
+def solve_lasso(problem: Problem, work: Work, n_terms: int, n_rows: int, penalty: float) -> None:
+    """Leave in `work.beta` the optimum at one penalty, which the path only approaches."""
+    _start(problem, work, n_terms, n_rows)
+    _solve_point(problem, work, (n_terms, 0, 0, n_rows), (penalty, 0.0), CONVERGED)
 
 
 @kernel

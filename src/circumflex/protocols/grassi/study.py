@@ -1,7 +1,7 @@
 """The whole study: the paper's analysis, and honest estimates beside it."""
 
 import warnings
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from circumflex.data.dataset import Dataset
 from circumflex.data.frames import as_frame
 from circumflex.data.labels import Label
 from circumflex.display import Display
-from circumflex.errors import CircumflexWarning, InputError, one_of
+from circumflex.errors import CircumflexWarning, InputError, known_fields
 from circumflex.inference.bootstrap import read_n_boot
 from circumflex.inference.calibration import Calibration, calibrate
 from circumflex.protocols.grassi import groups, tables
@@ -107,7 +107,7 @@ class GrassiResult(Fitted):
 
 def grassi(
     table: Any,
-    outcome: str,
+    outcome: str | None,
     event: Label | None = None,
     *,
     seed: Seed = None,
@@ -119,9 +119,9 @@ def grassi(
 
     settings: any of the fields of `Grassi`, such as `exclude`, `subgroup` or `rfe_runs`.
     """
-    for name in settings:
-        one_of(name, [field.name for field in fields(Grassi)], "setting")
-    checked = Grassi(**settings)
+    checked = Grassi(**known_fields(settings, Grassi, "setting"))
+    if outcome is None:
+        raise InputError("This study needs the name of an outcome.")
     stream = open_stream(seed, rules_for(checked.as_in).rounding)
     with running(n_jobs, progress) as runner:
         return run_study(checked, as_frame(table), outcome, event, stream, runner)

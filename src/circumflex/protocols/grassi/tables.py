@@ -1,16 +1,13 @@
 """The paper's four tables, as frames."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Bools, Floats
-from circumflex.data.labels import label_text
-from circumflex.data.table import Column
 from circumflex.inference.results import Comparison
-from circumflex.preprocess.features import continuous_columns
+from circumflex.protocols.description import describe
 from circumflex.protocols.grassi.published import WHOLE_SAMPLE, Published, if_defined
 from circumflex.protocols.grassi.search import Search
 from circumflex.protocols.grassi.settings import METHODS
@@ -18,12 +15,6 @@ from circumflex.protocols.grassi.settings import METHODS
 Row = dict[str, Any]
 OTHER_DOMAIN = "Other"
 
-_DESCRIPTIONS = [
-    f"{side}_{figure}"
-    for figures in (("mean", "sd"), ("n", "percent"))
-    for side in ("non_event", "event")
-    for figure in figures
-]
 _POINT_COLUMNS = ["point", "threshold", "sensitivity", "specificity", "balanced_accuracy"]
 
 
@@ -33,37 +24,10 @@ def _selection_of(name: str, search: Search) -> Row:
     return {"en_selected": chosen.get("EN"), "rfe_percent": rate, "rfe_selected": chosen.get("RFE")}
 
 
-def _describe(
-    column: Column, values: Floats, is_continuous: bool, is_event: Bools
-) -> Iterator[Row]:
-    sides = {"non_event": values[~is_event], "event": values[is_event]}
-    if is_continuous:
-        yield {f"{side}_mean": some.mean() for side, some in sides.items()} | {
-            f"{side}_sd": some.std(ddof=1) for side, some in sides.items()
-        }
-        return
-    for value in np.unique(values).tolist():
-        row: Row = {"level": column.levels[int(value)] if column.levels else label_text(value)}
-        for side, some in sides.items():
-            row |= {
-                f"{side}_n": int((some == value).sum()),
-                f"{side}_percent": 100 * (some == value).mean(),
-            }
-        yield row
-
-
 def table1(search: Search) -> pd.DataFrame:
     """Each variable by class, before standardising, and what selected it."""
-    table, is_event = search.data.predictors, search.data.outcome.is_event
-    rows = [
-        {"variable": column.name} | row | _selection_of(column.name, search)
-        for column, values, is_continuous in zip(
-            table.columns, table.values, continuous_columns(table), strict=True
-        )
-        for row in _describe(column, values, is_continuous, is_event)
-    ]
-    columns = ["variable", "level", *_DESCRIPTIONS, "en_selected", "rfe_percent", "rfe_selected"]
-    return pd.DataFrame(rows, columns=columns).astype({"non_event_n": "Int64", "event_n": "Int64"})
+    table = describe(search.data)
+    return table.join(pd.DataFrame([_selection_of(name, search) for name in table["variable"]]))
 
 
 def _test_row(test: Comparison | None, against: str) -> Row:

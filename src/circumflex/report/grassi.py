@@ -1,10 +1,12 @@
-"""A study's methods paragraph, written from what actually ran."""
+"""What the report of the Grassi 2018 study shows, and its methods paragraph."""
 
-import platform
-from collections.abc import Sequence
-from importlib.metadata import version
+from typing import Any
+
+from matplotlib.figure import Figure
 
 from circumflex.protocols.grassi.study import GrassiResult
+from circumflex.report import figures
+from circumflex.report.wording import joined, opening_sentence, software_sentence
 
 LEARNERS = {
     "EN": "an elastic net (EN, glmnet)",
@@ -16,16 +18,29 @@ LEARNERS = {
 }
 
 
-def software_versions() -> dict[str, str]:
-    packages = {name: version(name) for name in ("circumflex", "numpy", "numba")}
-    return packages | {"Python": platform.python_version()}
+def draw(study: GrassiResult) -> dict[str, Figure]:
+    drawn = {
+        "figure1": figures.drawn(figures.models, study),
+        "figure2": figures.drawn(figures.single_features, study),
+    }
+    named = {"Nested, folds pooled": study.nested, "Best model, tournament": study.tournament}
+    curves = {name: source.curve for name, source in named.items() if source is not None}
+    if curves:
+        drawn["roc"] = figures.drawn(figures.curves, curves)
+    if study.calibrations:
+        drawn["calibration"] = figures.drawn(figures.calibration, study.calibrations)
+    return drawn
 
 
-def joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+def context(study: GrassiResult) -> dict[str, Any]:
+    return {name: table.to_dict("records") for name, table in study.tables.items()} | {
+        "most_variables": figures.MOST_VARIABLES,
+        "subjects_left_out": study.cohort.excluded("subject")["reason"].value_counts().to_dict(),
+        "variables_left_out": study.cohort.excluded("variable").to_dict("records"),
+    }
 
 
-def methods_text(study: GrassiResult) -> str:
+def methods(study: GrassiResult) -> str:
     parts = (
         _cohort(study),
         _selection(study),
@@ -40,8 +55,7 @@ def methods_text(study: GrassiResult) -> str:
 def _cohort(study: GrassiResult) -> list[str]:
     cohort, data = study.cohort, study.cohort.data
     return [
-        "The analysis follows Grassi et al. (2018); settings that the paper leaves open are stated "
-        "here.",
+        opening_sentence("Grassi"),
         f"Variables with more than {100 * study.settings.max_missing:g}% missing in either class "
         f"were dropped and complete cases kept, which left {data.n_rows:,} of "
         f"{cohort.candidates.n_rows:,} subjects ({data.outcome.is_event.sum():,} with the event "
@@ -127,10 +141,8 @@ def _honesty(study: GrassiResult) -> list[str]:
 
 
 def _software(study: GrassiResult) -> list[str]:
-    software = joined([f"{name} {number}" for name, number in software_versions().items()])
-    release = study.settings.as_in or "caret 7.0-1"
     return [
         f"The seeds of all runs and models were drawn first, from {study.start}.",
-        f"The software was {software}, following the computations of R\u2019s {release}.",
+        software_sentence(study.settings.as_in),
         *study.departures,
     ]

@@ -1,0 +1,279 @@
+"""From visit records to converters and stable subjects: the time windows of Pereira 2018."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.data.frames import as_frame
+from circumflex.data.labels import Label, find_column, label_text, plain, spelling
+from circumflex.data.times import elapsed, is_dated, read_times
+from circumflex.errors import InputError, known_fields, listing, warn
+
+_ROUNDING = 1e-9
+_YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
+
+
+@dataclass(frozen=True)
+class Visits:
+    """How to read a table with a row per visit."""
+
+    subject: str
+    time: str
+    """Numbers, in the unit of the window, or dates; then windows are in years."""
+    converted: str
+    """Whether the visit shows dementia or, with `onset`, whether the subject ever has it."""
+    onset: str | None = None
+    """When dementia began, on the scale of `time`."""
+    eligible: str | None = None
+    """Only subjects for whom this is true at their first visit are labelled."""
+    event: Label | None = None
+    """The value of `converted` that means dementia, unless it is 1, True or "yes"."""
+    stable: Sequence[Label] = ()
+    """With `event`, the values that count as stable. Others, such as a return to normal, do not."""
+    tolerance: float = 0.0
+    """A visit this far past the window still converts, and this far short is still stable."""
+    date_format: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.tolerance < math.inf:
+            raise InputError(f"tolerance must be 0 or more, not {self.tolerance!r}.")
+
+
+def _is_among(cells: "pd.Series[Any]", values: Sequence[Any]) -> "pd.Series[bool]":
+    wanted = {spelling(label_text(plain(value))) for value in values}
+    return cells.isin(
+        [cell for cell in cells.dropna().unique() if spelling(label_text(plain(cell))) in wanted]
+    )
+
+
+def _flags(cells: "pd.Series[Any]", way_out: str) -> "pd.Series[bool]":
+    odd = cells[cells.notna() & ~_is_among(cells, [*_YES, *_NO])]
+    if len(odd):
+        raise InputError(
+            f"Column {cells.name!r} must say yes or no, but has {listing(odd.unique().tolist())}. "
+            f"{way_out}"
+        )
+    return _is_among(cells, list(_YES))
+
+
+def _statuses(
+    cells: "pd.Series[Any]", options: Visits
+) -> tuple["pd.Series[bool]", "pd.Series[bool]"]:
+    """Which rows say dementia, and which say stable."""
+    if options.event is None:
+        demented = _flags(cells, "Name the value that means dementia with event.")
+        return demented, ~demented
+    demented, values = _is_among(cells, [options.event]), cells.dropna().unique().tolist()
+    for value in (options.event, *options.stable):
+        if not _is_among(cells, [value]).any():
+            raise InputError(
+                f"Column {cells.name!r} never says {value!r}. It has {listing(values)}."
+            )
+    others = {spelling(str(value)) for value in cells[~demented].dropna().unique()}
+    if not options.stable and len(others) > 1:
+        raise InputError(
+            f"Column {cells.name!r} has {listing(values)}. Say which of them count as stable with "
+            "stable."
+        )
+    return demented, _is_among(cells, options.stable) if options.stable else ~demented
+
+
+def _after_onset(
+    ever: "pd.Series[bool]", times: "pd.Series[Any]", onsets: "pd.Series[Any]"
+) -> "pd.Series[bool]":
+    if onsets.notna().any() and is_dated(times) != is_dated(onsets):
+        raise InputError(f"{times.name!r} and {onsets.name!r} must both be dates, or both numbers.")
+    lacking = np.flatnonzero(ever & onsets.isna())
+    if len(lacking):
+        raise InputError(
+            f"{onsets.name!r} is missing at position {lacking[0]}, for a subject with dementia. "
+            "Fill it in."
+        )
+    return ever & (times >= onsets) if ever.any() else ever
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """What the visits say of each subject, with times counted from the first visit."""
+
+    subjects: pd.DataFrame
+    skipped_visits: dict[str, int]
+    label_columns: tuple[str, ...]
+    tolerance: float
+
+    def labels(self, window: float) -> "pd.Series[Any]":
+        if (
+            isinstance(window, bool)
+            or not isinstance(window, int | float | np.number)
+            or not 0 < window < math.inf
+        ):
+            raise InputError(f"window must be a length of time above 0, not {window!r}.")
+        subjects, slack = self.subjects, self.tolerance + _ROUNDING
+        converts, stays = (
+            subjects["converts_at"] <= window + slack,
+            subjects["stable_until"] >= window - slack,
+        )
+        reasons = {
+            "no usable visit": subjects["first_row"].isna(),
+            "not eligible at baseline": ~subjects["eligible"].eq(True),
+            "dementia at baseline": subjects["converts_at"] == 0,
+            "no follow-up": subjects["last_seen"] == 0,
+            "converted at an unknown time": ~converts & ~stays & subjects["converts_at"].notna(),
+            "follow-up too short": ~converts & ~stays & (subjects["last_seen"] < window - slack),
+            "no longer stable": ~converts & ~stays,
+        }
+        why = np.select(list(reasons.values()), list(reasons), default="")
+        labels = converts.astype("boolean").mask(why != "").rename("converted")
+        labels.attrs = {
+            "exclusions": {reason: int((why == reason).sum()) for reason in reasons},
+            "skipped_visits": self.skipped_visits,
+            "stable_after_dementia": int(subjects["reverts"].eq(True).sum()),
+            "defined_by": self.label_columns,
+        }
+        return labels
+
+
+def read_history(frame: pd.DataFrame, options: Visits) -> History:
+    frame = frame.reset_index(drop=True)
+    subject, time, status = (
+        frame[find_column(name, frame.columns)]
+        for name in (options.subject, options.time, options.converted)
+    )
+    if subject.isna().any():
+        raise InputError(
+            f"Column {subject.name!r} is missing at position {subject.isna().argmax()}. Every "
+            "visit needs a subject."
+        )
+    times, (demented, stable), defining = (
+        read_times(time, options.date_format),
+        _statuses(status, options),
+        [str(status.name)],
+    )
+    if options.onset is not None:
+        defining.append(find_column(options.onset, frame.columns))
+        demented = _after_onset(
+            demented, times, read_times(frame[defining[1]], options.date_format)
+        )
+        stable = ~demented
+    eligible = (
+        True
+        if options.eligible is None
+        else _flags(frame[find_column(options.eligible, frame.columns)], "Recode it.")
+    )
+    visits = pd.DataFrame(
+        {
+            "subject": subject,
+            "time": times,
+            "demented": demented,
+            "stable": stable,
+            "eligible": eligible,
+        }
+    )
+    visits = visits[times.notna() & status.notna()].sort_values("time", kind="stable")
+    repeated = visits.index[visits.duplicated(["subject", "time"])]
+    if len(repeated):
+        raise InputError(
+            f"Subject {subject.tolist()[repeated[0]]!r} has two visits at one time, the second at "
+            f"position {repeated[0]}. Keep one."
+        )
+    subjects = _by_subject(visits).reindex(pd.Index(subject.unique(), name=subject.name))
+    if (
+        options.onset is None
+        and (subjects["converts_at"] == 0).sum() > 1
+        and not (subjects["converts_at"] > 0).any()
+    ):
+        warn(
+            f"Nobody converts after baseline. If {status.name!r} says whether a subject ever has "
+            "dementia, give onset too."
+        )
+    skipped = {
+        "no time": int(times.isna().sum()),
+        "no diagnosis": int((times.notna() & status.isna()).sum()),
+    }
+    return History(subjects, skipped, tuple(defining), options.tolerance)
+
+
+def _by_subject(visits: pd.DataFrame) -> pd.DataFrame:
+    """From visits in order of time. The first diagnosis of dementia wins over any later one."""
+    groups = visits.groupby("subject", observed=True)
+    since = pd.Series(elapsed(groups["time"].transform("first"), visits["time"]), visits.index)
+    had_dementia = groups["demented"].cummax().astype(bool)
+    figures = visits.assign(
+        first_row=visits.index,
+        last_seen=since,
+        converts_at=since.where(visits["demented"]),
+        stable_until=since.where(visits["stable"] & ~had_dementia),
+        reverts=had_dementia & ~visits["demented"],
+    )
+    totals = {
+        "first_row": "first",
+        "eligible": "first",
+        "last_seen": "max",
+        "converts_at": "min",
+        "stable_until": "max",
+        "reverts": "any",
+    }
+    return figures.groupby("subject", observed=True).agg(totals)
+
+
+def conversion_labels(
+    visits: Any, *, subject: str, time: str, converted: str, window: float, **options: Any
+) -> "pd.Series[Any]":
+    """By subject: True for dementia at a visit within `window` of the first visit, False for a
+    stable visit at or after it, and otherwise NA. `.attrs["exclusions"]` counts the reasons.
+
+    options: the other fields of `Visits`, such as `onset`, `eligible` or `event`.
+    """
+    return read_history(as_frame(visits), _options(subject, time, converted, options)).labels(
+        window
+    )
+
+
+def _options(subject: str, time: str, converted: str, options: dict[str, Any]) -> Visits:
+    return Visits(subject, time, converted, **known_fields(options, Visits, "option"))
+
+
+def predictor_columns(
+    frame: pd.DataFrame, options: Visits, history: History, asked: Sequence[str]
+) -> list[str]:
+    """Those asked for or, by default, all that can be. Columns that define the label cannot."""
+    subject, time = (find_column(name, frame.columns) for name in (options.subject, options.time))
+    names = [find_column(name, frame.columns) for name in asked]
+    refused = [name for name in names if name in (subject, *history.label_columns)]
+    if refused:
+        raise InputError(
+            f"{listing(refused)} define the label or the subject, so they cannot be predictors."
+        )
+    first_times = frame[time].iloc[history.subjects["first_row"].dropna().astype(int)]
+    is_age = (
+        first_times.dtype.kind in "iuf"
+        and options.date_format is None
+        and first_times.nunique() > 1
+    )
+    unusable = [subject, *history.label_columns, *[time] * (not is_age)]
+    unusable += [find_column(options.eligible, frame.columns)] if options.eligible else []
+    return names or [name for name in frame.columns if name not in unusable]
+
+
+def baseline_table(
+    visits: Any,
+    *,
+    subject: str,
+    time: str,
+    converted: str,
+    window: float,
+    predictors: Sequence[str] = (),
+    **options: Any,
+) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
+    """`x, y` for the subjects that `conversion_labels` labels, with `x` from their first visits."""
+    frame, described = as_frame(visits), _options(subject, time, converted, options)
+    history = read_history(frame, described)
+    y = history.labels(window).dropna().astype(bool)
+    rows = history.subjects.loc[y.index, "first_row"].astype(int)
+    return frame[predictor_columns(frame, described, history, predictors)].iloc[rows].set_axis(
+        y.index
+    ), y

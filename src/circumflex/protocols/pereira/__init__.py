@@ -1,0 +1,1 @@
+"""The study of Pereira et al. 2018, from visit records or a table."""

@@ -1,0 +1,189 @@
+"""The whole study: for each time window, the ensemble, its comparisons and a nested estimate."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.data.frames import as_frame
+from circumflex.data.labels import Label, find_column
+from circumflex.display import Display, Displayed
+from circumflex.errors import InputError, known_fields
+from circumflex.protocols import description
+from circumflex.protocols.pereira.cohorts import WHOLE_TABLE, WindowCohort, read_cohorts
+from circumflex.protocols.pereira.comparison import Comparison, compare
+from circumflex.protocols.pereira.settings import Pereira
+from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
+from circumflex.resampling.control import Resampling
+from circumflex.selection.ensemble.select import EnsembleResult, run_ensemble, usable_features
+from circumflex.training.nested import Nested, run_nested
+from circumflex.training.planning import draw_seeds
+from circumflex.training.repeatable import Effort
+from circumflex.training.runner import Runner, running
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    cohort: WindowCohort
+    nested: Nested | None
+    """The estimate to report."""
+    selection: EnsembleResult
+    comparison: Comparison
+    description: pd.DataFrame
+
+    @property
+    def label(self) -> str:
+        return "Whole table" if self.cohort.name == WHOLE_TABLE else f"Window {self.cohort.name}"
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        is_event, selection, comparison = (
+            self.cohort.data.outcome.is_event,
+            self.selection,
+            self.comparison,
+        )
+        counts = {
+            "non_events": (~is_event).sum(),
+            "events": is_event.sum(),
+            "event_percent": 100 * is_event.mean(),
+        }
+        ranking = selection.ranking.rename_axis("variable").reset_index()
+        ranking = ranking.assign(
+            position=ranking.index + 1, selected=ranking.index < len(selection.features)
+        )
+        named = {
+            "table1": pd.DataFrame([counts | {"unlabelled": sum(self.cohort.left_out.values())}]),
+            "exclusions": pd.DataFrame(
+                list(self.cohort.left_out.items()), columns=["reason", "subjects"]
+            ),
+            "table2": self.description,
+            "table3": comparison.stabilities,
+            "table4_5": comparison.by_beta,
+            "table6_7": comparison.by_selection,
+            "table8_9": ranking,
+            "tests": comparison.tests,
+            "sizes": selection.results,
+        }
+        return named | ({"nested_folds": self.nested.folds} if self.nested else {})
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PereiraResult(Displayed):
+    windows: dict[str, Window]
+    """By the window's length as text, or under "all" for a table with a row per subject."""
+    settings: Pereira
+    start: StreamState
+
+    @property
+    def seed(self) -> int | None:
+        return self.start.seed
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Each with the rows of one window after another."""
+        by_window = {name: window.tables for name, window in self.windows.items()}
+        return {
+            table: pd.concat(
+                {name: each[table] for name, each in by_window.items()}, names=["window"]
+            )
+            .reset_index(level=0)
+            .reset_index(drop=True)
+            for table in next(iter(by_window.values()))
+        }
+
+    def display(self) -> Display:
+        facts = [f"From {self.start}"]
+        for window in self.windows.values():
+            selection = window.selection
+            facts += ["", f"{window.label}: {window.cohort.data.describe()}"]
+            facts += (
+                [f"{window.nested.display().title}. This is the estimate to report."]
+                if window.nested
+                else []
+            )
+            facts.append(
+                f"As published, and optimistic: AUC {selection.estimate:.4f}, {selection.choice}: "
+                f"{', '.join(selection.features)}"
+            )
+            facts += selection.notes
+        return Display("The study of Pereira 2018", facts)
+
+
+def pereira(
+    table: Any,
+    outcome: str | None = None,
+    event: Label | None = None,
+    *,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> PereiraResult:
+    """Run the study of Pereira et al. 2018.
+
+    Pass an outcome for a table with a row per subject, or `visits=Visits(...)` and `windows=`.
+    settings: any of the fields of `Pereira` and of `Ensemble`.
+    """
+    checked, stream = Pereira(**known_fields(settings, Pereira, "setting")), open_stream(seed)
+    start, cohorts = stream.snapshot(), read_cohorts(as_frame(table), outcome, event, checked)
+    for cohort in cohorts:
+        _require_feasible(checked, cohort)
+    seeds = draw_seeds(stream, 2 * len(cohorts)).reshape(-1, 2)
+    with running(n_jobs, progress) as runner:
+        runners = runner.split([cohort.data.n_rows**2 for cohort in cohorts])
+        windows = {
+            cohort.name: _run_window(
+                checked,
+                cohort,
+                stream.reseeded(pair[0]),
+                stream.reseeded(pair[1]),
+                own.within(f"window {cohort.name}"),
+            )
+            for cohort, pair, own in zip(cohorts, seeds, runners, strict=True)
+        }
+    return PereiraResult(windows, checked, start)
+
+
+def _described(settings: Pereira, cohort: WindowCohort) -> list[str]:
+    names = cohort.data.predictors.names
+    return [find_column(name, names) for name in settings.describe] or names
+
+
+def _require_feasible(settings: Pereira, cohort: WindowCohort) -> None:
+    """Refuse now what would otherwise fail well into the run."""
+    usable_features(settings, cohort.data)
+    _described(settings, cohort)
+    smaller = int(np.bincount(cohort.data.outcome.codes).min())
+    if settings.outer_folds and (
+        smaller < settings.outer_folds
+        or smaller * (1 - 1 / settings.outer_folds) < max(settings.folds, 4)
+    ):
+        raise InputError(
+            f"In window {cohort.name} the smaller class has {smaller} subjects, too few for "
+            f"{settings.folds} folds inside {settings.outer_folds} outer ones. Use fewer folds, or "
+            "another window."
+        )
+
+
+def _run_window(
+    settings: Pereira, cohort: WindowCohort, stream: RStream, outer_stream: RStream, runner: Runner
+) -> Window:
+    for_selection, for_comparison, for_nested = runner.split([1, 1, 0.15 * settings.outer_folds])
+    selection, nested = run_ensemble(settings, cohort.data, stream, for_selection), None
+    comparison = compare(selection, for_comparison)
+    if settings.outer_folds:
+        outer, effort = (
+            Resampling("cv", settings.outer_folds),
+            Effort(repeats=settings.inner_repeats),
+        )
+        nested = run_nested(selection, outer, effort, outer_stream, for_nested)
+    shown = cohort.data.select(_described(settings, cohort))
+    table = description.describe(shown)
+    return Window(
+        cohort,
+        nested,
+        selection,
+        comparison,
+        table.assign(p_value=table["variable"].map(description.p_values(shown))),
+    )

@@ -1,0 +1,1 @@
+"""The feature-selection ensemble of Pereira et al. 2018."""

@@ -1,0 +1,133 @@
+"""Rank the features in each fold, and try every classifier on every number of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from circumflex.arrays import Floats, Ints
+from circumflex.data.dataset import Dataset
+from circumflex.data.table import Table
+from circumflex.models.contract import Predictions, Settings
+from circumflex.models.encoding import encode
+from circumflex.models.registry import find_method
+from circumflex.preprocess.balancing import filled, smote, typical_values
+from circumflex.preprocess.folds import Matrix, one_fold
+from circumflex.rcompat.stream import RStream
+from circumflex.resampling.resamples import Resamples
+from circumflex.selection.ensemble.settings import AGGREGATORS, Ensemble
+from circumflex.selection.rankers.registry import Ranker, rank_table
+from circumflex.training.evaluation import Evaluation
+from circumflex.training.learner import Learner
+from circumflex.training.runner import Runner
+
+ENSEMBLE = "Ensemble"
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """The folds of one analysis. Imputation, ranking and SMOTE see their training rows only."""
+
+    settings: Ensemble
+    data: Dataset
+    resamples: Resamples
+    seeds: Ints
+    """[fold, for SMOTE or for the classifiers], and a last row for the final model."""
+    stream: RStream
+    """Only its sample kind is used."""
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The sizes searched, and last, all the features."""
+        n_features = len(self.data.predictors.columns)
+        return [
+            *(size for size in self.settings.sizes or range(1, n_features) if size < n_features),
+            n_features,
+        ]
+
+    def learner(self, classifier: str) -> Learner:
+        options = find_method(classifier).options
+        return Learner(classifier, (), Settings(True, self.stream.rounding, options), None)
+
+    def imputed(self, rows: Ints) -> tuple[Dataset, Floats]:
+        training = self.data.take(rows)
+        typical = typical_values(training.predictors)
+        return Dataset(filled(training.predictors, typical), training.outcome), typical
+
+    def balanced(self, training: Dataset, fold: int) -> Dataset:
+        is_skewed = (
+            np.bincount(training.outcome.codes).max() / training.n_rows > self.settings.smote_above
+        )
+        return smote(training, self.stream.reseeded(self.seeds[fold, 0])) if is_skewed else training
+
+    def rank(
+        self,
+        rankers: Mapping[str, Ranker],
+        runner: Runner,
+        labels: Sequence[Ints] = (),
+        aggregate: bool = True,
+    ) -> dict[str, Ints]:
+        """By ranker, and for the ensemble, each feature's place from 0 in each fold.
+
+        labels: for each repeat, an order of the rows by which the classes are shuffled first.
+        """
+        weights = self.settings.ranker_weights
+
+        def rank_fold(fold: int, inner: Runner) -> Ints:
+            rows = self.resamples.training_rows(fold)
+            is_event = self.data.outcome.is_event[
+                labels[fold // self.settings.folds][rows] if labels else rows
+            ]
+            positions, order = rank_table(
+                self.imputed(rows)[0].predictors, is_event, rankers, self.settings.raw
+            )
+            if aggregate:
+                positions = np.vstack(
+                    [positions, AGGREGATORS[self.settings.aggregate](positions, weights)]
+                )
+            return np.asarray(order[np.argsort(positions[:, order], kind="stable")].argsort())
+
+        places = np.array(runner.map(rank_fold, range(len(self.resamples)), "ranking"))
+        return dict(zip([*rankers, ENSEMBLE], places.swapaxes(0, 1), strict=False))
+
+    def evaluate(self, classifier: str, places: Ints, runner: Runner) -> Evaluation:
+        """The candidates are the `sizes`, each taking the top of its fold's ranking."""
+        learner, held_out = self.learner(classifier), self.resamples.held_out
+        grids = [self.settings.candidate(classifier, size)[None] for size in self.sizes]
+        out = Predictions.blank(len(grids), held_out.sizes, 2)
+
+        def score_fold(fold: int, inner: Runner) -> None:
+            matrix, widths, y = self._fold_matrix(fold, places[fold], learner)
+            rows, seeds = held_out.span(fold, fold + 1), self.seeds[fold : fold + 1, 1:].copy()
+
+            def score_size(i: int, innermost: Runner) -> None:
+                width = widths[self.sizes[i] - 1]
+                top = Matrix(matrix.values[:width], matrix.n_levels[:width], matrix.numeric[:width])
+                part = learner.score(learner.prepare(one_fold(top, y, 2)).folds, grids[i], seeds)
+                out.predicted[i, rows], out.probabilities[i, rows], out.failures[i, fold] = (
+                    each[0] for each in (part.predicted, part.probabilities, part.failures[0])
+                )
+
+            inner.map(score_size, range(len(grids)), classifier)
+
+        runner.map(score_fold, range(len(held_out)), classifier)
+        return Evaluation(self.data.outcome, self.resamples, out, "ROC", pooled=False)
+
+    def _fold_matrix(
+        self, fold: int, places: Ints, learner: Learner
+    ) -> tuple[Matrix, Ints, Floats]:
+        """The rows, best feature first; how many columns the top k fill; the training classes."""
+        training, typical = self.imputed(self.resamples.training_rows(fold))
+        training, order = self.balanced(training, fold), np.argsort(places)
+        held_out = filled(self.data.predictors.take(self.resamples.held_out[fold]), typical)
+        columns = tuple(held_out.columns[i] for i in order)
+        matrix = encode(
+            Table(columns, np.hstack([training.predictors.values, held_out.values])[order]),
+            learner.method,
+        )
+        widths = [
+            max(len(each.levels) - 1, 1) if len(matrix.values) > len(columns) else 1
+            for each in columns
+        ]
+        return matrix, np.cumsum(widths), training.outcome.codes.astype(np.float64)

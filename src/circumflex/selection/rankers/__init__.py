@@ -1,0 +1,1 @@
+"""Methods that score every feature; a higher score is better."""

@@ -1,0 +1,66 @@
+"""The protocols that a study file can name."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from circumflex.protocols.grassi.settings import Grassi
+from circumflex.protocols.grassi.study import GrassiResult, grassi
+from circumflex.protocols.pereira.cohorts import WHOLE_TABLE
+from circumflex.protocols.pereira.settings import Pereira
+from circumflex.protocols.pereira.study import PereiraResult, pereira
+from circumflex.report import grassi as grassi_report
+from circumflex.report import pereira as pereira_report
+from circumflex.study import findings
+from circumflex.training.fitted import Fitted
+
+Study = GrassiResult | PereiraResult
+
+
+@dataclass(frozen=True)
+class Protocol:
+    title: str
+    settings: type[Grassi] | type[Pereira]
+    run: Callable[..., Study]
+    as_published_only: Mapping[str, int]
+    """The settings that leave out all but the paper's own analysis."""
+    models: Callable[[Any], Mapping[str, Fitted]]
+    findings: Callable[[Any], dict[str, Any]]
+    draw: Callable[[Any], Mapping[str, Figure]]
+    context: Callable[[Any], dict[str, Any]]
+    methods: Callable[[Any], str]
+
+
+def _window_models(study: PereiraResult) -> dict[str, Fitted]:
+    return {
+        "model" if name == WHOLE_TABLE else f"model_{name}": each.selection
+        for name, each in study.windows.items()
+    }
+
+
+PROTOCOLS = {
+    "grassi": Protocol(
+        title="The study of Grassi 2018",
+        settings=Grassi,
+        run=grassi,
+        as_published_only={"outer_folds": 0, "permutations": 0},
+        models=lambda study: {"model": study},
+        findings=findings.of_grassi,
+        draw=grassi_report.draw,
+        context=grassi_report.context,
+        methods=grassi_report.methods,
+    ),
+    "pereira": Protocol(
+        title="The feature-selection ensemble of Pereira 2018",
+        settings=Pereira,
+        run=pereira,
+        as_published_only={"outer_folds": 0},
+        models=_window_models,
+        findings=findings.of_pereira,
+        draw=pereira_report.draw,
+        context=pereira_report.context,
+        methods=pereira_report.methods,
+    ),
+}
