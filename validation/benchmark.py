@@ -1,122 +1,30 @@
 """Time circumflex and its peers in one run: `python -m validation.benchmark [name ...]`."""
 
-import platform
-import resource
 import sys
-import time
-from pathlib import Path
 
-import pandas as pd
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from circumflex.errors import one_of
+from validation import speed_of_ensemble as ensemble
+from validation import speed_of_models as models
 
-import circumflex as cx
-from validation.timing import caret_seconds, cpu_seconds, r_data, r_seconds, sklearn_seconds
-
-TABLE = cx.read_table(Path(__file__).parent / "data" / "ad_123x36.csv")
-X, Y = TABLE.drop(columns="Class"), TABLE["Class"]
-PAIRS = cx.TrainControl("lpocv", search="random")
+WORK = [models.svm, models.glmnet, models.cubic, models.gausspr, models.knn, models.glm]
+WORK += [models.rfe, models.bca, models.workers, models.study]
+WORK += [ensemble.rankers, ensemble.relieff, ensemble.mrmr, ensemble.chi2, ensemble.ensemble]
 
 
-def train(method, x=X, **options):
-    return cx.train(x, Y, method, control=PAIRS, event="Impaired", seed=42, **options)
-
-
-def timed_train(method, **options):
-    train(method, tune_length=1)
-    fits = []
-    return cpu_seconds(lambda: fits.append(train(method, **options))), fits[0]
-
-
-def svm():
-    seconds, fit = timed_train("svmRadial", tune_length=200)
-
-    def peer(sigma, cost):
-        return make_pipeline(StandardScaler(), SVC(C=cost, gamma=sigma, probability=True))
-
-    peers = {"caret": caret_seconds(fit, 1, 5), "scikit-learn": sklearn_seconds(fit, peer, 1, 6)}
-    return "svmRadial, 2,790 pairs x 200 candidates", seconds, peers
-
-
-def knn():
-    seconds, fit = timed_train("knn", tune_grid={"k": range(1, 42, 2)})
-    peers = {
-        "caret": caret_seconds(fit, 10, 70),
-        "scikit-learn": sklearn_seconds(fit, lambda k: KNeighborsClassifier(int(k)), 10, 110),
-    }
-    return "knn, 2,790 pairs x 21 values of k", seconds, peers
-
-
-def glm():
-    seconds, fit = timed_train("glm")
-    peers = {
-        "caret": caret_seconds(fit, 50, 350),
-        "scikit-learn": sklearn_seconds(fit, LogisticRegression, 50, 350),
-    }
-    return "glm, 2,790 pairs", seconds, peers
-
-
-def rfe():
-    def work():
-        return cx.rfe(
-            X, Y, range(1, 37), control=cx.RfeControl("cv", 10), event="Impaired", seed=42
-        )
-
-    theirs = r_seconds(
-        "rfe(as.data.frame(input$x), factor(input$y), 1:36,"
-        "rfeControl = rfeControl(rfFuncs, method = 'cv', number = 10))",
-        **r_data(work()),
-    )
-    return "rfe with forests, 10 folds x 36 sizes", cpu_seconds(work, 3), {"caret": theirs}
-
-
-def bca():
-    pairs = train("glm").pairs
-    theirs = r_seconds(
-        """
-        statistic <- function(place, i) mean(input$pairs[place[i[1:30]], place[i[-(1:30)]]])
-        resampled <- boot::boot(c(1:30, 1:93), statistic, 10000, strata = rep(1:0, c(30, 93)))
-        boot::boot.ci(resampled, type = "bca")
-        """,
-        pairs=pairs.matrix,
-    )
-    seconds = cpu_seconds(lambda: pairs.ci("bca", n_boot=10_000, seed=1), 5)
-    return "BCa of a pair matrix, 10,000 resamples", seconds, {"boot": theirs}
-
-
-def workers():
-    """Print the wall time of the SVM search with one and two workers, and its peak memory."""
-    train("svmRadial", tune_length=1)
-    seconds, tables = [], []
-    for n_jobs in (1, 2):
-        start = time.perf_counter()
-        tables.append(train("svmRadial", tune_length=200, n_jobs=n_jobs).results)
-        seconds.append(time.perf_counter() - start)
-    pd.testing.assert_frame_equal(*tables, check_exact=True)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(
-        f"\nThe SVM search takes {seconds[0]:.1f} s with one worker and {seconds[1]:.1f} s with "
-        f"two ({seconds[0] / seconds[1]:.2f}x), with identical results. Peak memory: {peak:.0f} MB."
-    )
-
-
-WORK = {each.__name__: each for each in (svm, knn, glm, rfe, bca)}
+def seconds_text(seconds):
+    return f"{seconds:,.0f}" if seconds >= 100 else f"{seconds:.2g}"
 
 
 def main(names):
-    print(f"{platform.machine()}, Python {platform.python_version()}\n")
+    by_name = {work.__name__: work for work in WORK}
+    chosen = [by_name[one_of(name, by_name, "benchmark")] for name in names] or WORK
     print("| Work | CPU seconds | Times faster than |\n|---|---|---|")
-    for name in names or WORK:
-        label, seconds, peers = WORK[name]()
-        ratios = "; ".join(
-            f"{peer} {theirs / seconds:,.0f}x ({theirs:,.1f} s)" for peer, theirs in peers.items()
-        )
-        print(f"| {label} | {seconds:.3g} | {ratios} |", flush=True)
-    if not names:
-        workers()
+    for label, seconds, peers in filter(None, (work() for work in chosen)):
+        ratios = [
+            f"{peer} {theirs / seconds:,.1f}x ({seconds_text(theirs)} s)"
+            for peer, theirs in peers.items()
+        ]
+        print(f"| {label} | {seconds_text(seconds)} | {'; '.join(ratios)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """CPU seconds of our calls, and of the same work in caret and scikit-learn."""
 
+import resource
 import time
 import warnings
 
@@ -89,3 +90,16 @@ def sklearn_seconds(fit, estimator_for, small, large):
 
     with threadpool_limits(1):
         return extrapolated(lambda n: cpu_seconds(lambda: work(n)), small, large, len(resamples))
+
+
+def peak_memory():
+    return (
+        f"Peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB."
+    )
+
+
+def warm_seconds(work, repeats):
+    """After a warm-up, and with one BLAS thread."""
+    with threadpool_limits(1):
+        cpu_seconds(work)
+        return cpu_seconds(work, repeats)

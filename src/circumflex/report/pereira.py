@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from circumflex.data.labels import label_text
 from circumflex.protocols.pereira.study import PereiraResult
 from circumflex.report import figures
-from circumflex.report.wording import joined, software_sentence
+from circumflex.report.wording import joined, opening_sentence, software_sentence
 from circumflex.selection.rankers.registry import read_rankers
 
 _AGGREGATES = {"mean": "mean", "median": "median", "max": "worst", "weighted": "weighted mean"}
@@ -53,10 +53,7 @@ def methods(study: PereiraResult) -> str:
 def _labels(study: PereiraResult) -> list[str]:
     visits, sentences = (
         study.settings.visits,
-        [
-            "The analysis follows Pereira et al. (2018); settings that the paper leaves open are "
-            "stated here."
-        ],
+        [opening_sentence("Pereira")],
     )
     if visits is not None:
         slack = f", with a tolerance of {visits.tolerance:g}" * bool(visits.tolerance)
@@ -75,8 +72,9 @@ def _ranking(study: PereiraResult) -> list[str]:
         "Features were ranked on their raw values, as in the paper, so their units affect their "
         "ranks."
         if settings.raw
-        else "So that units do not affect ranks, ReliefF used range-scaled values, the information and chi-squared rankers "
-        "up to five quantile bins, and the linear ones standardised values."
+        else "So that units do not affect ranks, ReliefF used range-scaled values, the "
+        "information and chi-squared rankers up to five quantile bins, "
+        "and the linear ones standardised values."
     )
     weights = f" (weights {joined([f'{w:g}' for w in settings.ranker_weights])})" * bool(
         settings.weights

@@ -27,18 +27,18 @@ def _imitate_by_cut(
 def _imitate_by_levels(
     values: Floats, rows: Ints, goes_right: Ints, n_right: int, n_levels: int, scan: Scan
 ) -> int:
-    """Each level goes with most of its rows. Two rows must be rescued from the majority's side."""
+    """Each level goes with most of its rows. rpart discards a rule that errs on one row or none."""
     for level in range(n_levels):
         scan.by_level[level, 0] = scan.by_level[level, 1] = 0
     for row in rows:
         scan.by_level[int(values[row]), goes_right[row]] += 1
-    agreeing = n_sent_left = 0
+    agreeing = 0
     for level in range(n_levels):
         left, right = int(scan.by_level[level, 0]), int(scan.by_level[level, 1])
         is_left = left > right or (left == right and 2 * n_right < len(rows))
         scan.sides[level] = 0 if left + right == 0 else -1 if is_left else 1
-        agreeing, n_sent_left = agreeing + max(left, right), n_sent_left + is_left * (left + right)
-    return agreeing if min(n_sent_left, len(rows) - n_sent_left) > 1 else 0
+        agreeing += max(left, right)
+    return agreeing if len(rows) - agreeing > 1 else 0
 
 
 @helper
