@@ -4,7 +4,6 @@ import fast_select
 import numpy as np
 from skfeature.function.information_theoretical_based import CMIM, MIM, MRMR
 from skfeature.function.similarity_based.reliefF import reliefF
-from skfeature.function.sparse_learning_based.ll_l21 import proximal_gradient_descent
 from skfeature.function.statistical_based.chi_square import chi_square
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -37,11 +36,11 @@ FOLD = X[:320], Y[:320]
 
 
 def scikit_feature_ranks(x, y):
+    """Without LL21, which crashes on numpy 2.4. Our time includes it."""
     for ranker in (MIM.mim, CMIM.cmim, MRMR.mrmr):
         ranker(x, y, n_selected_features=N_FEATURES)
     reliefF(x, y)
     chi_square(x, y)
-    proximal_gradient_descent(x, y, 0.1)
 
 
 def rankers():

@@ -6,6 +6,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from circumflex.data.frames import as_frame
 from circumflex.errors import InputError
 
 _SEPARATORS = ",;\t|"
+_TELLING_LINES = 1000
 _MISSING = {"", ".", "na", "n/a", "nan", "null", "#n/a", "<na>"}
 _TRUTH = {"true": True, "false": False}
 _NUMBER = r"[-+]?(?:(?:\d+(?:{0}\d*)?|{0}\d+)(?:e[-+]?\d+)?|inf|infinity)"
@@ -34,9 +36,9 @@ def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
     recognised. Empty cells, `NA`, `N/A`, `NaN`, `NULL`, `#N/A` and `.` are missing; `None` is not.
     """
     text = _read_text(Path(path))
-    lines = max((_split(text, separator) for separator in _SEPARATORS), key=_regularity)
-    names, rows = _header_and_rows(lines, path)
-    cells = {position: [row[position] for row in rows] for position in range(len(names))}
+    separator = max(_SEPARATORS, key=lambda each: _regularity(_split(text, each, _TELLING_LINES)))
+    names, rows = _header_and_rows(_split(text, separator), path)
+    cells = list(zip(*rows, strict=True))
     for position, name in enumerate(names):
         if not name and position > 0 and any(cells[position]):
             raise InputError(f"Column {position + 1} of {path} has values but no name. Name it.")
@@ -59,16 +61,16 @@ def _read_text(path: Path) -> str:
     return unicodedata.normalize("NFC", str(decoded.best()))
 
 
-def _split(text: str, separator: str) -> list[Line]:
+def _split(text: str, separator: str, limit: int | None = None) -> list[Line]:
     """The lines that hold anything, with their numbers."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        lines = ((reader.line_num, list(map(str.strip, row))) for row in reader)
+        return list(islice((line for line in lines if any(line[1])), limit))
     except csv.Error as error:
         raise InputError(
             f"Line {reader.line_num} cannot be read ({error}); check its quotes."
         ) from None
-    return [(number, row) for number, row in lines if any(row)]
 
 
 def _usual_width(lines: list[Line]) -> tuple[int, int]:
@@ -106,25 +108,26 @@ def _is_title(row: list[str], width: int, filled: int) -> bool:
     return len(row) < width - 1 or sum(map(bool, row)) <= max(1, filled // 2 - 1)
 
 
-def _uses_decimal_comma(columns: list[list[str]]) -> bool:
+def _uses_decimal_comma(columns: list[tuple[str, ...]]) -> bool:
     """Whether some cell can only be read with a decimal comma."""
     return any(
         "," in cell and _WITH_COMMA.fullmatch(cell) and not _MAYBE_GROUPED.fullmatch(cell)
         for cells in columns
+        if "," in "".join(cells)
         for cell in cells
     )
 
 
-def _typed(cells: list[str], name: str, decimal_comma: bool) -> "pd.Series[Any]":
+def _typed(cells: tuple[str, ...], name: str, decimal_comma: bool) -> "pd.Series[Any]":
     values = [None if cell.lower() in _MISSING else cell for cell in cells]
-    present = {value for value in values if value is not None}
+    present = list(filter(None, dict.fromkeys(values)))
     if present and all(value.lower() in _TRUTH for value in present):
         truths = [None if value is None else _TRUTH[value.lower()] for value in values]
         return pd.Series(truths, dtype="boolean" if None in truths else bool)
-    with_point = all(_WITH_POINT.fullmatch(value) for value in present)
-    if not with_point and not all(_WITH_COMMA.fullmatch(value) for value in present):
+    with_point = all(map(_WITH_POINT.fullmatch, present))
+    if not with_point and not all(map(_WITH_COMMA.fullmatch, present)):
         return pd.Series(values)
-    marked = [value for value in sorted(present) if "." in value or "," in value]
+    marked = [value for value in present if "." in value or "," in value]
     if marked and with_point == decimal_comma and all(map(_MAYBE_GROUPED.fullmatch, marked)):
         raise InputError(
             f"In column {name!r}, {marked[0]!r} could be a decimal or a number of thousands. "

@@ -63,6 +63,23 @@ def _squared_length(x: Floats, row: int) -> float:
     return length
 
 
+@inline
+def _inner_products(x: Floats, n_train: int, points: Floats, first: int, products: Floats) -> None:
+    """Four points at a time, because each sum must wait for its own last term."""
+    last = len(products) - 1
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    for start in range(0, n_train, WIDTH):
+        one, two, three, four = spread(0.0), spread(0.0), spread(0.0), spread(0.0)
+        for column in range(len(x)):
+            values, at = load(x[column], start), points[column]
+            one, two = one + at[first] * values, two + at[second] * values
+            three, four = three + at[third] * values, four + at[fourth] * values
+        store(products[first], start, one)
+        store(products[second], start, two)
+        store(products[third], start, three)
+        store(products[fourth], start, four)
+
+
 @kernel
 def measure(
     x: Floats, n_train: int, points: Floats, is_radial: bool, lengths: Floats, distances: Floats
@@ -71,13 +88,12 @@ def measure(
     for row in range(n_train):
         lengths[row] = _squared_length(x, row)
     for point in range(len(distances)):
+        if point % 4 == 0:
+            _inner_products(x, n_train, points, point, distances)
         length = _squared_length(points, point)
-        for start in range(0, n_train, WIDTH):
-            products = spread(0.0)
-            for column in range(len(x)):
-                products = products + points[column, point] * load(x[column], start)
-            squares = length + load(lengths, start) - 2.0 * products
-            store(distances[point], start, squares if is_radial else products)
+        for start in range(0, n_train if is_radial else 0, WIDTH):
+            squares = length + load(lengths, start) - 2.0 * load(distances[point], start)
+            store(distances[point], start, squares)
         for row in range(n_train, distances.shape[1]):
             distances[point, row] = np.inf if is_radial else 0.0
 
