@@ -128,3 +128,13 @@ def test_unclear_visits_are_refused(columns, message):
             **NAMES,
             window=2,
         )
+
+
+def test_a_stray_word_in_an_unused_visit_does_not_turn_a_score_into_a_factor():
+    table = cx.simulated_visits(40).astype({"orientation": "str"})
+    table.loc[1, "orientation"] = "refused"
+    columns = {"subject": "id", "time": "date", "converted": "diagnosis", "event": "dementia"}
+    with pytest.raises(cx.InputError, match=r"'orientation' is mostly numbers.*'refused'"):
+        cx.baseline_table(table, window=2, **columns)
+    with pytest.raises(cx.InputError, match=r"'orientation' is mostly numbers.*'refused'"):
+        cx.pereira(table, visits=cx.Visits(**columns), windows=[2])

@@ -114,18 +114,28 @@ def looks_like_identifier(cells: "pd.Series[Any]") -> bool:
     return bool(is_text and n_distinct > 10 and n_distinct > n_present / 2)
 
 
-def _require_categories(name: str, cells: "pd.Series[Any]") -> None:
-    """Refuse text that is more likely a mistyped measurement, or an identifier."""
-    present = cells.notna().to_numpy()
+def some_rows(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
+    """A stray word makes its column text, and that must not pass as a factor once its row goes."""
+    for name, cells in frame.select_dtypes(["object", "string"]).items():
+        _require_no_stray_words(str(name), cells)
+    return frame.iloc[np.asarray(rows)]
+
+
+def _require_no_stray_words(name: str, cells: "pd.Series[Any]") -> None:
     is_number = pd.to_numeric(cells, errors="coerce").notna().to_numpy()
-    strays = np.flatnonzero(present & ~is_number)
+    strays = np.flatnonzero(cells.notna().to_numpy() & ~is_number)
     if 0 < len(strays) < is_number.sum():
         raise InputError(
             f"Column {name!r} is mostly numbers, but has {cells.iloc[strays[0]]!r} at position "
             f"{strays[0]} ({len(strays):,} such cells in all). Replace those with numbers or "
             "missing values, or make the column a categorical."
         )
-    if not len(strays) and cells.nunique() > 10:
+
+
+def _require_categories(name: str, cells: "pd.Series[Any]") -> None:
+    """Refuse text that is more likely a mistyped measurement, or an identifier."""
+    _require_no_stray_words(name, cells)
+    if cells.nunique() > 10 and pd.to_numeric(cells, errors="coerce").count() == cells.count():
         raise InputError(
             f"Column {name!r} holds numbers as text. Convert it with pandas.to_numeric."
         )

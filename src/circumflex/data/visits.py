@@ -10,6 +10,7 @@ import pandas as pd
 
 from circumflex.data.frames import as_frame
 from circumflex.data.labels import Label, find_column, label_text, plain, spelling
+from circumflex.data.table import some_rows
 from circumflex.data.times import elapsed, is_dated, read_times
 from circumflex.errors import InputError, known_fields, listing, warn
 
@@ -274,6 +275,5 @@ def baseline_table(
     history = read_history(frame, described)
     y = history.labels(window).dropna().astype(bool)
     rows = history.subjects.loc[y.index, "first_row"].astype(int)
-    return frame[predictor_columns(frame, described, history, predictors)].iloc[rows].set_axis(
-        y.index
-    ), y
+    x = frame[predictor_columns(frame, described, history, predictors)]
+    return some_rows(x, rows).set_axis(y.index), y

@@ -9,6 +9,7 @@ import pandas as pd
 from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset, read_dataset
 from circumflex.data.labels import Label, find_column
+from circumflex.data.table import some_rows
 from circumflex.data.visits import predictor_columns, read_history
 from circumflex.errors import InputError
 from circumflex.protocols.pereira.settings import Pereira
@@ -70,7 +71,7 @@ def read_cohorts(
             raise InputError(
                 f"The window {window:g} has {known.sum()} converters and "
                 f"{len(known) - known.sum()} stable subjects. Check its length and the unit of "
-                f"time. Unlabelled: {facts['exclusions']}."
+                f"time. {sum(facts['exclusions'].values())} subjects have no label."
             )
         cohorts.append(
             _cohort(
@@ -112,8 +113,9 @@ def _cohort(
         [find_column(each, frame.columns) for each in listed]
         for listed in (settings.exclude, settings.categorical)
     )
-    x = frame.loc[y.index, [each for each in names if each not in excluded]]
-    x = x.astype({each: "category" for each in coded if each in x.columns})
+    x = frame[[each for each in names if each not in excluded]]
+    x = some_rows(x.astype({each: "category" for each in coded if each in x.columns}), y.index)
+    x = x.assign(**{each: x[each].cat.remove_unused_categories() for each in coded if each in x})
     return WindowCohort(
         name, read_dataset(x, y, event), y.index.to_numpy(), len(frame), left_out, remarks
     )
