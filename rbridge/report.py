@@ -31,7 +31,8 @@ def compare(
     name: str, what: str, ours: ArrayLike, theirs: ArrayLike, tolerance: float, show: bool = False
 ) -> Stage:
     """Compare numbers. Missing values must be missing on both sides."""
-    left, right = np.ravel(np.asarray(ours, float)), np.ravel(np.asarray(theirs, float))
+    left = np.ravel(np.asarray(ours, float))
+    right = np.ravel(np.asarray(theirs, float))
     if len(left) != len(right):
         return Stage(
             name,

@@ -82,7 +82,8 @@ class Script:
 
     def call(self, name: str, function: str, /, *positional: Any, **named: Any) -> Code:
         """Add the step `name <- function(...)`, whose value is part of the answer."""
-        name, text = _unused(name, self.steps), call(function, *positional, **named).text
+        name = _unused(name, self.steps)
+        text = call(function, *positional, **named).text
         if len(name) + len(text) > _WIDTH - 4:
             text = f"{function}(\n  " + ",\n  ".join(_arguments(positional, named)) + "\n)"
         self.steps[name] = text

@@ -43,7 +43,8 @@ def export(value: Any, r: Any, numbers: BinaryIO) -> Any:
     if kind == "character":
         return {"text": [str(each) for each in value]}
     if kind == "list":
-        items, names = [export(each, r, numbers) for each in value], r.baseenv["names"](value)
+        items = [export(each, r, numbers) for each in value]
+        names = r.baseenv["names"](value)
         return (
             {"list": items} if names is r.NULL else {"named": dict(zip(names, items, strict=True))}
         )

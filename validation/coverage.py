@@ -43,7 +43,8 @@ def cohort(rng, n_events, n_others, shift):
 def one_run(task):
     sizes, kind, seed = task
     rng = np.random.default_rng([seed, *sizes, list(SHIFTS).index(kind)])
-    data, stream = cohort(rng, *sizes, SHIFTS[kind]), cx.RStream(int(rng.integers(2**31 - 1)))
+    data = cohort(rng, *sizes, SHIFTS[kind])
+    stream = cx.RStream(int(rng.integers(2**31 - 1)))
     search = run_search(REDUCED, data, stream, Effort(N_PAIRS), Runner())
     interval = cx.nested(search, seed=stream, n_jobs=1).ci()
     fresh = cohort(rng, 2500, 7500, SHIFTS[kind])

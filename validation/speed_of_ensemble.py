@@ -61,7 +61,8 @@ def relieff():
 
 def mrmr():
     """fast-select is handed the bins, which our time includes."""
-    bins, theirs = _sample().categories.T.astype(int), fast_select.mRMR(N_FEATURES, backend="cpu")
+    bins = _sample().categories.T.astype(int)
+    theirs = fast_select.mRMR(N_FEATURES, backend="cpu")
     peers = {"fast-select": warm_seconds(lambda: theirs.fit(bins, FOLD[1]), 10)}
     return "MRMR, one fold", warm_seconds(lambda: information.mrmr(_sample()), 10), peers
 
@@ -80,11 +81,9 @@ def sklearn_fold(result, fold):
     """The five classifiers on every size of one fold, given our ranking and SMOTE rows."""
     trials, order = result.trials, np.argsort(result.places["Ensemble"][fold])
     training = trials.balanced(trials.imputed(trials.resamples.training_rows(fold))[0], fold)
-    x, y, held_out = (
-        training.predictors.values.T,
-        training.outcome.codes,
-        trials.resamples.held_out[fold],
-    )
+    x = training.predictors.values.T
+    y = training.outcome.codes
+    held_out = trials.resamples.held_out[fold]
     for k in range(1, N_FEATURES + 1):
         for model in (
             GaussianNB(),

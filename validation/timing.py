@@ -75,11 +75,9 @@ def caret_seconds(fit, small, large):
 
 def sklearn_seconds(fit, estimator_for, small, large):
     """The same for `estimator_for(*candidate)`, on arrays and with one BLAS thread."""
-    x, y, resamples = (
-        fit.data.predictors.values.T.copy(),
-        fit.data.outcome.codes,
-        fit.plan.resamples,
-    )
+    x = fit.data.predictors.values.T.copy()
+    y = fit.data.outcome.codes
+    resamples = fit.plan.resamples
 
     def work(count):
         for i in sampled_resamples(fit, count):

@@ -73,10 +73,8 @@ def replay_ensemble(result: EnsembleResult, replay: Replay, data: Code | None = 
     script, settings, trials = replay.script, result.settings, result.trials
     data = data or send_data(script, result.data)
     script.use("ensemble")
-    stream, places = (
-        stream_argument(script, result.start),
-        script.send("places", result.places[ENSEMBLE].astype(np.int32)),
-    )
+    stream = stream_argument(script, result.start)
+    places = script.send("places", result.places[ENSEMBLE].astype(np.int32))
     plan = script.call(
         "plan",
         "ensemble_plan",
@@ -89,10 +87,8 @@ def replay_ensemble(result: EnsembleResult, replay: Replay, data: Code | None = 
 
     @replay.then
     def compare_plan(answers: Answer, findings: Findings) -> None:
-        answer, kept = (
-            answers[plan.text],
-            np.isin(result.data.predictors.names, trials.data.predictors.names),
-        )
+        answer = answers[plan.text]
+        kept = np.isin(result.data.predictors.names, trials.data.predictors.names)
         findings.compare(
             "cohort",
             "features with few enough gaps",
@@ -134,7 +130,8 @@ def _subsets(result: EnsembleResult, max_fits: float) -> list[tuple[str, int]]:
 
 
 def _subset_arguments(result: EnsembleResult, classifier: str, size: int) -> dict[str, Any]:
-    method, candidate = find_method(classifier), result.settings.candidate(classifier, size)
+    method = find_method(classifier)
+    candidate = result.settings.candidate(classifier, size)
     corrections = {
         Departure.CONSTANT_COLUMN: method.scales_columns,
         Departure.ABSENT_LEVEL: method.factors == "own dummies",

@@ -73,10 +73,8 @@ def _replay_cohort(study: GrassiResult, replay: Replay, data_file: Path | None) 
 
     @replay.then
     def compare(answers: Answer, findings: Findings) -> None:
-        answer, kept = (
-            answers[variable.text],
-            np.isin(cohort.candidates.names, cohort.data.predictors.names),
-        )
+        answer = answers[variable.text]
+        kept = np.isin(cohort.candidates.names, cohort.data.predictors.names)
         findings.compare("cohort", "subjects", cohort.rows, positions(answer["rows"]))
         findings.compare("cohort", "variables", np.flatnonzero(kept), positions(answer["kept"]))
 
@@ -159,10 +157,8 @@ class _Steps:
 
     def single_features(self) -> None:
         """R refits as many as `max_fits` allows and at least one, and resamples all."""
-        features, scored = (
-            Features.learn(self.study.cohort.data.predictors),
-            self.study.published.single_features,
-        )
+        features = Features.learn(self.study.cohort.data.predictors)
+        scored = self.study.published.single_features
         for place, name in enumerate(sorted(scored, key=lambda name: -scored[name].pairs.auc)):
             refit = (
                 place == 0 or (place + 1) * scored[name].pairs.matrix.size <= self.replay.max_fits

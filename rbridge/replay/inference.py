@@ -115,10 +115,8 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
         return [again.estimate, again.lower, again.upper]
 
     def compare(answers: Answer, findings: Findings) -> None:
-        shown, ours = (
-            answers[variable.text]["shown"],
-            np.array([interval.estimate, interval.lower, interval.upper]),
-        )
+        shown = answers[variable.text]["shown"]
+        ours = np.array([interval.estimate, interval.lower, interval.upper])
         if known.adjusted() is not interval.source:
             ours = put_in(ours, limits_of(interval.source), limits_of(known.adjusted()))
         findings.compare("interval", "its AUC", ours[0], shown["auc"], "interval")

@@ -39,10 +39,8 @@ def replay_repeated(repeated: RepeatedRfe, replay: Replay, data: Code | None = N
     script, runs, names = replay.script, repeated.runs, repeated.runs[0].data.predictors.names
     if repeated.start is not None:
         replay_seeds(repeated.start, [run.seed for run in runs], replay)
-    data, fits_in_a_run = (
-        data or send_data(script, runs[0].data),
-        runs[0].evaluation.predictions.failures.size,
-    )
+    data = data or send_data(script, runs[0].data)
+    fits_in_a_run = runs[0].evaluation.predictions.failures.size
     n_redone = int(min(len(runs), max(1, replay.max_fits / fits_in_a_run)))
     redone = sorted(RStream(1).sample(len(runs), n_redone).tolist())
     variables = [replay_rfe(runs[i], replay.about(f"rfe run {i + 1}"), data) for i in redone]
@@ -121,10 +119,8 @@ def _replay_fold(nested: Nested, fold: int, replay: Replay) -> None:
 
     @replay.then
     def compare(answers: Answer, findings: Findings) -> None:
-        answer, ours = (
-            answers[variable.text],
-            nested.held_out_probabilities[held_out.span(fold, fold + 1)],
-        )
+        answer = answers[variable.text]
+        ours = nested.held_out_probabilities[held_out.span(fold, fold + 1)]
         if answer["final"]["probabilities"] is None:
             findings.taken_from_us.append("the outer folds' held-out probabilities")
             return

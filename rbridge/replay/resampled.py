@@ -113,10 +113,8 @@ def _compare_order(
             > 0
         )
         is_near = moved & (gaps > 0) & (gaps < 2 * tolerance)
-        n_pairs, n_reordered = (
-            n_pairs + moved.size,
-            n_reordered + int((moved & ~is_near).sum()),
-        )
+        n_pairs = n_pairs + moved.size
+        n_reordered = n_reordered + int((moved & ~is_near).sum())
         for i, j in np.argwhere(is_near):
             event, other = events[i, 0], others[0, j]
             tie = {

@@ -38,9 +38,11 @@ def replay_rfe(
 ) -> Code:
     """`data` is R's own copy of the data, and `new` the rows that the final model is to predict."""
     script = replay.script
-    data, stream = data or send_data(script, profile.data), stream_argument(script, profile.start)
+    data = data or send_data(script, profile.data)
+    stream = stream_argument(script, profile.start)
     script.use("rfe")
-    settings, new_data = rfe_settings(script, profile), new and send_data(script, new)
+    settings = rfe_settings(script, profile)
+    new_data = new and send_data(script, new)
     variable = script.call("profile", "run_rfe", data, stream, settings, new_data=new_data)
     replay.expected_fits.append(profile.evaluation.predictions.failures.size)
     replay.then(
@@ -74,7 +76,9 @@ def _compare(profile: RfeResult, predicted: Dataset, answer: Answer, findings: F
             ranks["value"],
             max(tolerance, limit("numeric")),
         )
-    stated, before, after = profile.results, evaluation.table(), adjusted.table()
+    stated = profile.results
+    before = evaluation.table()
+    after = adjusted.table()
     if len(stated) == len(before):
         stated = stated.assign(
             **{name: put_in(stated[name], before[name], after[name]) for name in before.columns}
@@ -89,21 +93,17 @@ def _compare_choice(
     profile: RfeResult, adjusted: Evaluation, answer: Answer, findings: Findings
 ) -> bool:
     """Return whether R's final model is the one that we fitted."""
-    names, size, selected = (
-        profile.data.predictors.names,
-        profile.opt_size,
-        list(profile.opt_variables),
-    )
+    names = profile.data.predictors.names
+    size = profile.opt_size
+    selected = list(profile.opt_variables)
     before, after = (
         int(answer["results"]["Variables"][choose(each.table(), each.metric, "best", 1)])
         for each in (profile.evaluation, adjusted)
     )
     if after != before:
         findings.notes.append(f"With R's order of near ties the best size changes to {after}.")
-        size, selected = (
-            size + after - before,
-            (selected + top_variables(names, profile.importance, after)[before:])[:after],
-        )
+        size = size + after - before
+        selected = (selected + top_variables(names, profile.importance, after)[before:])[:after]
     theirs = [names[i] for i in positions(answer["selected"])]
     findings.compare("choice", "number of variables", size, len(theirs), show=True)
     findings.compare_names("in order", selected, theirs)

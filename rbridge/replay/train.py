@@ -109,7 +109,8 @@ class TrainReplay:
         fit, method = self.fit, self.fit.call.learner.method
         if not method.parameters:
             return
-        metrics, redone = fit.evaluation.table(), positions(answer["result_rows"])
+        metrics = fit.evaluation.table()
+        redone = positions(answer["result_rows"])
         metrics.iloc[redone] = self.adjusted.table().iloc[redone]
         table = candidate_table(method, fit.plan.grid).join(metrics)
         winner = pick_winner(fit.call, table, len(fit.plan.resamples))
@@ -145,7 +146,8 @@ def replay_train(
 ) -> TrainReplay:
     """`data` is R's own copy of the data, and `new` the rows that the final model is to predict."""
     script, call, learner = replay.script, fit.call, fit.call.learner
-    data, selection = data or send_data(script, fit.data), _selection_arguments(fit, replay)
+    data = data or send_data(script, fit.data)
+    selection = _selection_arguments(fit, replay)
     script.use(*["rfe"] * bool(selection), "train")
     grid = call.tune_grid if learner.method.parameters else None
     own_dummies = learner.method.factors == "own dummies"

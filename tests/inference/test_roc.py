@@ -125,7 +125,8 @@ def summarise(observed, predicted, scores, starts):
 
 
 def test_sensitivity_and_specificity_follow_the_event():
-    truth, predicted = np.array([0, 1, 0, 1, 0, 1, 1]), np.array([0, 0, 0, 0, 0, 1, 1])
+    truth = np.array([0, 1, 0, 1, 0, 1, 1])
+    predicted = np.array([0, 0, 0, 0, 0, 1, 1])
     assert summarise(1 - truth, 1 - predicted, [0.5] * 7, [0, 7])[1:] == [[0.5], [1]]
     assert summarise(truth, predicted, [0.5] * 7, [0, 7])[1:] == [[1], [0.5]]
 

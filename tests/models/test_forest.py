@@ -20,7 +20,8 @@ from circumflex.preprocess.folds import Matrix, one_fold
 )
 def test_iris_forests_spend_rs_draws(iris, n_rows, shuffles, next_word, gini):
     matrix = Matrix(iris.iloc[:n_rows, :4].to_numpy().T, np.zeros(4, int), np.ones(4, bool))
-    sample, stream = sample_of(one_fold(matrix, np.arange(n_rows) // 50, 3), 0), cx.RStream(1)
+    sample = sample_of(one_fold(matrix, np.arange(n_rows) // 50, 3), 0)
+    stream = cx.RStream(1)
     forest = grow_forest(
         sample, 0, stream.state, n_trees=500, mtry=2, node_size=1, shuffles=shuffles
     )

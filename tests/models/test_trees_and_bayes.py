@@ -30,10 +30,8 @@ def test_levels_absent_from_a_node_follow_rparts_surrogates(ad, seed):
 
 
 def test_rparts_grid_is_built_from_imputed_rows(ad):
-    x, control = (
-        ad[["tau", "VEGF"]].assign(tau=ad.tau.mask(ad.index % 9 == 0)),
-        cx.TrainControl("cv", 3),
-    )
+    x = ad[["tau", "VEGF"]].assign(tau=ad.tau.mask(ad.index % 9 == 0))
+    control = cx.TrainControl("cv", 3)
     fit = cx.train(x, ad.Class, "rpart", pre_process="medianImpute", control=control, seed=1)
     assert "imputed rows" in fit.departures[0]
     assert_r_agrees(fit)

@@ -89,10 +89,8 @@ def test_an_altered_selection_fails_at_the_selected_features():
 
 def test_an_altered_limit_pair_or_area_fails_at_that_stage():
     x, y = simulated(0, n_rows=14)
-    pairs, curve = (
-        cx.train(x, y, "glm", control=cx.TrainControl("lpocv"), seed=1).pairs,
-        cx.roc(y, x.x1),
-    )
+    pairs = cx.train(x, y, "glm", control=cx.TrainControl("lpocv"), seed=1).pairs
+    curve = cx.roc(y, x.x1)
     for interval in (pairs.ci("bca", seed=1), pairs.ci(), curve.ci("bca", seed=1)):
         assert (
             rbridge.check(replace(interval, lower=interval.lower + 1e-9)).first_difference

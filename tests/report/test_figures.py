@@ -29,10 +29,8 @@ def test_a_fit_plots_what_was_tuned(method, label):
 
 def test_rfe_and_roc_plot_their_own_numbers():
     x, y = simulated(0)
-    profile, curve = (
-        cx.rfe(x, y, [1, 2], functions="lr", seed=1),
-        cx.roc(y.map({0: "a", 1: r"$\oops$"}), x.x0, event=r"$\oops$"),
-    )
+    profile = cx.rfe(x, y, [1, 2], functions="lr", seed=1)
+    curve = cx.roc(y.map({0: "a", 1: r"$\oops$"}), x.x0, event=r"$\oops$")
     assert (
         profile.plot().axes[0].lines[0].get_ydata().tolist() == profile.results["Accuracy"].tolist()
     )

@@ -95,7 +95,8 @@ def test_chi_squared_against_scipy_and_scikit_learn(scores):
 @pytest.mark.parametrize("raw", [False, True])
 def test_linear_rankers_against_scikit_learn(measures, raw):
     x, y = measures
-    z, penalty = x if raw else (x - x.mean(axis=0)) / x.std(axis=0), 0.1 * np.sqrt(2)
+    z = x if raw else (x - x.mean(axis=0)) / x.std(axis=0)
+    penalty = 0.1 * np.sqrt(2)
     eliminated = RFE(SVC(kernel="linear"), n_features_to_select=1).fit(z, y).ranking_
     assert best_first(embedded.svm_rfe(sample(x, y, raw))) == np.argsort(eliminated).tolist()
     lasso = LogisticRegression(
@@ -108,7 +109,8 @@ def test_linear_rankers_against_scikit_learn(measures, raw):
 
 @given(st.integers(0, 9999))
 def test_units_and_positions_change_no_ranking(seed):
-    rng, (x, y) = np.random.default_rng(seed), simulated(seed, n_rows=50, n_columns=7)
+    rng = np.random.default_rng(seed)
+    (x, y) = simulated(seed, n_rows=50, n_columns=7)
     x = x.assign(
         x1=(3 * x.x1).round(), x2=x.x2 > 0, x3=x.x3.round(), site=rng.choice(list("abc"), 50)
     )

@@ -118,10 +118,8 @@ def test_select_fits_the_final_model_to_what_rfe_picks_from_that_seed():
 
 
 def test_selection_inside_the_resampling_finds_nothing_in_noise():
-    select, folds = (
-        cx.Rfe([5], control=THREE_FOLDS, options={"ntree": 150}),
-        cx.TrainControl("cv", 5),
-    )
+    select = cx.Rfe([5], control=THREE_FOLDS, options={"ntree": 150})
+    folds = cx.TrainControl("cv", 5)
     inside, before = [], []
     for seed in range(12):
         x, y = simulated(seed, n_columns=200, effect=0)

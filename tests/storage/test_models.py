@@ -16,7 +16,8 @@ SAMPLES = Path(__file__).with_name("samples")
 @pytest.mark.parametrize("method", METHODS)
 def test_a_loaded_model_predicts_exactly_as_before(tmp_path, method, formula):
     x, y = simulated(0)
-    x, y = x.assign(site=["a", "b"] * 20, one=1, x1=x.x1.mask(x.index < 2)), y.astype(bool)
+    x = x.assign(site=["a", "b"] * 20, one=1, x1=x.x1.mask(x.index < 2))
+    y = y.astype(bool)
     data = ["y ~ . + I(x0^2):site", x.join(y)] if formula else [x, y]
     steps, control = ["zv", "scale", "medianImpute"], cx.TrainControl("cv", 2)
     fit = cx.train(*data, method, pre_process=steps, control=control, seed=1)

@@ -42,10 +42,8 @@ def test_the_example_is_the_simulated_table_and_the_starters_comments_are_valid(
 
 
 def test_the_report_leads_with_the_nested_estimate_and_has_the_papers_tables(out):
-    report, stored = (
-        (out / "report.html").read_text(),
-        json.loads((out / "results.json").read_text()),
-    )
+    report = (out / "report.html").read_text()
+    stored = json.loads((out / "results.json").read_text())
     assert report.index("Nested AUC") < report.index("As published")
     assert [
         report.count(f"<strong>{name}")

@@ -27,10 +27,8 @@ subgroup = "site"
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder, (x, y) = (
-        tmp_path_factory.mktemp("a study"),
-        simulated(0, n_rows=14, n_columns=3, effect=2),
-    )
+    folder = tmp_path_factory.mktemp("a study")
+    (x, y) = simulated(0, n_rows=14, n_columns=3, effect=2)
     x = x.rename(columns={"x0": HOSTILE}).assign(site=["n", "s"] * 7, ID=range(14), y=y)
     x.to_csv(folder / "data.csv", index=False)
     starter = circumflex("init", folder / "data.csv", "--outcome", "y", "--event", "1")

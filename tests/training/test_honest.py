@@ -17,10 +17,8 @@ PAIRS, FOLDS = cx.TrainControl("lpocv"), cx.TrainControl("cv", 3)
 def test_nested_is_the_call_redone_by_hand_in_each_outer_fold():
     x, y = simulated(0)
     options = {"metric": "ROC", "pre_process": "scale", "control": FOLDS}
-    honest, stream = (
-        cx.nested(cx.train(x, y, "svmRadial", seed=1, **options), 4, seed=2),
-        cx.RStream(2),
-    )
+    honest = cx.nested(cx.train(x, y, "svmRadial", seed=1, **options), 4, seed=2)
+    stream = cx.RStream(2)
     folds, aucs = cx.create_folds(y.astype(str), 4, seed=stream), []
     for rows, seed in zip(folds, stream.sample(10**6, 4) + 1, strict=True):
         fit = cx.train(x.drop(index=rows), y.drop(index=rows), "svmRadial", seed=seed, **options)
@@ -111,7 +109,8 @@ def test_permutation_p_values_are_small_for_signal_and_spread_for_noise():
 
 def test_a_tournament_counts_each_subjects_wins():
     x, y = simulated(0, n_rows=10, n_columns=2)
-    result, wins = cx.tournament(cx.train(x, y, "glm", control=PAIRS, seed=1), seed=1), np.zeros(10)
+    result = cx.tournament(cx.train(x, y, "glm", control=PAIRS, seed=1), seed=1)
+    wins = np.zeros(10)
     for pair in map(list, itertools.combinations(range(10), 2)):
         fit = cx.train(
             x.drop(index=pair), y.drop(index=pair), "glm", control=cx.TrainControl("none"), seed=1

@@ -25,7 +25,8 @@ def train(request, method):
 
 def test_columns_are_matched_by_name_and_predictions_repeat(train):
     x, y = simulated(0)
-    fit, shuffled = train(x, y), x.iloc[:, ::-1].assign(extra="ignored").set_axis(x.index + 100)
+    fit = train(x, y)
+    shuffled = x.iloc[:, ::-1].assign(extra="ignored").set_axis(x.index + 100)
     assert fit.predict(shuffled).tolist() == fit.predict(x).tolist()
     assert fit.predict_proba(shuffled).index.equals(shuffled.index)
     np.testing.assert_allclose(fit.predict_proba(x).sum(axis=1), 1)

@@ -152,7 +152,8 @@ def test_failed_fits_are_counted_and_leave_no_interval():
 def test_a_constant_column_changes_nothing_unless_carets_bug_is_asked_for():
     x, y = simulated(0)
     options = {"method": "svmRadial", "metric": "ROC", "control": FOLDS, "seed": 1}
-    clean, fixed = cx.train(x * 50, y, **options), cx.train(x.mul(50).assign(one=1), y, **options)
+    clean = cx.train(x * 50, y, **options)
+    fixed = cx.train(x.mul(50).assign(one=1), y, **options)
     stock = cx.train(x.mul(50).assign(one=1), y, as_in="caret-7.0", **options)
     pd.testing.assert_frame_equal(fixed.results, clean.results)
     assert (clean.departures, stock.departures) == ((), ())

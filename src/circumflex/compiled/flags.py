@@ -24,14 +24,13 @@ def _can_compress() -> bool:
 def _emit_walk(site: Site, flags: Any, start: Any, listed: Any, count: Any) -> Any:
     """Gather the flags into a word, and peel off its bits."""
     builder, all_bytes = site.builder, ir.VectorType(ir.IntType(8), FLAGS_AT_ONCE)
-    source, zeros = (
-        builder.bitcast(site.address(flags, start), all_bytes.as_pointer()),
-        all_bytes(None),
-    )
+    source = builder.bitcast(site.address(flags, start), all_bytes.as_pointer())
+    zeros = all_bytes(None)
     is_set = builder.icmp_unsigned("!=", builder.load(source, align=1, typ=all_bytes), zeros)
     builder.store(zeros, source, align=1)
     bits = builder.bitcast(is_set, count.type)
-    remaining, n_set = cgutils.alloca_once_value(builder, bits), builder.ctpop(bits)
+    remaining = cgutils.alloca_once_value(builder, bits)
+    n_set = builder.ctpop(bits)
     with cgutils.for_range(builder, n_set) as loop:
         word = builder.load(remaining)
         place = builder.add(start, builder.cttz(word, ir.IntType(1)(1)))

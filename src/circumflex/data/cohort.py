@@ -61,15 +61,14 @@ def prepare_cohort(
     frame = as_frame(table).reset_index(drop=True)
     if not 0 <= max_missing <= 1:
         raise InputError(f"max_missing must be a share from 0 to 1, not {max_missing!r}.")
-    outcome, named = (
-        find_column(outcome, frame.columns),
-        [find_column(name, frame.columns) for name in exclude],
-    )
+    outcome = find_column(outcome, frame.columns)
+    named = [find_column(name, frame.columns) for name in exclude]
     frame = frame.astype({find_column(name, frame.columns): "category" for name in categorical})
     labelled = np.flatnonzero(frame[outcome].notna())
     labels = read_outcome(_whole_numbers(frame[outcome].iloc[labelled]), event)
     candidates = read_predictors(frame.drop(columns=[outcome, *named]))
-    names, missing = np.array(candidates.names), np.isnan(candidates.values[:, labelled])
+    names = np.array(candidates.names)
+    missing = np.isnan(candidates.values[:, labelled])
 
     reasons = dict.fromkeys(named, "excluded by name") | _too_sparse(
         names, missing, labels, max_missing

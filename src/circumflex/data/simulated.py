@@ -126,8 +126,6 @@ def _with_moments(latent: Floats, measure: Measure, side: int) -> Floats:
             measure.least,
             measure.most,
         )
-        centre, spread = (
-            centre + (mean - scores.mean()) / 4,
-            spread + (deviation - scores.std(ddof=1)) / 4,
-        )
+        centre = centre + (mean - scores.mean()) / 4
+        spread = spread + (deviation - scores.std(ddof=1)) / 4
     return np.asarray(scores.round(1) + 0.0)

@@ -22,7 +22,8 @@ def simulated_visits(n_subjects: int = 220, seed: int = 2018) -> pd.DataFrame:
     rng, visits = np.random.default_rng(seed), []
     for number in range(1, n_subjects + 1):
         severity, sex = rng.normal(), rng.choice(["female", "male"])
-        onset, n_visits = rng.weibull(1.5) * 5.5 * np.exp(-0.85 * severity), rng.integers(1, 9)
+        onset = rng.weibull(1.5) * 5.5 * np.exp(-0.85 * severity)
+        n_visits = rng.integers(1, 9)
         first = pd.Timestamp("2012-01-01") + pd.Timedelta(days=int(rng.integers(1500)))
         own = {
             name: link * severity + np.sqrt(1 - link**2) * rng.normal()
@@ -40,10 +41,8 @@ def simulated_visits(n_subjects: int = 220, seed: int = 2018) -> pd.DataFrame:
                 for name, score in scores.items()
                 if name == "age" or rng.random() > 0.03
             }
-            date, diagnosis = (
-                first + pd.Timedelta(days=round(365.25 * years)),
-                "dementia" if years > onset else "MCI",
-            )
+            date = first + pd.Timedelta(days=round(365.25 * years))
+            diagnosis = "dementia" if years > onset else "MCI"
             visits.append(
                 {
                     "id": f"SIM{number:03}",

@@ -68,7 +68,8 @@ def _statuses(
     if options.event is None:
         demented = _flags(cells, "Name the value that means dementia with event.")
         return demented, ~demented
-    demented, values = _is_among(cells, [options.event]), cells.dropna().unique().tolist()
+    demented = _is_among(cells, [options.event])
+    values = cells.dropna().unique().tolist()
     for value in (options.event, *options.stable):
         if not _is_among(cells, [value]).any():
             raise InputError(
@@ -114,10 +115,8 @@ class History:
         ):
             raise InputError(f"window must be a length of time above 0, not {window!r}.")
         subjects, slack = self.subjects, self.tolerance + _ROUNDING
-        converts, stays = (
-            subjects["converts_at"] <= window + slack,
-            subjects["stable_until"] >= window - slack,
-        )
+        converts = subjects["converts_at"] <= window + slack
+        stays = subjects["stable_until"] >= window - slack
         reasons = {
             "no usable visit": subjects["first_row"].isna(),
             "not eligible at baseline": ~subjects["eligible"].eq(True),
@@ -149,11 +148,9 @@ def read_history(frame: pd.DataFrame, options: Visits) -> History:
             f"Column {subject.name!r} is missing at position {subject.isna().argmax()}. Every "
             "visit needs a subject."
         )
-    times, (demented, stable), defining = (
-        read_times(time, options.date_format),
-        _statuses(status, options),
-        [str(status.name)],
-    )
+    times = read_times(time, options.date_format)
+    (demented, stable) = _statuses(status, options)
+    defining = [str(status.name)]
     if options.onset is not None:
         defining.append(find_column(options.onset, frame.columns))
         demented = _after_onset(
@@ -271,7 +268,8 @@ def baseline_table(
     **options: Any,
 ) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
     """`x, y` for the subjects that `conversion_labels` labels, with `x` from their first visits."""
-    frame, described = as_frame(visits), _options(subject, time, converted, options)
+    frame = as_frame(visits)
+    described = _options(subject, time, converted, options)
     history = read_history(frame, described)
     y = history.labels(window).dropna().astype(bool)
     rows = history.subjects.loc[y.index, "first_row"].astype(int)

@@ -135,7 +135,8 @@ def bca_limits(
             "The default interval, method='score' for pair scores, still exists."
         )
     bias, z = NORMAL.inv_cdf(share_below), critical_value(level)
-    acceleration, ordered = _acceleration(auc, replicates, counts, placements), np.sort(replicates)
+    acceleration = _acceleration(auc, replicates, counts, placements)
+    ordered = np.sort(replicates)
     lower, upper = (
         _order_statistic(ordered, NORMAL.cdf(bias + shifted / (1 - acceleration * shifted)))
         for shifted in (bias - z, bias + z)

@@ -60,7 +60,8 @@ class Ranking:
 
     def replicates(self, counts: Counts) -> Floats:
         """The AUC of each resample."""
-        events, others = np.argsort(self.event_ranks), np.argsort(self.other_ranks)
+        events = np.argsort(self.event_ranks)
+        others = np.argsort(self.other_ranks)
         rivals, ranks = self.other_ranks[others], self.event_ranks[events]
         wins = np.zeros(counts.events.shape[1])
         for side in ("left", "right"):  # A tie is counted once, and a win twice.

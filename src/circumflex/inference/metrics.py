@@ -54,10 +54,8 @@ def _accuracy_and_kappa(table: Ints, n_rows: int) -> tuple[float, float]:
     for level in range(len(table)):
         n_observed = n_predicted = 0
         for other in range(len(table)):
-            n_observed, n_predicted = (
-                n_observed + table[level, other],
-                n_predicted + table[other, level],
-            )
+            n_observed = n_observed + table[level, other]
+            n_predicted = n_predicted + table[other, level]
         right += table[level, level]
         by_chance = by_chance + (n_observed / n_rows) * (n_predicted / n_rows)
     accuracy, chance = right / n_rows, narrow(by_chance)
@@ -128,7 +126,8 @@ def _agreement(observed: Floats, starts: Ints, predictions: Predictions) -> Floa
 
 def _two_class(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
     out = np.full((3, len(predictions.predicted), len(starts) - 1), np.nan)
-    order, stack = np.empty(len(observed), np.uint32), np.empty(STACK_SIZE, np.int64)
+    order = np.empty(len(observed), np.uint32)
+    stack = np.empty(STACK_SIZE, np.int64)
     scratch = np.zeros((2, 2), int), np.empty(len(observed)), order, stack
     _fill_two_class(observed, starts, predictions, scratch, out)
     return out

@@ -72,7 +72,8 @@ class PairScores(Displayed):
             return Interval(*limits, method, level, self.auc, self)
         n_boot = bootstrap.read_n_boot(n_boot, n_events + n_others)
         stream = open_stream(seed, self.rounding)
-        start, counts = stream.snapshot(), bootstrap.boot_counts(n_events, n_others, n_boot, stream)
+        start = stream.snapshot()
+        counts = bootstrap.boot_counts(n_events, n_others, n_boot, stream)
         replicates = bootstrap.matrix_replicates(self.matrix, counts)
         limits = bootstrap.bca_limits(self.auc, replicates, counts, placements, level)
         return Interval(*limits, method, level, self.auc, self, n_boot, start)
@@ -98,7 +99,8 @@ class PairScores(Displayed):
         n_events, n_others = self.matrix.shape
         n_boot = bootstrap.read_n_boot(n_boot, n_events + n_others)
         stream = open_stream(seed, self.rounding)
-        start, counts = stream.snapshot(), bootstrap.boot_counts(n_events, n_others, n_boot, stream)
+        start = stream.snapshot()
+        counts = bootstrap.boot_counts(n_events, n_others, n_boot, stream)
         replicates = bootstrap.matrix_replicates(self.matrix - other.matrix, counts)
         t, df = analytic.standardised(difference, replicates.std(ddof=1)), n_events + n_others - 1
         p_value = analytic.two_sided_p(t, df)

@@ -68,7 +68,8 @@ class Roc(Displayed):
                 warn("With perfect separation, DeLong's interval has no width and is misleading.")
             limits = analytic.delong_limits(self.auc, ranking.placements(), level)
             return Interval(*limits, method, level, self.auc, self)
-        n_boot, stream = bootstrap.read_n_boot(n_boot, sum(ranking.sizes)), open_stream(seed)
+        n_boot = bootstrap.read_n_boot(n_boot, sum(ranking.sizes))
+        stream = open_stream(seed)
         start = stream.snapshot()
         if method == "bca":
             counts = bootstrap.boot_counts(*ranking.sizes, n_boot, stream)

@@ -67,9 +67,14 @@ def _squared_length(x: Floats, row: int) -> float:
 def _inner_products(x: Floats, n_train: int, points: Floats, first: int, products: Floats) -> None:
     """Four points at a time, because each sum must wait for its own last term."""
     last = len(products) - 1
-    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    second = min(first + 1, last)
+    third = min(first + 2, last)
+    fourth = min(first + 3, last)
     for start in range(0, n_train, WIDTH):
-        one, two, three, four = spread(0.0), spread(0.0), spread(0.0), spread(0.0)
+        one = spread(0.0)
+        two = spread(0.0)
+        three = spread(0.0)
+        four = spread(0.0)
         for column in range(len(x)):
             values, at = load(x[column], start), points[column]
             one, two = one + at[first] * values, two + at[second] * values
@@ -128,7 +133,9 @@ def radial_kernel(distances: Floats, sigma: float, similarities: Floats) -> None
 def polynomial_kernel(products: Floats, degree: int, scale: float, similarities: Floats) -> None:
     for row in range(len(products)):
         for start in range(0, products.shape[1], WIDTH):
-            base, power, left = scale * load(products[row], start) + 1.0, spread(1.0), degree
+            base = scale * load(products[row], start) + 1.0
+            power = spread(1.0)
+            left = degree
             while left:
                 power, base, left = power * base if left & 1 else power, base * base, left >> 1
             store(similarities[row], start, power)

@@ -169,10 +169,8 @@ def _classify(
         for group in range(len(logs)):
             logs[group] = 0.0
             for column in range(folds.n_columns[fold]):
-                value, is_factor = (
-                    folds.x[fold, column, folds.n_train[fold] + row],
-                    folds.n_levels[fold, column] > 0,
-                )
+                value = folds.x[fold, column, folds.n_train[fold] + row]
+                is_factor = folds.n_levels[fold, column] > 0
                 density = _density(
                     value,
                     is_factor,
@@ -200,10 +198,8 @@ def _score_folds(
         for candidate in range(len(grid)):
             out.failures[candidate, fold] = _learn(folds, fold, grid[candidate], model, work)
             if not out.failures[candidate, fold]:
-                predicted, shares = (
-                    out.predicted[candidate, start:],
-                    out.probabilities[candidate, start:],
-                )
+                predicted = out.predicted[candidate, start:]
+                shares = out.probabilities[candidate, start:]
                 _classify(folds, fold, grid[candidate, 1] > 0, model, work.logs, predicted, shares)
         start += folds.n_held[fold]
 
@@ -221,10 +217,8 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    model, logs = (
-        Densities._make(state[name] for name in Densities._fields),
-        np.zeros(folds.n_classes),
-    )
+    model = Densities._make(state[name] for name in Densities._fields)
+    logs = np.zeros(folds.n_classes)
     _classify(
         folds, 0, bool(state["uses_kernel"][0]), model, logs, out.predicted[0], out.probabilities[0]
     )

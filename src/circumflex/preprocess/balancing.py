@@ -47,11 +47,9 @@ def _nearest(table: Table, rows: Ints, count: int) -> Ints:
         1.0 if factor else standardisation(values)[1] or 1.0
         for factor, values in zip(is_factor, table.values, strict=True)
     ]
-    x, distances, nearest = (
-        table.take(rows).values / np.array(scales)[:, None],
-        np.empty(len(rows)),
-        [],
-    )
+    x = table.take(rows).values / np.array(scales)[:, None]
+    distances = np.empty(len(rows))
+    nearest = []
     for row in range(len(rows)):
         _fill_distances(x, is_factor, row, distances)
         nearest.append(np.argsort(distances.astype(np.float32), kind="stable")[:count])
@@ -65,21 +63,15 @@ def smote(data: Dataset, stream: RStream) -> Dataset:
     the nearer one's levels. Rows take turns, and the remainder is sampled.
     """
     table, counts = data.predictors, np.bincount(data.outcome.codes)
-    rows, n_new = (
-        np.flatnonzero(data.outcome.codes == counts.argmin()),
-        int(counts.max() - counts.min()),
-    )
+    rows = np.flatnonzero(data.outcome.codes == counts.argmin())
+    n_new = int(counts.max() - counts.min())
     if len(rows) < 2:
         return data
-    nearest, (turns, spare) = (
-        _nearest(table, rows, min(N_NEIGHBOURS, len(rows) - 1)),
-        divmod(n_new, len(rows)),
-    )
+    nearest = _nearest(table, rows, min(N_NEIGHBOURS, len(rows) - 1))
+    (turns, spare) = divmod(n_new, len(rows))
     bases = np.append(np.tile(np.arange(len(rows)), turns), stream.sample(len(rows), spare))
-    partners, steps = (
-        nearest[bases, stream.sample(nearest.shape[1], n_new, replace=True)],
-        stream.runif(n_new),
-    )
+    partners = nearest[bases, stream.sample(nearest.shape[1], n_new, replace=True)]
+    steps = stream.runif(n_new)
     start, end = table.values[:, rows[bases]], table.values[:, partners]
     is_factor = np.array([[column.is_factor] for column in table.columns])
     synthetic = np.where(

@@ -71,7 +71,9 @@ def one_fold(matrix: Matrix, y: Floats, n_classes: int) -> Folds:
 
 
 def _empty(matrix: Matrix, n_classes: int, n_train: Ints, n_held: Ints) -> Folds:
-    n_folds, n_columns, n_rows = len(n_train), len(matrix.values), int((n_train + n_held).max())
+    n_folds = len(n_train)
+    n_columns = len(matrix.values)
+    n_rows = int((n_train + n_held).max())
     return Folds(
         x=aligned_zeros(n_folds, n_columns, n_rows),
         y=aligned_zeros(n_folds, n_rows),

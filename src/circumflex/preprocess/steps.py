@@ -78,7 +78,8 @@ def _flag_rare_variation(ordered: Floats, n_rows: int, flags: Floats) -> None:
                 break
             run += 1
             if i + 1 == n_rows or values[i + 1] != values[i]:
-                second, commonest = max(second, min(run, commonest)), max(commonest, run)
+                second = max(second, min(run, commonest))
+                commonest = max(commonest, run)
                 n_distinct, run = n_distinct + 1, 0
         is_lopsided = commonest > FREQUENCY_CUT * second
         flags[column] = n_distinct < 2 or (is_lopsided and 100 * n_distinct / n_rows <= UNIQUE_CUT)

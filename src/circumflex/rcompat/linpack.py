@@ -25,7 +25,10 @@ def decompose(matrix: Floats, n_terms: int, n_rows: int, tolerance: float) -> tu
     Returns the columns kept and R's diagonal. Kept column k then holds R above row k and its
     mirror from there down. A column is skipped if less than `tolerance` of its length is left.
     """
-    own, diagonal, kept, rank = np.empty(n_terms), np.empty(n_terms), np.empty(n_terms, np.int64), 0
+    own = np.empty(n_terms)
+    diagonal = np.empty(n_terms)
+    kept = np.empty(n_terms, np.int64)
+    rank = 0
     for term in range(n_terms):
         own[term] = np.linalg.norm(matrix[term, :n_rows])
     for term in range(n_terms):

@@ -31,7 +31,8 @@ def quantiles(values: Floats, probabilities: ArrayLike) -> Floats:
     ordered = np.sort(values)
     place = 1 + (len(ordered) - 1) * np.asarray(probabilities, float)
     weight = place - np.floor(place)
-    low, high = ordered[np.floor(place).astype(int) - 1], ordered[np.ceil(place).astype(int) - 1]
+    low = ordered[np.floor(place).astype(int) - 1]
+    high = ordered[np.ceil(place).astype(int) - 1]
     return np.asarray(np.where(low == high, low, (1 - weight) * low + weight * high))
 
 

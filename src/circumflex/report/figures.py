@@ -110,7 +110,8 @@ def models(figure: Figure, study: GrassiResult) -> None:
 
 def single_features(figure: Figure, study: GrassiResult) -> None:
     """Figure 2: each variable's own AUC, by domain."""
-    axes, table = figure.subplots(), study.table4.nlargest(MOST_VARIABLES, "auc").sort_index()
+    axes = figure.subplots()
+    table = study.table4.nlargest(MOST_VARIABLES, "auc").sort_index()
     domains = pd.factorize(table["domain"])[0]
     has_domains = bool(study.settings.domains)
     places = pd.Series(np.arange(len(table)) + 1.4 * (domains + 1) * has_domains, table.index)

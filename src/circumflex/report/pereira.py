@@ -51,10 +51,8 @@ def methods(study: PereiraResult) -> str:
 
 
 def _labels(study: PereiraResult) -> list[str]:
-    visits, sentences = (
-        study.settings.visits,
-        [opening_sentence("Pereira")],
-    )
+    visits = study.settings.visits
+    sentences = [opening_sentence("Pereira")]
     if visits is not None:
         slack = f", with a tolerance of {visits.tolerance:g}" * bool(visits.tolerance)
         sentences.append(
@@ -130,10 +128,10 @@ def _choice(study: PereiraResult) -> list[str]:
 
 
 def _honesty(study: PereiraResult) -> list[str]:
-    nested, sentences = (
-        next(iter(study.windows.values())).nested,
-        ["Those AUCs are optimistic, since the choices were made on the folds that score them."],
-    )
+    nested = next(iter(study.windows.values())).nested
+    sentences = [
+        "Those AUCs are optimistic, since the choices were made on the folds that score them."
+    ]
     if nested is not None:
         sentences.append(
             f"The primary estimate therefore redid {joined(nested.source.steps)} inside each of "

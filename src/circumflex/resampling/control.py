@@ -128,7 +128,8 @@ def _single_rows(options: Resampling, strata: Strata, stream: RStream) -> Resamp
 
 
 def _pairs(options: Resampling, strata: Strata, stream: RStream) -> Resamples:
-    events, others = np.flatnonzero(strata.codes == 0), np.flatnonzero(strata.codes != 0)
+    events = np.flatnonzero(strata.codes == 0)
+    others = np.flatnonzero(strata.codes != 0)
     if min(len(events), len(others)) < 2:
         raise InputError(
             f"Leave-pair-out needs two rows of each class, but there are {len(events)} events "
@@ -191,7 +192,8 @@ def _explicit(
                 f"0 to {n_rows - 1}. Subtract 1 from R's row numbers."
             )
     names = tuple(index or index_out or ())
-    training, held_out = list((index or {}).values()), list((index_out or {}).values())
+    training = list((index or {}).values())
+    held_out = list((index_out or {}).values())
     training = training or [draws.complement(rows, n_rows) for rows in held_out]
     held_out = held_out or [draws.complement(rows, n_rows) for rows in training]
     if len(training) != len(held_out):

@@ -74,12 +74,11 @@ def repeated_rfe(
 
     By default it tries every size under 10-fold cross-validation, as in Grassi 2018.
     """
-    data, stream = read_dataset(x, y, event), open_stream(seed, rules_for(as_in).rounding)
+    data = read_dataset(x, y, event)
+    stream = open_stream(seed, rules_for(as_in).rounding)
     sizes = range(1, len(data.predictors.columns) + 1) if sizes is None else sizes
-    call, start = (
-        Rfe(sizes, functions, control or RfeControl("cv"), metric, options),
-        stream.snapshot(),
-    )
+    call = Rfe(sizes, functions, control or RfeControl("cv"), metric, options)
+    start = stream.snapshot()
     seeds = draw_seeds(stream, whole_number(runs, "runs", 1, MAX_RUNS))
     with running(n_jobs, progress) as runner:
         return repeat_rfe(

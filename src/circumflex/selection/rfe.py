@@ -69,7 +69,8 @@ class Rfe:
         read_metric(self.metric, self.control)
 
     def run(self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner) -> "RfeResult":
-        start, learner = stream.snapshot(), self._learner(data.predictors, stream, as_in)
+        start = stream.snapshot()
+        learner = self._learner(data.predictors, stream, as_in)
         n_columns = len(data.predictors.columns)
         sizes = [*sorted({size for size in self.sizes if size < n_columns}), n_columns]
         resamples = self.control.split(data.outcome, stream)
@@ -147,10 +148,8 @@ class _Walk:
         self.importance = np.full((len(resamples), len(sizes), sizes[-1]), np.nan)
 
     def eliminate(self, resample: int, runner: Runner) -> None:
-        training, held_out = (
-            self.resamples.training_rows(resample),
-            self.resamples.held_out[resample],
-        )
+        training = self.resamples.training_rows(resample)
+        held_out = self.resamples.held_out[resample]
         table = self.data.predictors.take(np.concatenate([training, held_out]))
         y = self.data.outcome.codes[training].astype(np.float64)
         kept, scores = np.arange(self.sizes[-1]), np.empty(0)

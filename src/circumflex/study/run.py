@@ -23,7 +23,8 @@ class Run:
 
 def run_file(file: StudyFile, n_jobs: int | None, progress: bool) -> Run:
     heading = file.heading
-    data_sha256, table = results.fingerprint(heading.data), read_table(heading.data)
+    data_sha256 = results.fingerprint(heading.data)
+    table = read_table(heading.data)
     study = file.protocol.run(
         table,
         heading.outcome,
@@ -78,10 +79,8 @@ def _holds_this_study(folder: Path, file: StudyFile) -> bool:
 def write_folder(run: Run, folder: Path, verdict: Mapping[str, Any] | None = None) -> None:
     """Files that an earlier run wrote here, and this one does not, are removed."""
     study, heading, protocol = run.study, run.file.heading, run.file.protocol
-    drawn, models = (
-        protocol.draw(study),
-        {f"{name}.cxm": model for name, model in protocol.models(study).items()},
-    )
+    drawn = protocol.draw(study)
+    models = {f"{name}.cxm": model for name, model in protocol.models(study).items()}
     report = page.render(
         heading.protocol,
         drawn,

@@ -59,10 +59,8 @@ def starter_file(
             "Give --outcome. For a table with a row per visit, give --protocol pereira."
         )
     else:
-        settings, cohorts = (
-            Grassi(exclude=exclude),
-            [prepare_cohort(frame, outcome, event, exclude=exclude).data],
-        )
+        settings = Grassi(exclude=exclude)
+        cohorts = [prepare_cohort(frame, outcome, event, exclude=exclude).data]
     labels: dict[str, Any] = {"outcome": outcome, "event": cohorts[0].outcome.event}
     if visits is not None:
         labels = {

@@ -48,10 +48,8 @@ class Plan:
 def plan_blocks(learner: Learner, plan: Plan, n_columns: int) -> list[Block]:
     """Blocks that take well under a second and stay in the processor's cache, where they can."""
     n_resamples, n_candidates = len(plan.resamples), len(plan.grid)
-    n_train, n_held = (
-        int(plan.resamples.training_sizes.max()),
-        int(plan.resamples.held_out.sizes.max()),
-    )
+    n_train = int(plan.resamples.training_sizes.max())
+    n_held = int(plan.resamples.held_out.sizes.max())
     effort = max(learner.method.effort(n_train, n_held, n_columns, learner.settings), 1.0)
     span = np.clip(effort * plan.n_fits / _BLOCKS_WANTED, _SHORTEST_BLOCK, _LONGEST_BLOCK)
     width = max(1, min(n_candidates, int(_LONGEST_BLOCK / effort)))
@@ -75,7 +73,8 @@ def score_plan(
 ) -> tuple[Predictions, set[Departure]]:
     """Predict all held-out rows. `columns_for`, if given, picks each resample's own columns."""
     resamples, method, n_classes = plan.resamples, learner.method, len(data.outcome.levels)
-    y, whole = data.outcome.codes.astype(np.float64), encode(data.predictors, method)
+    y = data.outcome.codes.astype(np.float64)
+    whole = encode(data.predictors, method)
     out = Predictions.blank(len(plan.grid), resamples.held_out.sizes, n_classes)
 
     fit_numbers = method.fit_numbers(plan.grid)
@@ -88,10 +87,8 @@ def score_plan(
             matrix = encode(table, method)
         prepared = learner.prepare(gather(matrix, y, n_classes, resamples, first, stop))
         seeds = plan.seeds[first:stop].take(fit_numbers[candidates], axis=1)
-        part, departures = (
-            learner.score(prepared.folds, plan.grid[candidates], seeds),
-            prepared.departures,
-        )
+        part = learner.score(prepared.folds, plan.grid[candidates], seeds)
+        departures = prepared.departures
         if method.factors == "own dummies":
             lacking = lacks_a_level(table, resamples, first, stop)
             # Asked for probabilities too, caret stops altogether and leaves no numbers to copy.

@@ -73,7 +73,8 @@ class Nested(Displayed):
 
     def ci(self, method: str = "score", *, level: float = 0.95) -> Interval:
         """The approximate score interval with tripled variance."""
-        method, level = one_of(method, ("score",), "interval method"), share(level, "level")
+        method = one_of(method, ("score",), "interval method")
+        level = share(level, "level")
         return Interval(
             *analytic.score_limits(self.auc, *self.sizes, level, analytic.TRIPLED),
             method,
@@ -124,13 +125,17 @@ def nested(
 def run_nested(
     source: Repeatable, outer: Resampling, asked: Effort, stream: RStream, runner: Runner
 ) -> Nested:
-    data, effort, start = source.data, source.effort_for(asked), stream.snapshot()
+    data = source.data
+    effort = source.effort_for(asked)
+    start = stream.snapshot()
     resamples = outer.split(data.outcome, stream)
     _require_both_classes(data.outcome, resamples)
-    seeds, runners = draw_seeds(stream, len(resamples)), runner.split([1] * len(resamples))
+    seeds = draw_seeds(stream, len(resamples))
+    runners = runner.split([1] * len(resamples))
     rows, probabilities, fits = [], [], []
     for i, name in enumerate(resamples.names):
-        training, held_out = data.take(resamples.training_rows(i)), data.take(resamples.held_out[i])
+        training = data.take(resamples.training_rows(i))
+        held_out = data.take(resamples.held_out[i])
         try:
             fit = source.redo(
                 training, stream.reseeded(seeds[i]), effort, runners[i].within(f"outer {name}")

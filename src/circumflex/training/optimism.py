@@ -77,20 +77,20 @@ def correct_bias(
     events, others = first.resamples.held_out.rows[places]
     found, step = [], max(1, _VALUES_AT_ONCE // len(events))
     for begin in range(0, n_boot, step):
-        for_event, for_other = (
-            counts[events, begin : begin + step],
-            counts[others, begin : begin + step],
-        )
+        for_event = counts[events, begin : begin + step]
+        for_other = counts[others, begin : begin + step]
         with bootstrap.one_blas_thread():  # Sums of halves, so single precision is exact.
             winners = (outcomes @ (for_event.astype(np.float32) * for_other)).argmax(axis=0)
         undrawn = ((for_event == 0) & (for_other == 0)).T
-        totals, sizes = (outcomes[winners] * undrawn).sum(axis=1, dtype=float), undrawn.sum(axis=1)
+        totals = (outcomes[winners] * undrawn).sum(axis=1, dtype=float)
+        sizes = undrawn.sum(axis=1)
         found.append(totals[sizes > 0] / sizes[sizes > 0])
     replicates = np.concatenate(found)
     if not len(replicates):
         raise UndefinedError("No resample left a pair of subjects undrawn. Raise n_boot.")
     lower, upper = quantiles(replicates, [(1 - level) / 2, (1 + level) / 2]).tolist()
-    naive, auc = float(outcomes.mean(axis=1, dtype=float).max()), float(replicates.mean())
+    naive = float(outcomes.mean(axis=1, dtype=float).max())
+    auc = float(replicates.mean())
     return BiasCorrected(
         auc, lower, upper, level, naive, len(outcomes), replicates, first.outcome.event, start
     )

@@ -71,7 +71,9 @@ def run_permutations(
     source: Repeatable, n_permutations: int, asked: Effort, stream: RStream, runner: Runner
 ) -> PermutationTest:
     count = whole_number(n_permutations, "n_permutations", 1, MAX_PERMUTATIONS)
-    data, effort, start = source.data, source.effort_for(asked), stream.snapshot()
+    data = source.data
+    effort = source.effort_for(asked)
+    start = stream.snapshot()
     orders = [stream.sample(data.n_rows) for _ in range(count)]
     tasks = list(zip(orders, draw_seeds(stream, count), strict=True))
 

@@ -62,10 +62,8 @@ def _candidates(
     raise_if_failed(Failure.NONE if prepared.folds.n_columns[0] else Failure.NO_COLUMNS)
     folds, departures = prepared.folds, prepared.departures
     if method.grid_needs_imputing and np.isnan(folds.x).any():
-        folds, departures = (
-            learn_and_apply(folds, ["medianImpute"])[0],
-            departures | {Departure.IMPUTED_GRID},
-        )
+        folds = learn_and_apply(folds, ["medianImpute"])[0]
+        departures = departures | {Departure.IMPUTED_GRID}
     grid = method.grid(folds, call.tune_length, call.control.search == "random", stream)
     return read_grid(pd.DataFrame(grid), method), departures
 

@@ -74,7 +74,8 @@ def train(
     if select is not None and not isinstance(select, Selector):
         raise InputError(f"select must be a selection such as Rfe(...), not {select!r}.")
     require_known_options(options, spec.options, train)
-    metric, stream = read_metric(metric, control), open_stream(seed, rules_for(as_in).rounding)
+    metric = read_metric(metric, control)
+    stream = open_stream(seed, rules_for(as_in).rounding)
     class_probs = (
         control.class_probs
         or control.method == "lpocv"
@@ -177,10 +178,8 @@ def _resample(
 
     def select_within(resample: int, inner: Runner) -> Sequence[str]:
         assert select is not None
-        rows, own_stream = (
-            resamples.training_rows(resample),
-            stream.reseeded(plan.seeds[resample, 0]),
-        )
+        rows = resamples.training_rows(resample)
+        own_stream = stream.reseeded(plan.seeds[resample, 0])
         selection = select.run(data.take(rows), own_stream, learner.as_in, inner)
         departures.update(selection.departures)
         return selection.opt_variables

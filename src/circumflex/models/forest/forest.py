@@ -93,11 +93,10 @@ def grow_forest(
     keep_trees: bool = False,
 ) -> Forest:
     """Grow a forest on a sample that has no `obstacle`."""
-    n_train, trees = len(sample.classes), layout.trees_for(sample, n_trees if keep_trees else 1)
-    tally, sums = (
-        layout.tally_for(sample.x, len(sample.class_weights)),
-        layout.importance_for(sample),
-    )
+    n_train = len(sample.classes)
+    trees = layout.trees_for(sample, n_trees if keep_trees else 1)
+    tally = layout.tally_for(sample.x, len(sample.class_weights))
+    sums = layout.importance_for(sample)
     options = n_trees, max(1, min(mtry, len(sample.x))), node_size, int(shuffles)
     scratch = layout.nodes_for(sample), layout.scan_for(sample), tally
     _grow(sample, int(n_held), options, trees, scratch, sums, state)

@@ -62,12 +62,10 @@ def best_cut(
     Scores that are equal on paper can differ in the last bit, which decides the draws, so the
     arithmetic is in randomForest's order.
     """
-    row_at, value_at, left, right = (
-        sample.row_at[column],
-        sample.value_at[column],
-        scan.left,
-        scan.right,
-    )
+    row_at = sample.row_at[column]
+    value_at = sample.value_at[column]
+    left = scan.left
+    right = scan.right
     for level in range(len(totals)):
         left[level], right[level] = 0.0, totals[level]
     (right_squares, right_weight), left_squares, left_weight = sums_of(totals), 0.0, 0.0
@@ -83,10 +81,8 @@ def best_cut(
         score = score if value_at[ranks[i]] < value_at[ranks[i + 1]] else -np.inf
         scores[i], n_draws = score, n_draws + (score >= best)
         wins = score > best
-        best, n_left, n_idle = (
-            max(best, score),
-            i + 1 if wins else n_left,
-            n_draws if wins else n_idle,
-        )
+        best = max(best, score)
+        n_left = i + 1 if wins else n_left
+        n_idle = n_draws if wins else n_idle
     twister.skip(state, n_idle)
     return best, holder_after_ties(scores, best, n_left, n_draws - n_idle, state)

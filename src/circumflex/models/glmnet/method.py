@@ -88,16 +88,15 @@ def _score_folds(
                     problem, work, n_terms, n_train, span, alpha, grid[candidate, 1]
                 )
             interpolate(problem, work, n_terms, n_points, grid[candidate, 1], coefficients)
-            predicted, shares = (
-                out.predicted[candidate, start:],
-                out.probabilities[candidate, start:],
-            )
+            predicted = out.predicted[candidate, start:]
+            shares = out.probabilities[candidate, start:]
             _classify(x, n_train, n_train + n_held, coefficients, predicted, shares)
         start += n_held
 
 
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
-    order, coefficients = np.lexsort(grid.T[::-1]), np.empty(folds.x.shape[1] + 1)
+    order = np.lexsort(grid.T[::-1])
+    coefficients = np.empty(folds.x.shape[1] + 1)
     _score_folds(folds, grid, order, *workspaces(folds, N_POINTS), coefficients, out)
 
 

@@ -117,7 +117,9 @@ def _refresh(problem: Problem, work: Work, n_terms: int, n_entered: int, n_rows:
         add_multiple(eta, work.beta[term], problem.z[term], n_rows)
     loss, likelihood = 0.0, spread(1.0)
     for start in range(0, n_rows, WIDTH):
-        value, y, counts = load(eta, start), load(problem.y, start), load(ones, start)
+        value = load(eta, start)
+        y = load(problem.y, start)
+        counts = load(ones, start)
         size = maximum(value, 0.0 - value)
         small = where(size > SATURATION, 0.0, exp(0.0 - size))
         q = where(value > 0.0, 1.0, small) / (1.0 + small)
@@ -127,7 +129,8 @@ def _refresh(problem: Problem, work: Work, n_terms: int, n_entered: int, n_rows:
             counts > 0.0, maximum(where(y > 0.0, q, 1.0 - q), 1e-9), 1.0
         )
         if start % 32 == 32 - WIDTH or start + WIDTH >= n_rows:  # Before the product underflows.
-            loss, likelihood = loss - math.log(product_of(likelihood)), spread(1.0)
+            loss = loss - math.log(product_of(likelihood))
+            likelihood = spread(1.0)
     return loss / n_rows
 
 

@@ -48,14 +48,10 @@ def _score_folds(
         for candidate in range(len(cps)):
             out.failures[candidate, fold] = failure
             if not failure:
-                cp, rows = (
-                    cps[candidate] if cps[candidate] > smallest else 0.0,
-                    (n_train, n_train + folds.n_held[fold]),
-                )
-                predicted, shares = (
-                    out.predicted[candidate, start:],
-                    out.probabilities[candidate, start:],
-                )
+                cp = cps[candidate] if cps[candidate] > smallest else 0.0
+                rows = (n_train, n_train + folds.n_held[fold])
+                predicted = out.predicted[candidate, start:]
+                shares = out.probabilities[candidate, start:]
                 classify(tree, cp, folds.x[fold], folds.n_levels[fold], rows, predicted, shares)
         start += folds.n_held[fold]
 
@@ -77,7 +73,8 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    tree, rows = Tree._make(state[name] for name in Tree._fields), (0, int(folds.n_held[0]))
+    tree = Tree._make(state[name] for name in Tree._fields)
+    rows = (0, int(folds.n_held[0]))
     classify(
         tree,
         state["cp"][0],

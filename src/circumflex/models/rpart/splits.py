@@ -57,11 +57,9 @@ def best_cut(
         if n_left >= SMALLEST_LEAF and values[row] != values[following]:
             impurity, leans_early = _impurity(scan, n_left, len(rows) - n_left)
             if impurity < best:
-                best, cut, side = (
-                    impurity,
-                    (values[row] + values[following]) / 2,
-                    -1 if leans_early else 1,
-                )
+                best = impurity
+                cut = (values[row] + values[following]) / 2
+                side = -1 if leans_early else 1
     return whole - best, cut, side
 
 

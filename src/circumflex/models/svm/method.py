@@ -220,10 +220,8 @@ def _polynomial_grid(folds: Folds, length: int, random: bool, stream: RStream) -
         degrees = stream.sample(3, length, replace=True) + 1
         scales = powers(10, stream.runif(length, -5, math.log10(2)))
         return {"degree": degrees, "scale": scales, "C": _costs(length, random, stream)}
-    degrees, scales = (
-        np.arange(1, min(length, 3) + 1),
-        powers(10, np.arange(-3, length - 3, dtype=float)),
-    )
+    degrees = np.arange(1, min(length, 3) + 1)
+    scales = powers(10, np.arange(-3, length - 3, dtype=float))
     return crossed({"degree": degrees, "scale": scales, "C": _costs(length, random, stream)})
 
 

@@ -25,7 +25,8 @@ def _loss_and_derivatives(
     for start in range(0, len(signs), WIDTH):
         f, sign = load(decisions, start), load(signs, start)
         counts, z = sign * sign, f * a + b
-        small, target = exp(0.0 - maximum(z, 0.0 - z)), where(sign > 0.0, targets[1], targets[0])
+        small = exp(0.0 - maximum(z, 0.0 - z))
+        target = where(sign > 0.0, targets[1], targets[0])
         likelier = 1.0 / (1.0 + small)
         residual = counts * (target - where(z >= 0.0, small * likelier, likelier))
         variance = counts * small * likelier * likelier

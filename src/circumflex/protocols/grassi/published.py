@@ -92,7 +92,8 @@ def _fit_single_features(
     features = Features.learn(data.predictors)
 
     def fit(name: str, inner: Runner) -> TrainResult:
-        stream, (design, _) = start.resume(), features.select([name]).design(data.predictors)
+        stream = start.resume()
+        (design, _) = features.select([name]).design(data.predictors)
         return run_train(
             pair_call("glm", settings, stream), Dataset(design, data.outcome), stream, inner
         )

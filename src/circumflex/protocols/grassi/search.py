@@ -167,10 +167,8 @@ def run_search(
     settings: Grassi, data: Dataset, stream: RStream, effort: Effort, runner: Runner
 ) -> Search:
     start, table = stream.snapshot(), data.predictors
-    seeds, features = (
-        Seeds.draw(stream, effort.rfe_runs or settings.rfe_runs),
-        Features.learn(table),
-    )
+    seeds = Seeds.draw(stream, effort.rfe_runs or settings.rfe_runs)
+    features = Features.learn(table)
     n_pairs = min(effort.max_pairs or count_pairs(data), count_pairs(data))
     for_rfe, *for_models = runner.split(
         expected_efforts(settings, table.values.shape, n_pairs, len(seeds.rfe_runs))

@@ -195,7 +195,8 @@ def run_study(
 
 def _require_feasible(settings: Grassi, data: Dataset) -> None:
     """Refuse now what would otherwise fail minutes into the run."""
-    counts, fewest = np.bincount(data.outcome.codes), max(FEWEST_IN_A_CLASS, settings.outer_folds)
+    counts = np.bincount(data.outcome.codes)
+    fewest = max(FEWEST_IN_A_CLASS, settings.outer_folds)
     if counts.min() < fewest:
         raise InputError(
             f"The cohort has {counts.min()} complete rows of "

@@ -38,11 +38,9 @@ class Window:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        is_event, selection, comparison = (
-            self.cohort.data.outcome.is_event,
-            self.selection,
-            self.comparison,
-        )
+        is_event = self.cohort.data.outcome.is_event
+        selection = self.selection
+        comparison = self.comparison
         counts = {
             "non_events": (~is_event).sum(),
             "events": is_event.sum(),
@@ -125,8 +123,10 @@ def pereira(
     Pass an outcome for a table with a row per subject, or `visits=Visits(...)` and `windows=`.
     settings: any of the fields of `Pereira` and of `Ensemble`.
     """
-    checked, stream = Pereira(**known_fields(settings, Pereira, "setting")), open_stream(seed)
-    start, cohorts = stream.snapshot(), read_cohorts(as_frame(table), outcome, event, checked)
+    checked = Pereira(**known_fields(settings, Pereira, "setting"))
+    stream = open_stream(seed)
+    start = stream.snapshot()
+    cohorts = read_cohorts(as_frame(table), outcome, event, checked)
     for cohort in cohorts:
         _require_feasible(checked, cohort)
     seeds = draw_seeds(stream, 2 * len(cohorts)).reshape(-1, 2)
@@ -173,10 +173,8 @@ def _run_window(
     selection, nested = run_ensemble(settings, cohort.data, stream, for_selection), None
     comparison = compare(selection, for_comparison)
     if settings.outer_folds:
-        outer, effort = (
-            Resampling("cv", settings.outer_folds),
-            Effort(repeats=settings.inner_repeats),
-        )
+        outer = Resampling("cv", settings.outer_folds)
+        effort = Effort(repeats=settings.inner_repeats)
         nested = run_nested(selection, outer, effort, outer_stream, for_nested)
     shown = cohort.data.select(_described(settings, cohort))
     table = description.describe(shown)

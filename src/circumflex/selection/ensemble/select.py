@@ -140,10 +140,8 @@ def ensemble_select(
 
     settings: any of the fields of `Ensemble`, such as `rankers`, `classifiers`, `beta` or `raw`.
     """
-    checked, data = (
-        Ensemble(**known_fields(settings, Ensemble, "setting")),
-        read_dataset(x, y, event),
-    )
+    checked = Ensemble(**known_fields(settings, Ensemble, "setting"))
+    data = read_dataset(x, y, event)
     with running(n_jobs, progress) as runner:
         result = run_ensemble(checked, data, open_stream(seed), runner)
     for note in result.notes:
@@ -154,7 +152,8 @@ def ensemble_select(
 def run_ensemble(
     settings: Ensemble, data: Dataset, stream: RStream, runner: Runner
 ) -> EnsembleResult:
-    start, (usable, dropped) = stream.snapshot(), usable_features(settings, data)
+    start = stream.snapshot()
+    (usable, dropped) = usable_features(settings, data)
     resamples = Resampling("repeatedcv", settings.folds, settings.repeats).split(
         data.outcome, stream
     )
@@ -165,10 +164,8 @@ def run_ensemble(
         draw_seeds(stream, 2 * len(resamples) + 2).reshape(-1, 2),
         stream.reseeded(1),
     )
-    shuffles, rankers = (
-        [stream.sample(data.n_rows) for _ in range(settings.repeats)],
-        read_rankers(settings.rankers),
-    )
+    shuffles = [stream.sample(data.n_rows) for _ in range(settings.repeats)]
+    rankers = read_rankers(settings.rankers)
     for_ranks, for_baseline, *for_classifiers = runner.split(
         [0.3, 0.3, *(_EFFORTS.get(name, 1) for name in settings.classifiers)]
     )
@@ -189,10 +186,8 @@ def run_ensemble(
         table[(table["k"] == trials.sizes[-1]) == is_all].reset_index(drop=True)
         for is_all in (False, True)
     )
-    chosen, ranking = (
-        results.iloc[scoring.choose_row(results, settings)],
-        _overall_ranking(places[ENSEMBLE], usable),
-    )
+    chosen = results.iloc[scoring.choose_row(results, settings)]
+    ranking = _overall_ranking(places[ENSEMBLE], usable)
     features = ranking.index[: chosen["k"]].tolist()
     notes = [
         f"Left out, with more than {100 * settings.max_missing:g}% missing: {listing(dropped)}."
@@ -248,10 +243,8 @@ def _overall_ranking(places: Ints, data: Dataset) -> "pd.Series[float]":
 
 def _final_model(trials: Trials, classifier: str, features: list[str]) -> FittedModel:
     training, typical = trials.imputed(np.arange(trials.data.n_rows))
-    candidate, stream = (
-        trials.settings.candidate(classifier, len(features)),
-        trials.stream.reseeded(trials.seeds[-1, 1]),
-    )
+    candidate = trials.settings.candidate(classifier, len(features))
+    stream = trials.stream.reseeded(trials.seeds[-1, 1])
     model = trials.learner(classifier).fit(
         trials.balanced(training, -1).select(features), candidate, stream
     )

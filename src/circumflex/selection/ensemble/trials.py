@@ -99,7 +99,8 @@ class Trials:
 
         def score_fold(fold: int, inner: Runner) -> None:
             matrix, widths, y = self._fold_matrix(fold, places[fold], learner)
-            rows, seeds = held_out.span(fold, fold + 1), self.seeds[fold : fold + 1, 1:].copy()
+            rows = held_out.span(fold, fold + 1)
+            seeds = self.seeds[fold : fold + 1, 1:].copy()
 
             def score_size(i: int, innermost: Runner) -> None:
                 width = widths[self.sizes[i] - 1]

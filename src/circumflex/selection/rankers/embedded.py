@@ -65,12 +65,11 @@ def ll21(sample: Sample, sparsity: float = SPARSITY) -> Floats:
         2,
     )
     problem, work = path.workspaces(fold, 1)
-    n_terms, penalty = path.set_up(fold.x[0], fold.y[0, :n_rows], problem), sparsity * math.sqrt(2)
+    n_terms = path.set_up(fold.x[0], fold.y[0, :n_rows], problem)
+    penalty = sparsity * math.sqrt(2)
     if sample.raw:
         problem.z[:n_terms] *= problem.scales[:n_terms, None]
     path.solve_lasso(problem, work, n_terms, n_rows, penalty)
-    weights, slopes = (
-        abs(work.beta[:n_terms]),
-        abs((problem.z[:n_terms] * work.residual).sum(axis=1)),
-    )
+    weights = abs(work.beta[:n_terms])
+    slopes = abs((problem.z[:n_terms] * work.residual).sum(axis=1))
     return _best_by_feature(np.where(weights > 0, penalty + weights, slopes).round(9), origins)

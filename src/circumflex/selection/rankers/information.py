@@ -22,10 +22,8 @@ class Counter(NamedTuple):
 
 
 def _counter(sample: Sample) -> Counter:
-    width, shares = (
-        int(sample.categories.max()) + 1,
-        np.arange(1, len(sample.y) + 1) / len(sample.y),
-    )
+    width = int(sample.categories.max()) + 1
+    shares = np.arange(1, len(sample.y) + 1) / len(sample.y)
     surprise = np.append(0.0, -shares * np.log2(shares))
     return Counter(
         np.zeros(2 * width * width, np.uint32), surprise, width, sample.y.astype(np.uint32)
@@ -132,10 +130,8 @@ def chi_squared(sample: Sample) -> Floats:
             raise InputError(
                 "Raw chi-squared takes values as counts, so none may be negative. Drop raw=True."
             )
-        in_all, in_events = (
-            sample.x.sum(axis=1)[:, None],
-            (sample.x @ sample.y.astype(float))[:, None],
-        )
+        in_all = sample.x.sum(axis=1)[:, None]
+        in_events = (sample.x @ sample.y.astype(float))[:, None]
     else:
         n_features, width = len(sample.x), int(sample.categories.max()) + 1
         cells = 2 * (sample.categories + width * np.arange(n_features)[:, None]) + sample.y

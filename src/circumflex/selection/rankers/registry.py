@@ -80,10 +80,8 @@ def rank_table(
         separation = Sample(table.values, y, is_factor).separation()
         order = np.array(sorted(order, key=lambda i: (-separation[i], collation_key(names[i]))))
     varying = order[np.ptp(table.values, axis=1)[order] > 0]
-    sample, scores = (
-        Sample(table.values[varying], y, is_factor[varying], raw),
-        np.full((len(rankers), len(names)), -np.inf),
-    )
+    sample = Sample(table.values[varying], y, is_factor[varying], raw)
+    scores = np.full((len(rankers), len(names)), -np.inf)
     for row, (name, ranker) in zip(scores, rankers.items() if len(varying) else (), strict=False):
         row[varying] = (
             RANKERS[ranker](sample)

@@ -48,7 +48,8 @@ def _find_nearest(distances: Floats, y: Ints, row: int, group: int, nearest: Int
     count, bar = 0, np.inf
     for other in range(len(y)):
         if distances[other] < bar and y[other] == group and other != row:
-            place, count = min(count, len(nearest) - 1), min(count + 1, len(nearest))
+            place = min(count, len(nearest) - 1)
+            count = min(count + 1, len(nearest))
             while place and distances[nearest[place - 1]] > distances[other]:
                 nearest[place], place = nearest[place - 1], place - 1
             nearest[place] = other
@@ -87,12 +88,11 @@ def relieff(sample: Sample, n_neighbours: int = N_NEIGHBOURS) -> Floats:
             / _GRID
         )
         caps[:] = 1
-    x, by_row = (
-        aligned_zeros(n_features, -(-n_rows // _SPAN) * _SPAN),
-        aligned_zeros(n_rows, n_features),
-    )
+    x = aligned_zeros(n_features, -(-n_rows // _SPAN) * _SPAN)
+    by_row = aligned_zeros(n_rows, n_features)
     x[:, :n_rows], by_row[:, :n_features] = values, values.T
-    sums, nearest = aligned_zeros(2, 2, n_features), np.zeros(n_neighbours, np.int64)
+    sums = aligned_zeros(2, 2, n_features)
+    nearest = np.zeros(n_neighbours, np.int64)
     _sum_gaps(x, by_row, sample.y, caps, aligned_zeros(x.shape[1]), nearest, sums)
     found = np.clip(np.bincount(sample.y, minlength=2) - np.eye(2), 1, n_neighbours)
     scores = ((1 - 2 * np.eye(2))[:, :, None] * sums / found[:, :, None]).sum(axis=(0, 1))[

@@ -39,7 +39,8 @@ class Sample:
     @cached_property
     def ranks(self) -> tuple[Floats, Ints]:
         """Each value's mid-rank, from 0 to n, and its place among its feature's distinct values."""
-        middle, dense = np.empty(self.x.shape), np.empty(self.x.shape, np.uint32)
+        middle = np.empty(self.x.shape)
+        dense = np.empty(self.x.shape, np.uint32)
         _fill_ranks(self.x, np.argsort(self.x), middle, dense)
         return middle, dense
 
