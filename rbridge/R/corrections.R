@@ -31,11 +31,27 @@ needing_variation <- function(fit) {
   function(x, ...) if (nrow(unique(x)) > 1) fit(x, ...) else stop("no predictor varies")
 }
 
+# Far from any value, density() is rounding noise, and naivebayes turns an exact 0 into 0.001.
+with_density_floor <- function(fit) {
+  force(fit)
+  function(...) {
+    model <- fit(...)
+    for (name in names(model$tables)) {
+      for (level in names(Filter(function(each) inherits(each, "density"), model$tables[[name]]))) {
+        estimate <- model$tables[[name]][[level]]
+        model$tables[[name]][[level]]$y <- pmax(estimate$y, 1e-12 / estimate$bw)
+      }
+    }
+    model
+  }
+}
+
 corrected_model <- function(method, corrections) {
   model <- getModelInfo(method, regex = FALSE)[[1]]
   attach_packages(model$library)
   model$fit <- watching_separation(model$fit)
   if (method == "rf") model$fit <- needing_variation(model$fit)
+  if ("DENSITY_FLOOR" %in% corrections) model$fit <- with_density_floor(model$fit)
   if ("CONSTANT_COLUMN" %in% corrections) model <- transformed_model(model, drop_constant_columns)
   # glm refuses a level that its training rows lack, but not that level's dummy.
   if ("ABSENT_LEVEL" %in% corrections) model <- transformed_model(model, function(x) dummies)

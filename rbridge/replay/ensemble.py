@@ -135,6 +135,7 @@ def _subset_arguments(result: EnsembleResult, classifier: str, size: int) -> dic
     corrections = {
         Departure.CONSTANT_COLUMN: method.scales_columns,
         Departure.ABSENT_LEVEL: method.factors == "own dummies",
+        Departure.DENSITY_FLOOR: bool(result.settings.parameters_of(classifier).get("usekernel")),
     }
     tune = {
         "values": {

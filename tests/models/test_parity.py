@@ -54,7 +54,9 @@ def test_as_in_gives_stock_carets_numbers(ad, method, as_in):
     fit = cx.train(
         "Class ~ .", data, method, control=control, as_in=as_in, seed=4, **QUICK.get(method, {})
     )
-    assert fit.departures == ()
+    # R's rounding noise cannot be restored.
+    assert [each.name for each in fit.departures] in ([], ["DENSITY_FLOOR"])
+    assert bool(fit.departures) == (method == "naive_bayes")
     assert_r_agrees(fit)
 
 

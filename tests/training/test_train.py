@@ -60,7 +60,7 @@ def test_a_held_out_label_never_reaches_its_own_prediction(method, seed):
     x, y = simulated(seed, n_rows=30, n_columns=12)
     flipped = y.mask(y.index >= 28, 1 - y)
     control = cx.TrainControl("cv", index_out=[[28, 29]], class_probs=True)
-    grid = cx.train(x, y, method, control=cx.TrainControl("none"), seed=1).best_tune
+    grid = cx.train(x, y, method, control=FOLDS, tune_length=1, seed=1).best_tune
     with pytest.warns(match="lack a class") if y[28] == y[29] else np.errstate():
         fits = [
             cx.train(x, each, method, control=control, tune_grid=grid, seed=seed)

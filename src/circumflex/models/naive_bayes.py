@@ -24,9 +24,9 @@ from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import mean, standard_deviation
 
 FLOOR = 0.001  # Stands in for a deviation, a density or a share that is exactly 0.
-NOISE = 1e-18
-"""R smooths by Fourier transform, so in a wide gap between values its density is rounding noise of
-about this size."""
+LEAST_DENSITY = 1e-12
+"""Per bandwidth. R smooths by Fourier transform, so in a wide gap between values its density is
+rounding noise: about 1e-17, or exactly 0 and then `FLOOR`."""
 N_POINTS = 512
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
@@ -104,7 +104,7 @@ def _tabulate_density(
     for point in range(N_POINTS):
         value = shape[0] + point * (shape[1] - shape[0]) / (N_POINTS - 1)
         density = _between(work.smoothed[:N_POINTS], (value - start) / step)
-        table[point] = max(density, NOISE / width)
+        table[point] = max(density, LEAST_DENSITY / width)
 
 
 @helper

@@ -20,6 +20,10 @@ class Departure(StrEnum):
     IMPUTED_GRID = (
         "The grid was built from imputed rows; caret would build it from the rows with their gaps."
     )
+    DENSITY_FLOOR = (
+        "Kernel densities never fall below 1e-12 per bandwidth; in a wide gap between values, "
+        "caret's jump between 1e-17 and 0.001 by rounding."
+    )
     FACTOR_RANK = "A factor was ranked by the largest |z| of its dummies; caret's rfe would fail."
     LAST_COLUMN = "The last remaining column was ranked again; caret's rfe would fail."
 

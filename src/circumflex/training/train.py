@@ -130,6 +130,7 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
         *from_resamples,
         *model.departures,
         *_factor_departures(learner, data),
+        *([Departure.DENSITY_FLOOR] if any(candidates.get("usekernel", ())) else []),
     ]
     return TrainResult(
         results=in_ascending_order(table, learner.method).head(plan.n_fits).reset_index(drop=True),
