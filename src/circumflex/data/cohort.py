@@ -65,7 +65,7 @@ def prepare_cohort(
     named = [find_column(name, frame.columns) for name in exclude]
     frame = frame.astype({find_column(name, frame.columns): "category" for name in categorical})
     labelled = np.flatnonzero(frame[outcome].notna())
-    labels = read_outcome(_whole_numbers(frame[outcome].iloc[labelled]), event)
+    labels = read_outcome(whole_labels(frame[outcome].iloc[labelled]), event)
     candidates = read_predictors(frame.drop(columns=[outcome, *named]))
     names = np.array(candidates.names)
     missing = np.isnan(candidates.values[:, labelled])
@@ -103,7 +103,7 @@ def prepare_cohort(
     )
 
 
-def _whole_numbers(labels: "pd.Series[Any]") -> "pd.Series[Any]":
+def whole_labels(labels: "pd.Series[Any]") -> "pd.Series[Any]":
     """Gaps turn a column of 0 and 1 into floats; without them it can be whole again."""
     return labels.convert_dtypes(convert_string=False, convert_floating=False)
 

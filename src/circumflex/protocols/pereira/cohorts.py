@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Ints
+from circumflex.data.cohort import whole_labels
 from circumflex.data.dataset import Dataset, read_dataset
 from circumflex.data.labels import Label, find_column
 from circumflex.data.table import some_rows
@@ -43,7 +44,7 @@ def read_cohorts(
         names = [
             find_column(name, frame.columns) for name in settings.predictors
         ] or frame.columns.drop([labels.name]).tolist()
-        present = labels.dropna().convert_dtypes(convert_string=False, convert_floating=False)
+        present = whole_labels(labels.dropna())
         return [
             _cohort(
                 WHOLE_TABLE,
