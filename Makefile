@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint r benchmark
+.PHONY: demo test lint r benchmark matrix
 
 demo: r
 	$(BIN)/circumflex demo
@@ -17,6 +17,9 @@ lint: .venv/installed
 
 benchmark: r
 	$(BIN)/python -m validation.benchmark
+
+matrix: r
+	$(BIN)/python -m validation.matrix
 
 r: .venv/installed
 	$(BIN)/circumflex r install

@@ -6,26 +6,29 @@ import os
 import warnings
 from pathlib import Path
 
-import pandas as pd
-
 from circumflex.errors import InputError, UndefinedError, whole_number
+from circumflex.inference.confusion import ConfusionMatrix
 from circumflex.inference.pairs import PairScores
 from circumflex.inference.results import Comparison, Interval
 from circumflex.inference.roc import Roc
+from circumflex.preprocess.standalone import PreProcess
 from circumflex.protocols.grassi.study import GrassiResult
 from circumflex.protocols.pereira.study import PereiraResult
 from circumflex.selection.ensemble.select import EnsembleResult
 from circumflex.selection.repeated import RepeatedRfe
 from circumflex.selection.rfe import RfeResult
+from circumflex.selection.sbf import SbfResult
+from circumflex.training.comparison import Differences, Resampled
+from circumflex.training.importance import VarImp
 from circumflex.training.nested import Nested
 from circumflex.training.result import TrainResult
 from circumflex.training.tournament import Tournament
 from rbridge import session
-from rbridge.replay import inference, repeats
+from rbridge.replay import inference, repeats, tools
 from rbridge.replay.ensemble import replay_ensemble, replay_pereira
 from rbridge.replay.findings import Findings, Replay
 from rbridge.replay.grassi import replay_study
-from rbridge.replay.rfe import replay_rfe
+from rbridge.replay.rfe import replay_selection
 from rbridge.replay.train import replay_train
 from rbridge.report import Report
 
@@ -39,6 +42,10 @@ _REPORTED_PACKAGES = (
     "rpart",
     "naivebayes",
     "stabm",
+    "MASS",
+    "nnet",
+    "pls",
+    "gbm",
 )
 
 
@@ -49,32 +56,23 @@ def check(result: object, max_fits: int | None = 2000, *, timeout: float | None 
         chosen at random. None refits all.
     timeout: seconds to wait for R; by default ten minutes plus five seconds a fit.
     """
-    replay, findings = _plan(result, max_fits), Findings()
+    replay = plan_replay(result, max_fits)
+    return compare_with(replay, ask_r(replay, timeout))
+
+
+def ask_r(replay: Replay, timeout: float | None = None) -> session.Reply:
     replay.script.call("versions", "package_versions", _REPORTED_PACKAGES)
-    reply = session.run(
-        replay.script, 600 + 5 * sum(replay.expected_fits) if timeout is None else timeout
-    )
+    usual = 600 + 5 * sum(replay.expected_fits)
+    return session.run(replay.script, usual if timeout is None else timeout)
+
+
+def compare_with(replay: Replay, reply: session.Reply) -> Report:
+    findings = Findings()
     for subject, compare in replay.comparisons:
         findings.subject = subject
         compare(reply.answer, findings)
-    if findings.near_ties:
-        findings.notes.insert(
-            0,
-            f"{len(findings.near_ties):,} pairs that R scores within twice the tolerance fell the "
-            "other way here (see .near_ties). Later stages are compared with R's order put in.",
-        )
-    return Report(
-        stages=tuple(findings.stages),
-        fits_replayed=findings.fits_replayed,
-        fits_in_all=findings.fits_in_all,
-        taken_from_us=tuple(dict.fromkeys(findings.taken_from_us)),
-        near_ties=pd.DataFrame(
-            findings.near_ties, columns=["of", "candidate", "event_row", "other_row", "gap_in_R"]
-        ),
-        notes=tuple(dict.fromkeys(findings.notes)),
-        warnings=tuple(reply.warnings),
-        versions={name: version[0] for name, version in reply.answer["versions"].items()},
-    )
+    versions = {name: version[0] for name, version in reply.answer["versions"].items()}
+    return findings.report(versions, tuple(reply.warnings))
 
 
 def to_script(
@@ -88,7 +86,7 @@ def to_script(
 
     It needs no Python: `Rscript analysis.R`. data.rds holds every row of the data.
     """
-    script, path = _plan(result, max_fits).script, Path(folder, "analysis.R")
+    script, path = plan_replay(result, max_fits).script, Path(folder, "analysis.R")
     for taken in (path, path.with_name("data.rds")):
         if taken.exists() and not overwrite:
             raise InputError(f"{taken} exists. Choose another folder, or pass overwrite=True.")
@@ -109,15 +107,15 @@ def write_study_script(
     replay.script.write(folder)
 
 
-def _plan(result: object, max_fits: int | None) -> Replay:
+def plan_replay(result: object, max_fits: int | None) -> Replay:
     replay = Replay(math.inf if max_fits is None else whole_number(max_fits, "max_fits", 0))
     match result:
         case TrainResult() if result.call.control.method == "lpocv":
             _replay_with_intervals(result.pairs, replay)
         case TrainResult():
             replay_train(result, replay)
-        case RfeResult():
-            replay_rfe(result, replay)
+        case RfeResult() | SbfResult():
+            replay_selection(result, replay)
         case Roc() | PairScores():
             _replay_with_intervals(result, replay)
         case GrassiResult():
@@ -138,11 +136,21 @@ def _plan(result: object, max_fits: int | None) -> Replay:
             inference.replay_interval(result, replay)
         case Comparison():
             inference.replay_comparison(result, replay)
+        case PreProcess():
+            tools.replay_pre_process(result, replay)
+        case ConfusionMatrix():
+            tools.replay_confusion(result, replay)
+        case VarImp():
+            tools.replay_importance(result, replay)
+        case Resampled():
+            tools.replay_differences(result.diff(), replay)
+        case Differences():
+            tools.replay_differences(result, replay)
         case _:
             raise InputError(
-                f"R cannot redo a {type(result).__name__}. Pass a result of train, rfe, roc, "
-                "repeated_rfe, ensemble_select, nested, tournament or a study, an interval or a "
-                "test."
+                f"R cannot redo a {type(result).__name__}. Pass a result of train, rfe, sbf, roc, "
+                "pre_process, var_imp, confusion_matrix, resamples, repeated_rfe, ensemble_select, "
+                "nested, tournament or a study, an interval or a test."
             )
     return replay
 

@@ -18,13 +18,19 @@ PACKAGES = {
     "boot": "1.3-32",
     "caret": "7.0-1",
     "e1071": "1.7-17",
+    "gbm": "2.2.3",
     "glmnet": "5.0",
     "kernlab": "0.9-33",
+    "MASS": "7.3-66",
     "mlbench": "2.1-8",
+    "MLmetrics": "1.1.3",
     "naivebayes": "1.0.0",
+    "nnet": "7.3-21",
+    "pls": "2.9-0",
     "pROC": "1.19.1",
     "randomForest": "4.7-1.2",
     "ranger": "0.18.0",
+    "RANN": "2.6.2",
     "rpart": "4.1.27",
     "stabm": "1.2.2",
 }
@@ -52,6 +58,7 @@ class Launch:
     description: str
     command: tuple[str, ...]
     variables: dict[str, str]
+    is_managed: bool = False
 
 
 def prefix() -> Path:
@@ -123,5 +130,5 @@ def _managed() -> Launch:
         "R_PROFILE_USER": os.devnull,
     }
     return Launch(
-        f"the managed R in {prefix()}", (str(prefix() / "bin" / "python"), "-I"), variables
+        f"the managed R in {prefix()}", (str(prefix() / "bin" / "python"), "-I"), variables, True
     )

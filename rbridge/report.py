@@ -1,7 +1,7 @@
 """The outcome of a check."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -104,7 +104,8 @@ class Report(Displayed):
     @property
     def table(self) -> pd.DataFrame:
         names = {"name": "stage", "agrees": "ok", "ours": "circumflex", "theirs": "R"}
-        return pd.DataFrame(list(self.stages)).drop(columns="headline").rename(columns=names)
+        stages = pd.DataFrame(list(self.stages), columns=[each.name for each in fields(Stage)])
+        return stages.drop(columns="headline").rename(columns=names)
 
     @property
     def verdict(self) -> str:
@@ -155,7 +156,9 @@ class Report(Displayed):
     def display(self) -> Display:
         versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
         table = self.table.drop(columns="n_compared")
-        facts = [*self.coverage, versions]
+        facts = (
+            [*self.coverage, versions] if versions else ["Compared with the numbers that R stored."]
+        )
         if any(stage.headline for stage in self.stages):
             table = table[[stage.headline or not stage.agrees for stage in self.stages]].copy()
             facts.append(f"Of {len(self.stages):,} comparisons, the main ones and any that differ:")

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 import rbridge
-from validation.plain_r import in_r
+from validation import datasets
 
 
 def frame_from_r(code):
-    columns = in_r(f"lapply({code}, function(v) if (is.factor(v)) as.character(v) else v)")
-    return pd.DataFrame(columns)
+    """With its factors as text."""
+    table = datasets.frame_from_r(code)
+    return table.astype(dict.fromkeys(table.select_dtypes("category"), str))
 
 
 def assert_r_agrees(result, **options):

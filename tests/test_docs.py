@@ -1,4 +1,6 @@
 import re
+import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,3 +30,11 @@ def test_the_tolerances_are_those_of_the_code():
         f"| {name} | {limit:g} | {use} |\n" for name, (limit, use) in rbridge.TOLERANCES.items()
     ]
     assert "|---|---|---|\n" + "".join(rows) + "\n" in page
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+def test_the_books_figures_are_reproduced(path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", [str(path)])
+    runpy.run_path(str(path))
+    assert "These are the book's figures." in capsys.readouterr().out

@@ -4,6 +4,7 @@ import sys
 
 from circumflex.errors import one_of
 from validation import speed_of_ensemble as ensemble
+from validation import speed_of_everyday as everyday
 from validation import speed_of_models as models
 
 WORK = [models.svm, models.glmnet, models.cubic, models.gausspr, models.knn, models.glm]
@@ -16,8 +17,9 @@ def seconds_text(seconds):
 
 
 def main(names):
-    by_name = {work.__name__: work for work in WORK}
-    chosen = [by_name[one_of(name, by_name, "benchmark")] for name in names] or WORK
+    by_name = {work.__name__: work for work in WORK} | everyday.works()
+    names = list(everyday.works()) if names == ["everyday"] else names or by_name
+    chosen = [by_name[one_of(name, by_name, "benchmark")] for name in names]
     print("| Work | CPU seconds | Times faster than |\n|---|---|---|")
     for label, seconds, peers in filter(None, (work() for work in chosen)):
         ratios = [

@@ -63,7 +63,7 @@ def caret_seconds(fit, small, large):
                   tuneGrid = if (length(input$grid)) as.data.frame(input$grid))
             """,
             **r_data(fit),
-            method=learner.method_name,
+            method=learner.method.name,
             steps=np.array(learner.steps, str),
             grid=grid or [],
             index=[resamples.training_rows(i).astype(np.int32) + 1 for i in chosen],

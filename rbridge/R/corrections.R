@@ -15,6 +15,7 @@ transformed_model <- function(stock, learn) {
     prob = function(modelFit, newdata, ...) {
       stock$prob(inner(modelFit), modelFit$transform(newdata), ...)
     },
+    varImp = if (!is.null(stock$varImp)) function(object, ...) stock$varImp(inner(object), ...),
     levels = function(x) x$obsLevels
   ))
 }
@@ -28,7 +29,10 @@ drop_constant_columns <- function(x) {
 # randomForest never returns if every column is constant.
 needing_variation <- function(fit) {
   force(fit)
-  function(x, ...) if (nrow(unique(x)) > 1) fit(x, ...) else stop("no predictor varies")
+  function(x, y, ...) {
+    if (is.factor(y) && nrow(unique(x)) == 1) stop("no predictor varies")
+    fit(x, y, ...)
+  }
 }
 
 # Far from any value, density() is rounding noise, and naivebayes turns an exact 0 into 0.001.
@@ -46,14 +50,32 @@ with_density_floor <- function(fit) {
   }
 }
 
+# gausspr cannot classify more rows at once than it was trained on.
+in_turns <- function(predict) {
+  force(predict)
+  function(modelFit, newdata, ...) {
+    most <- if (kernlab::type(modelFit) == "regression") Inf else min(lengths(kernlab::alpha(modelFit)))
+    turns <- split(seq_len(nrow(newdata)), (seq_len(nrow(newdata)) - 1) %/% most)
+    unlist(lapply(turns, function(rows) predict(modelFit, newdata[rows, , drop = FALSE], ...)), use.names = FALSE)
+  }
+}
+
+# rpart's probabilities take a class that weighs less than 1 to weigh 1. A power of 2 rounds nothing.
+with_larger_weights <- function(fit) {
+  force(fit)
+  function(x, y, wts, ...) fit(x, y, wts * 2^ceiling(-log2(min(wts))), ...)
+}
+
 corrected_model <- function(method, corrections) {
   model <- getModelInfo(method, regex = FALSE)[[1]]
   attach_packages(model$library)
   model$fit <- watching_separation(model$fit)
   if (method == "rf") model$fit <- needing_variation(model$fit)
+  if (method == "gaussprRadial") model$predict <- in_turns(model$predict)
+  if ("SMALL_WEIGHTS" %in% corrections) model$fit <- with_larger_weights(model$fit)
   if ("DENSITY_FLOOR" %in% corrections) model$fit <- with_density_floor(model$fit)
   if ("CONSTANT_COLUMN" %in% corrections) model <- transformed_model(model, drop_constant_columns)
-  # glm refuses a level that its training rows lack, but not that level's dummy.
+  # glm and lm refuse a level that its training rows lack, but not that level's dummy.
   if ("ABSENT_LEVEL" %in% corrections) model <- transformed_model(model, function(x) dummies)
   if ("IMPUTED_GRID" %in% corrections) {
     stock_grid <- model$grid
@@ -62,19 +84,83 @@ corrected_model <- function(method, corrections) {
   model
 }
 
-# lrFuncs ranks dummies and then looks for columns of those names. This ranks whole factors.
-whole_factor_lr <- function(stock) {
+# caret ranks dummies and then looks for columns of those names. This ranks whole factors.
+whole_factors <- function(stock, encode) {
   modifyList(stock, list(
-    fit = function(x, ...) stock$fit(dummies(x), ...),
-    pred = function(object, x) stock$pred(object, dummies(x)),
+    fit = function(x, ...) stock$fit(encode(x), ...),
+    pred = function(object, x) stock$pred(object, encode(x)),
     rank = function(object, x, y) {
       design <- dummies(x)
-      z <- abs(coef(summary(object))[, "z value"])[names(design)]
+      ranked <- stock$rank(object, encode(x), y)
+      place <- match(ranked$var, c(names(x), names(design), attr(design, "labels")))
+      origin <- c(seq_along(x), rep(attr(design, "origin"), 2))[place]
       largest <- function(some) if (all(is.na(some))) NA else max(some, na.rm = TRUE)
-      overall <- as.vector(tapply(z, attr(design, "origin"), largest))
+      overall <- as.vector(tapply(ranked$Overall, factor(origin, seq_along(x)), largest))
       data.frame(Overall = overall, var = names(x))[order(overall, decreasing = TRUE), ]
     }
   ))
+}
+
+# Run an analysis while a package has one of its functions replaced.
+with_replaced <- function(package, name, replace, analysis) {
+  stock <- getFromNamespace(name, package)
+  assignInNamespace(name, replace(stock), package)
+  on.exit(assignInNamespace(name, stock, package))
+  analysis
+}
+
+# kernlab fills its matrix of pairs by column from a list that runs by row.
+pairwise_coupling <- function(stock) function(probin, coupler = "minpair") {
+  n <- (1 + sqrt(1 + 8 * ncol(probin))) / 2
+  t(apply(probin, 1, function(firsts) {
+    r <- matrix(0, n, n)
+    r[t(combn(n, 2))] <- firsts
+    r[t(combn(n, 2))[, 2:1, drop = FALSE]] <- 1 - firsts
+    q <- diag(colSums(r^2)) - r * t(r)
+    solve(rbind(cbind(q, 1), c(rep(1, n), 0)), c(rep(0, n), 1))[seq_len(n)]
+  }))
+}
+
+# Each class by its best pair, and each pair by stock filterVarImp, which is right for two classes.
+pairwise_filter <- function(stock) function(x, y, ...) {
+  if (nlevels(y) < 4) return(stock(x, y, ...))
+  pair <- function(both) stock(x[y %in% both, , drop = FALSE], factor(y[y %in% both]))[[1]]
+  best <- function(one) do.call(pmax, lapply(setdiff(levels(y), one), function(other) pair(c(one, other))))
+  data.frame(sapply(levels(y), best, simplify = FALSE), row.names = colnames(x))
+}
+
+# Where BoxCox is undefined, the smallest training value stands in.
+bounded_box_cox <- function(stock) function(object, newdata, ...) {
+  changed <- suppressWarnings(stock(object, newdata))
+  replace(changed, !is.finite(changed) & !is.na(newdata), stock(object, object$summary[["Min."]]))
+}
+
+with_corrections <- function(corrections, analysis) {
+  replacements <- list(
+    COUPLING = list("kernlab", "couple", pairwise_coupling),
+    CLASS_PAIRS = list("caret", "filterVarImp", pairwise_filter),
+    BOX_COX_FLOOR = list("caret", "predict.BoxCoxTrans", bounded_box_cox)
+  )
+  due <- intersect(corrections, names(replacements))
+  if (!length(due)) return(analysis)
+  first <- replacements[[due[1]]]
+  with_replaced(first[[1]], first[[2]], first[[3]], with_corrections(due[-1], analysis))
+}
+
+# SMOTE as the package themis draws it, which caret calls and conda-forge lacks.
+smote_as_themis <- function(x, y) {
+  for (class in levels(y)[table(y) < max(table(y))]) {
+    rows <- as.matrix(x[y == class, , drop = FALSE])
+    count <- max(table(y)) - nrow(rows)
+    distances <- signif(as.matrix(dist(rows))^2, 7) + diag(Inf, nrow(rows))
+    bases <- sort(rep_len(sample.int(nrow(rows)), count))
+    ranks <- sample.int(5, count, replace = TRUE)
+    partners <- mapply(function(base, rank) order(distances[base, ])[rank], bases, ranks)
+    start <- rows[bases, , drop = FALSE]
+    x <- rbind(x, start + (rows[partners, , drop = FALSE] - start) * runif(count), make.row.names = FALSE)
+    y <- factor(c(as.character(y), rep(class, count)), levels(y))
+  }
+  list(x = x, y = y)
 }
 
 # rfFuncs cannot rank a forest of one column.
@@ -82,14 +168,17 @@ one_column_rf <- function(stock) {
   modifyList(stock, list(rank = function(object, x, y) {
     scores <- randomForest::importance(object)
     if (nrow(scores) > 1) return(stock$rank(object, x, y)[c("Overall", "var")])
-    data.frame(Overall = mean(scores[1, levels(y)]), var = rownames(scores))
+    data.frame(Overall = mean(scores[1, if (is.factor(y)) levels(y) else 1]), var = rownames(scores))
   }))
 }
 
 corrected_functions <- function(name, corrections) {
-  functions <- switch(name, rf = rfFuncs, lr = lrFuncs)
+  functions <- switch(name, rf = rfFuncs, lr = lrFuncs, lda = ldaFuncs, lm = lmFuncs, caret = caretFuncs)
   functions$fit <- watching_separation(functions$fit)
-  if ("FACTOR_RANK" %in% corrections) functions <- whole_factor_lr(functions)
+  if ("FACTOR_RANK" %in% corrections) {
+    needs_numbers <- name != "caret" || "FACTORS_AS_DUMMIES" %in% corrections
+    functions <- whole_factors(functions, if (needs_numbers) dummies else identity)
+  }
   if ("LAST_COLUMN" %in% corrections) functions <- one_column_rf(functions)
   if ("AS_IN_2018" %in% corrections) {
     functions$fit <- function(x, y, first, last, ...) {

@@ -18,7 +18,7 @@ grassi_cohort <- function(table, max_missing) {
        rows = rows, kept = kept, shown = list(subjects = length(rows), variables = length(kept)))
 }
 
-# Some of the cohort's variables, as run_train and run_rfe take them. Unless `whole`, factors
+# Some of the cohort's variables, as run_train and run_selection take them. Unless `whole`, factors
 # become treatment dummies, and continuous variables their raw powers up to `degree`.
 grassi_data <- function(cohort, variables, names, degree = 1, whole = FALSE) {
   as_columns <- function(values, is_continuous) {

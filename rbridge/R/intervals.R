@@ -27,10 +27,10 @@ score_limits <- function(auc, sizes, level, inflation = 2) {
   c(root(0), root(1))
 }
 
-pair_interval <- function(pairs, method, level, n_boot = NULL, stream = NULL) {
+pair_interval <- function(pairs, method, level, n_boot = NULL, stream = NULL, sizes = dim(pairs)) {
   if (method == "bca") start_stream(stream)
   limits <- switch(method,
-    score = score_limits(sum(pairs) / length(pairs), dim(pairs), level),
+    score = score_limits(sum(pairs) / length(pairs), sizes, level),
     bca = bca_limits(boot_pairs(pairs, n_boot), level)
   )
   list(shown = list(auc = sum(pairs) / length(pairs), limits = limits))

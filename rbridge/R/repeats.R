@@ -18,7 +18,7 @@ nested_estimate <- function(data, stream, resampling, probabilities) {
   attach_packages("caret")
   y <- read_outcome(data)
   start_stream(stream)
-  outer <- draw_resamples(resampling, y)
+  outer <- draw_resamples(resampling, y, data$groups)
   seeds <- sample.int(1e6, length(outer$index))
   scores <- split(probabilities, rep(seq_along(outer$indexOut), lengths(outer$indexOut)))
   aucs <- unlist(Map(function(rows, score) {
@@ -26,7 +26,7 @@ nested_estimate <- function(data, stream, resampling, probabilities) {
   }, outer$indexOut, scores), use.names = FALSE)
   list(
     training = packed(outer$index), held_out = packed(outer$indexOut), seeds = seeds,
-    sizes = as.vector(table(y[unique(unlist(outer$indexOut))])),
+    sizes = independent_sizes(y, data$groups, unique(unlist(outer$indexOut))),
     shown = list(folds = aucs, auc = mean(aucs))
   )
 }

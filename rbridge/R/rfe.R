@@ -1,17 +1,62 @@
-# rfe --------------------
+# rfe and sbf --------------------
 
-call_rfe <- function(x, y, sizes, functions, metric, resampling, rerank, corrections = NULL,
-                     options = list()) {
-  if (functions == "rf") attach_packages("randomForest")
+# What the fitting function is also given: a model's options or, for caret's functions, train's.
+fitting_arguments <- function(options, tuning) {
+  if (is.null(tuning)) return(options)
+  job <- do.call(train_job, tuning)
+  c(job$options, list(
+    method = job$model, preProcess = job$pre_process, trControl = whole_control(job, saved = "none"),
+    tuneGrid = job$grid, tuneLength = job$tune_length
+  ))
+}
+
+call_rfe <- function(study, sizes, functions, metric, maximize, summaries, resampling, rerank,
+                     corrections = NULL, options = list(), tuning = NULL) {
+  attach_packages(switch(functions, rf = "randomForest", lda = "MASS"))
   chosen <- corrected_functions(functions, corrections)
-  chosen$summary <- summary_for(metric)
+  chosen$summary <- summary_for(summaries)
   control <- do.call(rfeControl, c(
     list(functions = chosen, rerank = rerank, saveDetails = TRUE, returnResamp = "all"),
-    resampling_arguments(resampling), if (is_listed(resampling)) listed_resamples(resampling, y)
+    selection_resampling(resampling, study$y, study$groups)
   ))
-  with_options <- function(...) rfe(x, y, sizes, metric = metric, rfeControl = control, ...)
-  do.call(with_options, options)
+  with_options <- function(...) {
+    rfe(study$x, study$y, sizes, metric = metric, maximize = maximize, rfeControl = control, ...)
+  }
+  with_corrections(corrections, do.call(with_options, fitting_arguments(options, tuning)))
 }
+
+call_sbf <- function(study, functions, summaries, resampling, cutoff, corrections = NULL,
+                     options = list(), tuning = NULL) {
+  attach_packages(switch(functions, rf = "randomForest", lda = "MASS"))
+  chosen <- switch(functions, rf = rfSBF, lda = ldaSBF, lm = lmSBF, caret = caretSBF)
+  chosen$summary <- summary_for(summaries)
+  chosen$filter <- function(score, x, y) score <= cutoff
+  if ("LINEAR_FILTER" %in% corrections) chosen$score <- lmSBF$score
+  control <- do.call(sbfControl, c(
+    list(functions = chosen, saveDetails = TRUE), selection_resampling(resampling, study$y, study$groups)
+  ))
+  with_options <- function(...) sbf(study$x, study$y, sbfControl = control, ...)
+  with_corrections(corrections, do.call(with_options, fitting_arguments(options, tuning)))
+}
+
+describe_sbf <- function(filtered, study, new_x) {
+  state <- stream_state()
+  places <- function(names) match(names, names(study$x))
+  final <- filtered$control$functions$pred(filtered$fit, new_x[filtered$optVariables])
+  pred <- filtered$pred
+  list(
+    shown = list(results = filtered$results, selected = study$names[places(filtered$optVariables)]),
+    training = packed(filtered$control$index), held_out = packed(filtered$control$indexOut),
+    predictions = if (!is.null(pred$Resample)) {
+      packed_predictions(pred, rep(1, nrow(pred)), match(pred$Resample, names(filtered$control$index)), study$y)
+    },
+    kept = packed(lapply(filtered$variables, places)),
+    results = as.list(filtered$results), selected = places(filtered$optVariables),
+    final = c(packed_predictions(as_predictions(final), NULL, NULL, study$y), list(stream = state))
+  )
+}
+
+as_predictions <- function(found) if (is.data.frame(found)) found else data.frame(pred = found)
 
 describe_rfe <- function(profile, study, new_x) {
   state <- stream_state()
@@ -21,7 +66,7 @@ describe_rfe <- function(profile, study, new_x) {
   pred <- profile$pred
   ranks <- profile$variables
   selected <- study$names[match(profile$optVariables, names(x))]
-  final <- profile$control$functions$pred(profile$fit, new_x[profile$optVariables])
+  final <- as_predictions(profile$control$functions$pred(profile$fit, new_x[profile$optVariables]))
   list(
     shown = list(results = profile$results, selected = selected),
     training = packed(profile$control$index),
@@ -40,10 +85,12 @@ describe_rfe <- function(profile, study, new_x) {
   )
 }
 
-run_rfe <- function(data, stream, settings, new_data = data) noting_separation({
+run_selection <- function(data, stream, settings, new_data = data) noting_separation({
   attach_packages("caret")
   study <- read_study(data)
   start_stream(stream)
-  profile <- do.call(call_rfe, c(study[c("x", "y")], settings))
-  describe_rfe(profile, study, read_study(new_data)$x)
+  is_filter <- is.null(settings$sizes)
+  result <- do.call(if (is_filter) call_sbf else call_rfe, c(list(study), settings))
+  describe <- if (is_filter) describe_sbf else describe_rfe
+  with_corrections(settings$corrections, describe(result, study, read_study(new_data)$x))
 })

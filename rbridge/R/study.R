@@ -1,4 +1,4 @@
-# Data and resamples --------------------
+# Data and predictions --------------------
 
 # Safe names that sort as the real ones do, since caret breaks ties and deals folds in name order.
 alias <- function(names, prefix) {
@@ -15,7 +15,7 @@ as_column <- function(column) {
 dummies <- function(x, formula = ~.) {
   design <- model.matrix(formula, model.frame(formula, x, na.action = na.pass))
   frame <- as.data.frame(unname(design[, -1, drop = FALSE]))
-  structure(frame, origin = attr(design, "assign")[-1])
+  structure(frame, origin = attr(design, "assign")[-1], labels = colnames(design)[-1])
 }
 
 # The table's rows: from data.rds if they were copied there, and otherwise from the study's own
@@ -41,13 +41,18 @@ with_rows <- function(table) {
 }
 
 read_outcome <- function(data) {
+  if (!length(data$classes)) return(as.vector(data$y))
   classes <- alias(data$classes, "class")
   factor(classes[data$y + 1], classes)
 }
 
+model_frame <- function(data) {
+  as.data.frame(lapply(data$columns, as_column), col.names = paste0("c", seq_along(data$columns)))
+}
+
 # x and y under safe names, with the event as the first level. `names` are x's real names.
 read_study <- function(data) {
-  x <- as.data.frame(lapply(data$columns, as_column), col.names = paste0("c", seq_along(data$columns)))
+  x <- model_frame(data)
   if (!is.null(data$terms)) {
     terms <- vapply(data$terms, function(term) paste(names(x)[term], collapse = ":"), "")
     # Naming every variable first keeps the order in which the original formula met them.
@@ -55,45 +60,14 @@ read_study <- function(data) {
     x <- dummies(x, reformulate(c(sprintf("(%s) - (%s)", all, all), terms)))
   }
   names(x) <- alias(data$names, "v")
-  list(x = x, y = read_outcome(data), names = data$names)
+  list(x = x, y = read_outcome(data), names = data$names, weights = data$weights,
+       groups = data$groups)
 }
 
-numbered <- function(rows) {
-  setNames(lapply(rows, as.integer), paste0("Resample", formatC(seq_along(rows), width = 7, flag = "0")))
-}
-
-complements <- function(rows, y) lapply(rows, function(some) seq_along(y)[-some])
-
-# Resamples that caret is handed instead of drawing them: the user's own, or pairs.
-is_listed <- function(resampling) {
-  resampling$method %in% c("lpocv", "tlpocv") || any(c("index", "index_out") %in% names(resampling))
-}
-
-listed_resamples <- function(resampling, y) {
-  training <- resampling[["index"]]
-  held_out <- resampling[["index_out"]]
-  if (resampling$method == "lpocv") {
-    pairs <- expand.grid(other = which(y != levels(y)[1]), event = which(y == levels(y)[1]))
-    held_out <- Map(c, pairs$event, pairs$other)
-    if (length(held_out) > min(resampling$max_pairs, Inf)) {
-      held_out <- held_out[sort(sample.int(length(held_out), resampling$max_pairs))]
-    }
-  }
-  if (resampling$method == "tlpocv") held_out <- combn(length(y), 2, simplify = FALSE)
-  if (is.null(training)) training <- complements(held_out, y)
-  if (is.null(held_out)) held_out <- complements(training, y)
-  list(index = numbered(training), indexOut = numbered(held_out))
-}
-
-# The arguments that trainControl and rfeControl share.
-resampling_arguments <- function(resampling) {
-  arguments <- resampling[intersect(c("method", "number", "repeats", "p"), names(resampling))]
-  if (arguments$method %in% c("lpocv", "tlpocv")) arguments$method <- "cv"
-  arguments
-}
-
-summary_for <- function(metric) {
-  if (metric %in% c("ROC", "Sens", "Spec")) twoClassSummary else defaultSummary
+# One summary function that reports all the metrics of those named.
+summary_for <- function(summaries) {
+  functions <- lapply(summaries, getExportedValue, ns = "caret")
+  function(...) unlist(lapply(functions, function(summary) summary(...)))
 }
 
 packed <- function(rows) list(rows = unlist(rows, use.names = FALSE), sizes = lengths(rows))
@@ -101,8 +75,8 @@ packed <- function(rows) list(rows = unlist(rows, use.names = FALSE), sizes = le
 packed_predictions <- function(pred, candidate, resample, y) {
   list(
     candidate = candidate, resample = resample, row = pred$rowIndex,
-    class = match(pred$pred, levels(y)),
-    probabilities = if (all(levels(y) %in% names(pred))) as.matrix(pred[levels(y)])
+    predicted = if (is.factor(y)) match(pred$pred, levels(y)) - 1 else as.vector(pred$pred),
+    probabilities = if (is.factor(y) && all(levels(y) %in% names(pred))) as.matrix(pred[levels(y)])
   )
 }
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from circumflex.models.contract import Settings
 from circumflex.models.registry import find_method
 from circumflex.protocols.pereira.study import PereiraResult, Window
+from circumflex.rcompat.departures import Departure
 from circumflex.selection.ensemble import scoring
 from circumflex.selection.ensemble.select import EnsembleResult
 from circumflex.selection.ensemble.trials import ENSEMBLE
-from circumflex.training.departures import Departure
 from rbridge.replay import repeats, resampled
 from rbridge.replay.arguments import rowless_table, send_data, stream_argument
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
@@ -39,7 +40,7 @@ def _window_data(window: Window, replay: Replay, data_file: Path | None) -> Code
     cohort, script = window.cohort, replay.script
     if data_file is None:
         return send_data(script, cohort.data)
-    script.use("study", "corrections")
+    script.use("study", "resamples", "corrections")
     content = rowless_table(
         cohort.data.predictors, cohort.data.outcome, data_file, cohort.n_table_rows
     )
@@ -135,8 +136,9 @@ def _subset_arguments(result: EnsembleResult, classifier: str, size: int) -> dic
     corrections = {
         Departure.CONSTANT_COLUMN: method.scales_columns,
         Departure.ABSENT_LEVEL: method.factors == "own dummies",
-        Departure.DENSITY_FLOOR: bool(result.settings.parameters_of(classifier).get("usekernel")),
     }
+    plain = Settings(True, False, method.defaults)
+    corrections |= dict.fromkeys(method.departures(candidate[None], result.data, plain), True)
     tune = {
         "values": {
             each.name: each.kind(value)
@@ -203,7 +205,7 @@ def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Rep
         choose=settings.choose,
         **weights,
     )
-    classifier, size = result.model.learner.method_name, len(result.model.predictors)
+    classifier, size = result.model.learner.method.name, len(result.model.predictors)
     final = script.call(
         "final", "ensemble_final", *given, **_subset_arguments(result, classifier, size)
     )

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats, Ints
-from rbridge.report import Stage, compare
+from rbridge.report import Report, Stage, compare
 from rbridge.script import Script
 from rbridge.tolerances import limit
 
@@ -53,6 +54,23 @@ class Findings:
         agrees, sides = ours == theirs, (", ".join(ours), ", ".join(theirs))
         return self._add(
             Stage("selected features", what, agrees, len(theirs), float(not agrees), 0.0, *sides)
+        )
+
+    def report(self, versions: dict[str, str], warnings: tuple[str, ...] = ()) -> Report:
+        ties = (
+            f"{len(self.near_ties):,} pairs that R scores within twice the tolerance fell the "
+            "other way here (see .near_ties). Later stages are compared with R's order put in."
+        )
+        tie_columns = ["of", "candidate", "event_row", "other_row", "gap_in_R"]
+        return Report(
+            stages=tuple(self.stages),
+            fits_replayed=self.fits_replayed,
+            fits_in_all=self.fits_in_all,
+            taken_from_us=tuple(dict.fromkeys(self.taken_from_us)),
+            near_ties=pd.DataFrame(self.near_ties, columns=tie_columns),
+            notes=tuple(dict.fromkeys([ties] * bool(self.near_ties) + self.notes)),
+            warnings=warnings,
+            versions=versions,
         )
 
     def _add(self, stage: Stage) -> bool:

@@ -67,7 +67,7 @@ def _table_argument(cohort: Cohort, data_file: Path | None) -> dict[str, Any]:
 
 def _replay_cohort(study: GrassiResult, replay: Replay, data_file: Path | None) -> Code:
     script, cohort = replay.script, study.cohort
-    script.use("study", "corrections", "grassi")
+    script.use("study", "resamples", "corrections", "grassi")
     table = script.send("table", _table_argument(cohort, data_file))
     variable = script.call("cohort", "grassi_cohort", table, float(study.settings.max_missing))
 

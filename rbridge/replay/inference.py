@@ -14,7 +14,7 @@ from circumflex.training.result import TrainResult
 from rbridge.replay.arguments import stream_argument
 from rbridge.replay.findings import Answer, Findings, Replay, put_in
 from rbridge.replay.train import TrainReplay, replay_train
-from rbridge.script import Code
+from rbridge.script import Code, Script, call
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,14 @@ def _resampling(result: Interval | Comparison) -> dict[str, Any]:
     return {"n_boot": result.n_boot, "seed": result.start.resume()} if result.start else {}
 
 
+def _grouped_sizes(source: Roc | PairScores, script: Script) -> Code | None:
+    if isinstance(source, Roc) or source.groups is None:
+        return None
+    script.use("resamples")
+    classes = script.send("classes", 1.0 * ~source.is_event)
+    return call("independent_sizes", classes, script.send("groups", 1.0 * source.groups))
+
+
 def replay_interval(interval: Interval, replay: Replay, source: Source | None = None) -> None:
     script, known = replay.script, source or replay_source(interval.source, replay)
     variable = script.call(
@@ -107,6 +115,7 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
         level=interval.level,
         n_boot=interval.n_boot,
         stream=stream_argument(script, interval.start),
+        sizes=_grouped_sizes(interval.source, script),
     )
 
     def limits_of(source: PairScores) -> list[float]:

@@ -15,7 +15,7 @@ from rbridge.replay.arguments import resampling_argument, send_data, stream_argu
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
 from rbridge.replay.inference import replay_curve
 from rbridge.replay.resampled import compare_resamples
-from rbridge.replay.rfe import replay_rfe
+from rbridge.replay.rfe import replay_selection
 from rbridge.replay.train import replay_train
 from rbridge.script import Code
 from rbridge.tolerances import method_limit
@@ -43,7 +43,7 @@ def replay_repeated(repeated: RepeatedRfe, replay: Replay, data: Code | None = N
     fits_in_a_run = runs[0].evaluation.predictions.failures.size
     n_redone = int(min(len(runs), max(1, replay.max_fits / fits_in_a_run)))
     redone = sorted(RStream(1).sample(len(runs), n_redone).tolist())
-    variables = [replay_rfe(runs[i], replay.about(f"rfe run {i + 1}"), data) for i in redone]
+    variables = [replay_selection(runs[i], replay.about(f"rfe run {i + 1}"), data) for i in redone]
     given = [
         np.array([names.index(name) + 1 for name in run.opt_variables], np.int32)
         for i, run in enumerate(runs)
@@ -71,7 +71,7 @@ def replay_nested(
     nested: Nested, replay: Replay, data: Code | None = None, interval: Interval | None = None
 ) -> None:
     script, stated = replay.script, interval or nested.ci()
-    script.use("study", "train", "intervals", "repeats")
+    script.use("study", "resamples", "intervals", "repeats")
     variable = script.call(
         "nested",
         "nested_estimate",
@@ -115,7 +115,7 @@ def _replay_fold(nested: Nested, fold: int, replay: Replay) -> None:
     if isinstance(fit, TrainResult):
         variable = replay_train(fit, replay, new=new).variable
     else:
-        variable = replay_rfe(fit, replay, new=new)
+        variable = replay_selection(fit, replay, new=new)
 
     @replay.then
     def compare(answers: Answer, findings: Findings) -> None:
@@ -124,7 +124,7 @@ def _replay_fold(nested: Nested, fold: int, replay: Replay) -> None:
         if answer["final"]["probabilities"] is None:
             findings.taken_from_us.append("the outer folds' held-out probabilities")
             return
-        tolerance = method_limit(fit.model.learner.method_name, bool(answer["separated"][0]))
+        tolerance = method_limit(fit.model.learner.method.name, bool(answer["separated"][0]))
         findings.compare(
             "predictions",
             "of the fold's subjects",

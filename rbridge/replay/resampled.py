@@ -3,16 +3,24 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.inference.pairs import pair_outcomes
+from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Failure, Predictions
 from circumflex.resampling.resamples import Resamples
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import FittedModel
 from rbridge.replay.arguments import r_state
 from rbridge.replay.findings import Answer, Findings, positions
+from rbridge.tolerances import limit
+
+_LATER_STAGES_USE_RS = (
+    "This method's predictions may differ by more than the metrics' tolerance, so the metrics are "
+    "compared with R's predictions put in."
+)
 
 
 def compare_resamples(resamples: Resamples, answer: Answer, findings: Findings) -> bool:
@@ -54,53 +62,71 @@ def compare_predictions(
             "Some glm fits diverged. Those agree only if R's BLAS is OpenBLAS, as the managed R's "
             "is."
         )
-    adjusted, classes = Predictions._make(part.copy() for part in ours), theirs["class"] - 1
-    if theirs["probabilities"] is not None:
-        shares = theirs["probabilities"]
+    adjusted, where = Predictions._make(part.copy() for part in ours), (candidates, places)
+    is_loose = tolerance > limit("numeric")
+    if not evaluation.outcome.levels:
         findings.compare(
-            "predictions",
-            "held-out probabilities",
-            ours.probabilities[candidates, places],
-            shares,
-            tolerance,
+            "predictions", "held-out values", ours.predicted[where], theirs["predicted"], tolerance
         )
-        groups = candidates if evaluation.pooled else fits
-        yielding = _compare_order(
-            evaluation, (candidates, places), groups, shares[:, 0], tolerance, findings
+        if is_loose:
+            adjusted.predicted[where] = theirs["predicted"]
+            findings.notes.append(_LATER_STAGES_USE_RS)
+        return replace(evaluation, predictions=adjusted)
+    if theirs["probabilities"] is not None:
+        shares, groups = theirs["probabilities"], candidates if evaluation.pooled else fits
+        findings.compare(
+            "predictions", "held-out probabilities", ours.probabilities[where], shares, tolerance
         )
-        adjusted.probabilities[candidates[yielding], places[yielding]] = shares[yielding]
-    is_even = _is_even(ours.probabilities[candidates, places], tolerance)
-    fell_otherwise = is_even & (ours.predicted[candidates, places] != classes)
+        for level in _ranked_levels(evaluation):
+            yielding = _compare_order(
+                evaluation, level, where, groups, shares[:, level], tolerance, findings
+            )
+            adjusted.probabilities[candidates[yielding], places[yielding]] = shares[yielding]
+        if is_loose and "logLoss" in evaluation.scoring.names:
+            adjusted.probabilities[where] = shares
+            findings.notes.append(_LATER_STAGES_USE_RS)
+    is_even, classes = _is_even(ours.probabilities[where], tolerance), theirs["predicted"]
+    fell_otherwise = is_even & (ours.predicted[where] != classes)
     if fell_otherwise.any():
         adjusted.predicted[candidates[is_even], places[is_even]] = classes[is_even]
         findings.notes.append(
-            f"{fell_otherwise.sum():,} rows within the tolerance of probability 0.5 fell in the "
-            "other class; later stages use R's."
+            f"{fell_otherwise.sum():,} rows whose likeliest classes tie within the tolerance fell "
+            "in the other one; later stages use R's."
         )
-    findings.compare(
-        "predictions", "held-out classes", adjusted.predicted[candidates, places], classes
-    )
+    findings.compare("predictions", "held-out classes", adjusted.predicted[where], classes)
     return replace(evaluation, predictions=adjusted)
 
 
+def _ranked_levels(evaluation: Evaluation) -> range:
+    """The classes by whose probability a result orders rows."""
+    if "prAUC" in evaluation.scoring.names:
+        return range(len(evaluation.outcome.levels))
+    return range(evaluation.outcome.task == "two-class")
+
+
 def _is_even(probabilities: Floats, tolerance: float) -> Bools:
-    """Rows whose two classes nearly tie, which may fall either way as near-tied pairs do."""
-    return np.less(abs(probabilities[:, 0] - 0.5), tolerance)
+    """Rows whose two likeliest classes nearly tie. They may fall either way, as pairs do."""
+    second, first = np.sort(probabilities)[:, -2:].T
+    return np.asarray(first - second < 2 * tolerance)
 
 
 def _compare_order(
     evaluation: Evaluation,
+    level: int,
     where: tuple[Ints, Ints],
     groups: Ints,
     theirs: Floats,
     tolerance: float,
     findings: Findings,
 ) -> Ints:
-    """Compare how each event and non-event of one fit are ordered. Return the fits' rows to take
-    from R, because a near tie among them fell the other way."""
+    """Compare how one fit orders each row of a class against each other row. Return the fits' rows
+    to take from R, because a near tie among them fell the other way."""
     (candidates, places), held_out = where, evaluation.resamples.held_out
-    ours, rows = evaluation.predictions.probabilities[candidates, places, 0], held_out.rows[places]
-    is_event, order = evaluation.outcome.is_event[rows], np.argsort(groups, kind="stable")
+    ours, rows = (
+        evaluation.predictions.probabilities[candidates, places, level],
+        held_out.rows[places],
+    )
+    is_event, order = evaluation.outcome.codes[rows] == level, np.argsort(groups, kind="stable")
     n_pairs, n_reordered, yielding = 0, 0, [np.empty(0, np.int64)]
     for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         events, others = members[is_event[members], None], members[None, ~is_event[members]]
@@ -136,13 +162,24 @@ def _compare_order(
 def compare_final(
     model: FittedModel, data: Dataset, theirs: Answer, tolerance: float, findings: Findings
 ) -> None:
-    ours, classes = model.predict_table(data.predictors), theirs["class"] - 1
-    decided = ~_is_even(ours.probabilities[0], tolerance)
+    ours, predicted = model.predict_table(data.predictors), theirs["predicted"]
     if theirs["probabilities"] is not None:
         findings.compare(
             "final model", "probabilities", ours.probabilities, theirs["probabilities"], tolerance
         )
-    findings.compare("final model", "classes", ours.predicted[0, decided], classes[decided])
+    if model.outcome.levels:
+        decided = ~_is_even(ours.probabilities[0], tolerance)
+        findings.compare("final model", "classes", ours.predicted[0, decided], predicted[decided])
+    else:
+        findings.compare("final model", "values", ours.predicted[0], predicted, tolerance)
     findings.compare(
         "final model", "random stream afterwards", r_state(model.stream), theirs["stream"]
     )
+
+
+def columns_in_r(table: pd.DataFrame, scoring: Scoring, findings: Findings) -> list[str]:
+    """The columns of a table of results that R computes too."""
+    own = {metric.name + ending for metric in scoring.own for ending in ("", "SD", "Apparent")}
+    if own:
+        findings.taken_from_us.append("your own metrics, which are Python functions")
+    return [name for name in table.columns if name not in own]

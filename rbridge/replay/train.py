@@ -1,26 +1,32 @@
 """Replay a train call."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset
+from circumflex.errors import InputError
+from circumflex.rcompat.departures import Departure
 from circumflex.selection.rfe import RfeResult
-from circumflex.training.departures import Departure
+from circumflex.selection.sbf import SbfResult
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.result import TrainResult
 from circumflex.training.train import candidate_table, in_ascending_order, pick_winner
 from rbridge.replay import resampled
-from rbridge.replay.arguments import resampling_argument, send_data, stream_argument
+from rbridge.replay.arguments import (
+    OWN_METRIC,
+    frame_argument,
+    send_data,
+    stream_argument,
+    train_settings,
+)
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
-from rbridge.replay.rfe import rfe_settings
+from rbridge.replay.rfe import count_fits, selection_settings
 from rbridge.script import Code
-from rbridge.tolerances import method_limit
-
-_MODEL_CORRECTIONS = set(Departure) - {Departure.FACTOR_RANK, Departure.LAST_COLUMN}
+from rbridge.tolerances import limit, method_limit
 
 
 @dataclass
@@ -35,7 +41,11 @@ class TrainReplay:
     """Our predictions, and after `compare`, with R's order of near ties."""
 
     def tolerance(self, answer: Answer) -> float:
-        return method_limit(self.fit.call.learner.method_name, bool(answer["separated"][0]))
+        return method_limit(
+            self.fit.call.learner.method.name,
+            bool(answer["separated"][0]),
+            not self.fit.outcome.levels,
+        )
 
     def compare(self, answers: Answer, findings: Findings) -> None:
         fit, answer = self.fit, answers[self.variable.text]
@@ -47,7 +57,10 @@ class TrainReplay:
             findings.compare_names("on all rows", ours, selected)
         if not self._compare_plan(answer, findings):
             return
-        if len(fit.plan.resamples):
+        if fit.call.control.method == "oob":
+            findings.fits_replayed += fit.plan.n_fits
+            self._compare_metrics(answer, findings)
+        elif len(fit.plan.resamples):
             self.adjusted = resampled.compare_predictions(
                 fit.evaluation, answer["predictions"], tolerance, findings
             )
@@ -57,14 +70,16 @@ class TrainReplay:
 
     def _compare_plan(self, answer: Answer, findings: Findings) -> bool:
         plan, parameters = self.fit.plan, self.fit.call.learner.method.parameters
-        agrees = resampled.compare_resamples(plan.resamples, answer, findings)
+        is_oob = self.fit.call.control.method == "oob"
+        agrees = is_oob or resampled.compare_resamples(plan.resamples, answer, findings)
         if parameters:
             grid = np.column_stack([answer["grid"][parameter.name] for parameter in parameters])
             agrees &= findings.compare(
                 "grid", f"{len(plan.grid):,} candidates", plan.grid, grid, "numeric"
             )
         if plan.final_seed is not None:
-            seeds = np.append(plan.seeds, plan.final_seed)
+            apparent = np.empty(0) if plan.apparent_seeds is None else plan.apparent_seeds
+            seeds = np.concatenate([apparent, plan.seeds.ravel(), [plan.final_seed]])
             agrees &= findings.compare("seeds", f"{len(seeds):,} seeds", seeds, answer["seeds"])
         return agrees
 
@@ -79,24 +94,35 @@ class TrainReplay:
         if stated is None:
             findings.compare("metrics", "rows of results", len(fit.results), len(before), show=True)
             return
-        rows, names = positions(answer["result_rows"]), list(recomputed.columns)
+        rows = positions(answer["result_rows"])
+        names = resampled.columns_in_r(recomputed, fit.call.scoring, findings)
         ours = stated.reindex(columns=names)
         if len(rows):
             moved = ours.assign(
-                **{name: put_in(ours[name], before[name], after[name]) for name in before.columns}
+                **{
+                    name: put_in(ours[name], before[name], after[name])
+                    for name in before.columns.intersection(names)
+                }
             )
             theirs = np.column_stack([answer["results"][name] for name in names])
-            findings.compare(
-                "metrics", f"{len(rows):,} rows of results", moved.iloc[rows], theirs, "numeric"
-            )
+            allowed = limit("numeric")
+            if fit.evaluation.apparent is not None:  # R keeps none of those predictions to put in.
+                allowed = max(allowed, self.tolerance(answer))
+            what = f"{len(rows):,} rows of results"
+            findings.compare("metrics", what, moved.iloc[rows], theirs, allowed)
         if len(rows) < len(ours):
             rest = ours.index.difference(pd.Index(rows))
             what = f"{len(rest):,} rows of results, against our predictions"
-            findings.compare("metrics", what, ours.loc[rest], recomputed.loc[rest], "numeric")
+            findings.compare(
+                "metrics", what, ours.loc[rest], recomputed.loc[rest, names], "numeric"
+            )
             findings.taken_from_us.append("the metrics of sampled candidates, to choose among")
         if answer["by_resample"] is not None and not fit.evaluation.pooled:
-            scores = (each.scores[:, fit.winner].T for each in (fit.evaluation, self.adjusted))
-            by_resample = put_in(fit.resample[fit.evaluation.summary.names], *scores)
+            names = fit.call.scoring.caret_names
+            scores = (
+                each.scores[: len(names), fit.winner].T for each in (fit.evaluation, self.adjusted)
+            )
+            by_resample = put_in(fit.resample[names], *scores)
             findings.compare(
                 "metrics",
                 "the winner's, by resample",
@@ -135,48 +161,51 @@ def _results_as_drawn(fit: TrainResult) -> pd.DataFrame | None:
 
 
 def _selection_arguments(fit: TrainResult, replay: Replay) -> dict[str, Any]:
-    if not isinstance(fit.selection, RfeResult):
+    if fit.selection is None:
         return {}
-    n_fits = fit.selection.evaluation.predictions.failures.size + 1
-    return {"select": rfe_settings(replay.script, fit.selection), "selection_fits": n_fits}
+    if not isinstance(fit.selection, RfeResult | SbfResult) or fit.plan.apparent_seeds is not None:
+        raise InputError("R can redo select= only with Rfe or Sbf, and not under 'boot632'.")
+    settings = selection_settings(replay.script, fit.selection)
+    return {"select": settings, "selection_fits": count_fits(fit.selection) + 1}
+
+
+def _given_metrics(fit: TrainResult) -> pd.DataFrame:
+    """For R to choose from, where it does not compute them. Users' names never become code."""
+    table, metric = fit.evaluation.table(), fit.call.metric
+    if metric not in fit.call.scoring.caret_names:
+        table = table.filter([metric, f"{metric}SD"])
+        return table.set_axis([OWN_METRIC, f"{OWN_METRIC}SD"][: table.shape[1]], axis=1)
+    return table[resampled.columns_in_r(table, fit.call.scoring, Findings())]
 
 
 def replay_train(
-    fit: TrainResult, replay: Replay, data: Code | None = None, new: Dataset | None = None
+    fit: TrainResult,
+    replay: Replay,
+    data: Code | None = None,
+    new: Dataset | None = None,
+    importance: dict[str, bool] | None = None,
+    more: Sequence[Departure] = (),
 ) -> TrainReplay:
-    """`data` is R's own copy of the data, and `new` the rows that the final model is to predict."""
-    script, call, learner = replay.script, fit.call, fit.call.learner
+    """`data` is R's own copy of the data, and `new` the rows that the final model is to predict.
+
+    `importance` are the arguments of a call of varImp to add, and `more` its departures.
+    """
+    script = replay.script
     data = data or send_data(script, fit.data)
     selection = _selection_arguments(fit, replay)
     script.use(*["rfe"] * bool(selection), "train")
-    grid = call.tune_grid if learner.method.parameters else None
-    own_dummies = learner.method.factors == "own dummies"
     variable = script.call(
         "fit",
         "run_train",
         data,
         stream=stream_argument(script, fit.start),
-        method=learner.method_name,
-        metric=call.metric,
-        resampling=resampling_argument(script, call.control),
-        search=call.control.search,
-        rule=call.control.selection_function,
-        class_probs=learner.settings.class_probs,
-        tune_length=call.tune_length,
-        grid=None if grid is None else script.send("grid", _columns(grid)),
-        pre_process=learner.steps or None,
-        options=learner.settings.options or None,
-        corrections=[
-            each.name
-            for each in fit.departures
-            if each in _MODEL_CORRECTIONS and (own_dummies or each != Departure.ABSENT_LEVEL)
-        ]
-        or None,
+        settings=train_settings(script, fit.call, [*fit.departures, *more]),
         **selection,
         winner=fit.winner + 1,
-        given=script.send("metrics", _columns(fit.evaluation.table())),
+        given=script.send("metrics", frame_argument(_given_metrics(fit))),
         max_fits=replay.max_fits,
         new_data=new and send_data(script, new),
+        importance=importance,
     )
     n_resamples, n_candidates = len(fit.plan.resamples), len(fit.plan.grid)
     each_costs = n_candidates + selection.get("selection_fits", 0)
@@ -187,7 +216,3 @@ def replay_train(
     replayed = TrainReplay(fit, variable, is_whole, new or fit.data, fit.evaluation)
     replay.then(replayed.compare)
     return replayed
-
-
-def _columns(table: pd.DataFrame) -> dict[str, Floats]:
-    return {str(name): column.to_numpy(np.float64) for name, column in table.items()}

@@ -4,7 +4,8 @@ import pytest
 
 import circumflex as cx
 from circumflex.data.dataset import read_dataset
-from tests.support import assert_close, in_r
+from tests.support import assert_close
+from validation.plain_r import in_r
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import circumflex as cx
-from tests.support import assert_close, in_r
+from tests.support import assert_close
+from validation.plain_r import in_r
 
 
 @pytest.fixture

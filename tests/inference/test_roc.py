@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import circumflex as cx
-from circumflex.inference.metrics import TWO_CLASS
+from circumflex.inference.metrics import two_class
 from circumflex.models.contract import Predictions
-from tests.support import assert_close, assert_digits, assert_r_agrees, in_r
+from tests.support import assert_close, assert_digits, assert_r_agrees
+from validation.plain_r import in_r
 
 LABELS = [0] * 7 + [1] * 5
 A = cx.roc(LABELS, [1, 2, 3, 3, 5, 6, 8, 3, 6, 7, 9, 10])
@@ -119,9 +120,7 @@ def test_curves_with_different_gaps_are_paired_on_shared_rows_or_refused():
 def summarise(observed, predicted, scores, starts):
     shares = np.column_stack([scores, 1 - np.array(scores)])[None]
     predictions = Predictions(np.array([predicted], float), shares, np.zeros((1, 1), np.int8))
-    return TWO_CLASS.compute(np.array(observed, float), np.array(starts), predictions)[
-        :, 0
-    ].tolist()
+    return two_class(np.array(observed, float), np.array(starts), predictions)[:, 0].tolist()
 
 
 def test_sensitivity_and_specificity_follow_the_event():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import circumflex as cx
-from circumflex.models.forest.forest import Shuffles, grow_forest
-from circumflex.models.forest.layout import sample_of
+from circumflex.models.forest.forest import grow_forest
+from circumflex.models.forest.layout import Planting, Shuffles, sample_of
 from circumflex.preprocess.folds import Matrix, one_fold
 
 
@@ -22,8 +22,6 @@ def test_iris_forests_spend_rs_draws(iris, n_rows, shuffles, next_word, gini):
     matrix = Matrix(iris.iloc[:n_rows, :4].to_numpy().T, np.zeros(4, int), np.ones(4, bool))
     sample = sample_of(one_fold(matrix, np.arange(n_rows) // 50, 3), 0)
     stream = cx.RStream(1)
-    forest = grow_forest(
-        sample, 0, stream.state, n_trees=500, mtry=2, node_size=1, shuffles=shuffles
-    )
+    forest = grow_forest(sample, 0, stream.state, Planting(500, 2, 1, shuffles))
     assert stream.runif(1)[0] * 2**32 == next_word
     assert gini in (None, forest.sums.gini[0] / 500)

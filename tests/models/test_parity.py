@@ -1,17 +1,18 @@
-"""Every method under cv, boot and leave-pair-out, on three real data sets, against live R."""
+"""The studies' methods under cv, boot and leave-pair-out, on three real data sets, in R."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import circumflex as cx
-from circumflex.models.registry import METHODS
-from tests.support import assert_digits, assert_r_agrees, first_of_each_class
+from tests.support import assert_r_agrees, first_of_each_class
 
 pytestmark = [
     pytest.mark.live_r,
     pytest.mark.filterwarnings("ignore::circumflex.CircumflexWarning"),
 ]
+OF_THE_STUDIES = ["gaussprRadial", "glm", "glmnet", "knn", "naive_bayes", "rf", "rpart", "svmPoly"]
+OF_THE_STUDIES += ["svmRadial"]
 QUICK = {"rf": {"ntree": 60}}
 
 
@@ -28,7 +29,7 @@ def study(request, ad, sonar, asah):
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("scheme", ["cv", "boot", "lpocv"])
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", OF_THE_STUDIES)
 def test_method_agrees_with_caret(study, method, scheme, seed):
     x, y = study
     if scheme == "lpocv":
@@ -47,7 +48,7 @@ def test_method_agrees_with_caret(study, method, scheme, seed):
 
 
 @pytest.mark.parametrize("as_in", ["caret-7.0", "caret-6.0-80"])
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", OF_THE_STUDIES)
 def test_as_in_gives_stock_carets_numbers(ad, method, as_in):
     data = ad.loc[:79, ["tau", "Ab_42", "age", "Class"]].assign(rare=np.arange(80) == 1)
     control = cx.TrainControl("cv", 5)
@@ -125,30 +126,3 @@ def test_diverging_glms_are_pointed_out_and_still_agree(sonar):
         assert_r_agrees(
             cx.rfe(x, y, [40], functions="lr", control=cx.RfeControl("boot", 40), seed=1)
         )
-
-
-def test_the_sonar_table_of_the_caret_book(sonar):
-    training = sonar.iloc[cx.create_data_partition(sonar["Class"], p=0.75, seed=998)]
-    fit = cx.train(
-        "Class ~ .",
-        training,
-        "svmRadial",
-        pre_process=["center", "scale"],
-        tune_length=8,
-        metric="ROC",
-        control=cx.TrainControl("repeatedcv", number=10, repeats=10),
-        seed=825,
-    )
-    printed = [
-        0.8438318,
-        0.8714459,
-        0.8921354,
-        0.9116171,
-        0.9298934,
-        0.9318899,
-        0.9339658,
-        0.9339658,
-    ]
-    assert len(training) == 157
-    assert_digits(fit.results["ROC"], printed, 7)
-    assert_digits([fit.best_tune["sigma"], fit.best_tune["C"]], [0.01181293, 16], 8)

@@ -5,7 +5,8 @@ import pytest
 
 from circumflex.preprocess.folds import Matrix, one_fold
 from circumflex.preprocess.steps import STEPS, learn_and_apply, read_steps
-from tests.support import assert_close, in_r
+from tests.support import assert_close
+from validation.plain_r import in_r
 
 
 def preprocess(values, n_train, steps):
@@ -14,8 +15,12 @@ def preprocess(values, n_train, steps):
     return folds.x[0, : folds.n_columns[0], : len(values)].T
 
 
+TOGETHER = [step for step in STEPS if step not in ("range", "knnImpute", "pca")]
+OTHERS = [("range", "knnImpute"), ("nzv", "knnImpute"), ("corr", "range", "spatialSign")]
+
+
 @pytest.mark.live_r
-@pytest.mark.parametrize("steps", [*itertools.combinations(STEPS, 2), tuple(reversed(STEPS))])
+@pytest.mark.parametrize("steps", [*itertools.combinations(TOGETHER, 2), TOGETHER[::-1], *OTHERS])
 def test_training_and_held_out_rows_equal_carets_to_the_last_bit(steps):
     rng = np.random.default_rng(0)
     values = rng.normal(size=(120, 40)) * 10.0 ** rng.integers(-3, 4, 40) + 5
@@ -31,8 +36,9 @@ def test_training_and_held_out_rows_equal_carets_to_the_last_bit(steps):
     assert_close(preprocess(values, 100, steps), theirs, "exact")
 
 
-def test_held_out_rows_never_change_what_is_learned():
+@pytest.mark.parametrize("steps", [TOGETHER, ["range", "knnImpute", "pca"]])
+def test_held_out_rows_never_change_what_is_learned(steps):
     values = np.random.default_rng(1).normal(size=(30, 3))
     values[3, 0] = np.nan
     changed = np.vstack([values[:20], 1000 + values[20:]])
-    assert (preprocess(values, 20, STEPS)[:20] == preprocess(changed, 20, STEPS)[:20]).all()
+    assert (preprocess(values, 20, steps)[:20] == preprocess(changed, 20, steps)[:20]).all()

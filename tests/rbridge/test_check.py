@@ -52,7 +52,7 @@ def change_the_winner(fit):
 
 
 def nudge_the_final_model(fit):
-    fit.model.state["sigmoid"][1] += 1e-6
+    fit.model.state["sigmoid"][0, 1] += 1e-6
 
 
 @pytest.mark.parametrize("max_fits", [None, 2])

@@ -12,7 +12,8 @@ import circumflex as cx
 import rbridge
 from rbridge import environment, session
 from rbridge.script import Script
-from tests.support import assert_close, assert_r_agrees, in_r, simulated
+from tests.support import assert_close, assert_r_agrees, simulated
+from validation.plain_r import in_r
 
 pytestmark = pytest.mark.live_r
 

@@ -5,7 +5,7 @@ from numba import njit
 from circumflex.rcompat import summaries
 from circumflex.rcompat.collation import collated
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
-from tests.support import in_r
+from validation.plain_r import in_r
 
 pytestmark = pytest.mark.live_r
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import circumflex as cx
-from tests.support import in_r
+from validation.plain_r import in_r
 
 
 def test_uniforms_are_those_of_set_seed():

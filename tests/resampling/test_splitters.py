@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import circumflex as cx
-from tests.support import in_r
+from validation.plain_r import in_r
 
 Y20 = pd.Categorical(["b"] * 8 + ["a"] * 12, ["b", "a"])
 

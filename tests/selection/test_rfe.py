@@ -91,7 +91,7 @@ def test_logistic_rfe_keeps_the_users_own_names_for_text_and_aliased_columns(ad)
     )
     profile = cx.rfe(x, ad.Class, [3], functions="lr", control=THREE_FOLDS, seed=1)
     assert set(profile.opt_variables) == {"p-tau 181", "Genotype", "Ab_42"}
-    assert "largest |z|" in profile.departures[-1]
+    assert "largest score" in profile.departures[-1]
     assert len(profile.predict(x[profile.opt_variables])) == len(x)
     assert_r_agrees(profile)
 

@@ -6,17 +6,17 @@ import pandas as pd
 import pytest
 
 import circumflex as cx
-from circumflex.models.registry import METHODS
+from circumflex.models.registry import methods_for
 from tests.support import assert_close, simulated
 
 SAMPLES = Path(__file__).with_name("samples")
 
 
 @pytest.mark.parametrize("formula", [False, True])
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", methods_for("two-class"))
 def test_a_loaded_model_predicts_exactly_as_before(tmp_path, method, formula):
-    x, y = simulated(0)
-    x = x.assign(site=["a", "b"] * 20, one=1, x1=x.x1.mask(x.index < 2))
+    x, y = simulated(0, 120)
+    x = x.assign(site=["a", "b"] * 60, one=1, x1=x.x1.mask(x.index < 2))
     y = y.astype(bool)
     data = ["y ~ . + I(x0^2):site", x.join(y)] if formula else [x, y]
     steps, control = ["zv", "scale", "medianImpute"], cx.TrainControl("cv", 2)

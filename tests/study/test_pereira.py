@@ -9,7 +9,8 @@ import pytest
 import circumflex as cx
 from circumflex.study.file import read_study_file
 from rbridge import environment
-from tests.support import assert_close, assert_r_agrees, circumflex, in_r
+from tests.support import assert_close, assert_r_agrees, circumflex
+from validation.plain_r import in_r
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "pereira"
 SMALL = 'repeats = 3\nfolds = 3\nouter_folds = 3\nclassifiers = ["naive_bayes", "rpart"]\n'

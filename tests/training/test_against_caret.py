@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import circumflex as cx
-from tests.support import assert_close, assert_r_agrees, in_r, simulated
+from tests.support import assert_close, assert_r_agrees, simulated
+from validation.plain_r import in_r
 
 pytestmark = [
     pytest.mark.live_r,

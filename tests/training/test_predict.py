@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 import circumflex as cx
-from circumflex.models.registry import METHODS
+from circumflex.models.registry import methods_for
 from tests.support import simulated
 
 FOLDS = cx.TrainControl("cv", 4)
 
 
-@pytest.fixture(params=METHODS)
+@pytest.fixture(params=methods_for("two-class"))
 def method(request):
     return request.param
 
@@ -24,7 +24,7 @@ def train(request, method):
 
 
 def test_columns_are_matched_by_name_and_predictions_repeat(train):
-    x, y = simulated(0)
+    x, y = simulated(0, 64)
     fit = train(x, y)
     shuffled = x.iloc[:, ::-1].assign(extra="ignored").set_axis(x.index + 100)
     assert fit.predict(shuffled).tolist() == fit.predict(x).tolist()
@@ -38,7 +38,7 @@ def test_columns_are_matched_by_name_and_predictions_repeat(train):
 
 
 def test_an_incomplete_row_is_imputed_in_place_or_refused(train):
-    x, y = simulated(0)
+    x, y = simulated(0, 64)
     three = x[:3].assign(x1=[0.1, np.nan, 0.3])
     with pytest.raises(cx.InputError, match="'x1' has 1 missing values, first at position 1"):
         train(x, y).predict(three)
@@ -48,9 +48,13 @@ def test_an_incomplete_row_is_imputed_in_place_or_refused(train):
     )
 
 
-def test_a_rare_level_finishes_and_an_unseen_one_is_refused(train):
-    x, y = simulated(0)
-    x["site"] = pd.Categorical(["rare", *["a", "b", "b"] * 13], ["a", "b", "rare", "declared"])
+def test_a_rare_level_finishes_and_an_unseen_one_is_refused(train, method):
+    x, y = simulated(0, 64)
+    x["site"] = pd.Categorical(["rare", *["a", "b", "b"] * 21], ["a", "b", "rare", "declared"])
+    if method in ("lda", "qda"):  # As in R, they cannot take the dummy of a level without rows.
+        with pytest.raises(cx.FitError, match=r"within (the classes|a class)"):
+            train(x, y)
+        return
     fit = train(x, y)
     assert fit.resample["Accuracy"].notna().all()
     with pytest.raises(cx.InputError, match=r"'declared', never seen.*'a', 'b', 'rare'"):

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import circumflex as cx
-from circumflex.models.registry import METHODS
+from circumflex.inference.scoring import AREA_UNDER_ROC
+from circumflex.models.registry import methods_for
 from circumflex.training.rules import choose
 from tests.support import assert_digits, first_of_each_class, simulated
 
@@ -41,13 +42,18 @@ def test_leave_pair_out_and_pooled_areas_that_r_printed(ad):
 
 def test_the_rules_choose_the_rows_that_r_chooses():
     table = pd.DataFrame({"ROC": [0.80, 0.84, 0.85, 0.85], "ROCSD": [0.05, 0.05, 0.04, 0.01]})
-    assert [choose(table, "ROC", rule, 10) for rule in ("best", "oneSE", "tolerance")] == [2, 1, 1]
+    assert [choose(table, AREA_UNDER_ROC, rule, 10) for rule in ("best", "oneSE", "tolerance")] == [
+        2,
+        1,
+        1,
+    ]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", methods_for("two-class"))
 def test_one_and_two_workers_give_identical_results(method):
-    x, y = simulated(1, n_rows=24)
-    control = cx.TrainControl("lpocv", search="random")
+    x, y = simulated(1, n_rows=60)
+    search = "grid" if method == "gbm" else "random"
+    control = cx.TrainControl("lpocv", search=search, max_pairs=150)
     one, two = (cx.train(x, y, method, control=control, seed=3, n_jobs=n_jobs) for n_jobs in (1, 2))
     pd.testing.assert_frame_equal(one.results, two.results, check_exact=True)
     for ours, theirs in zip(one.evaluation.predictions, two.evaluation.predictions, strict=True):
@@ -55,10 +61,10 @@ def test_one_and_two_workers_give_identical_results(method):
 
 
 @settings(max_examples=15)
-@given(st.sampled_from(list(METHODS)), st.integers(0, 999))
+@given(st.sampled_from(methods_for("two-class")), st.integers(0, 999))
 def test_a_held_out_label_never_reaches_its_own_prediction(method, seed):
-    x, y = simulated(seed, n_rows=30, n_columns=12)
-    flipped = y.mask(y.index >= 28, 1 - y)
+    x, y = simulated(seed, n_rows=70, n_columns=12)
+    flipped = y.mask(y.index.isin([28, 29]), 1 - y)
     control = cx.TrainControl("cv", index_out=[[28, 29]], class_probs=True)
     grid = cx.train(x, y, method, control=FOLDS, tune_length=1, seed=1).best_tune
     with pytest.warns(match="lack a class") if y[28] == y[29] else np.errstate():

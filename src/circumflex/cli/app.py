@@ -37,6 +37,9 @@ OutcomeColumn = Annotated[str, Option(help="The column to predict.")]
 Event = Annotated[str | None, Option(help="The class that counts as positive.")]
 Check = Annotated[bool, Option("--check", help="Have R redo it.")]
 MaxFits = Annotated[int, Option(min=0, help="How many fits R redoes, beyond the winners'.")]
+Weights = Annotated[str | None, Option(help="The column of case weights.")]
+Seed = Annotated[int | None, Option(help="As R's set.seed.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Write over other results.")]
 Names = list[str] | None
 
 
@@ -47,16 +50,22 @@ def train(
     event: Event = None,
     method: Annotated[str, Option(help="A caret method, such as glm or svmRadial.")] = "rf",
     resampling: Annotated[
-        str, Option(help="boot, cv, repeatedcv, LOOCV, LGOCV or lpocv.")
+        str, Option(help="boot, boot632, cv, repeatedcv, LOOCV, LGOCV, lpocv or oob.")
     ] = "boot",
     number: Annotated[int | None, Option(help="Folds or resamples.")] = None,
     repeats: Annotated[int | None, Option(help="Rounds of repeatedcv.")] = None,
-    metric: Annotated[str | None, Option(help="Accuracy, Kappa, ROC, Sens or Spec.")] = None,
+    metric: Annotated[str | None, Option(help="One of caret's, such as ROC or RMSE.")] = None,
     search: Annotated[str, Option(help="grid or random.")] = "grid",
     tune_length: Annotated[int | None, Option(help="How many values to try.")] = None,
     pre_process: Annotated[Names, Option(help="Steps, such as center,scale.")] = None,
     exclude: Annotated[Names, Option(help="A column to leave out; can be repeated.")] = None,
-    seed: Annotated[int | None, Option(help="As R's set.seed.")] = None,
+    sampling: Annotated[str | None, Option(help="down, up or smote.")] = None,
+    weights: Weights = None,
+    groups: Annotated[
+        str | None, Option(help="A column of subjects or sites to keep whole.")
+    ] = None,
+    task: Annotated[str | None, Option(help="classification or regression, if in doubt.")] = None,
+    seed: Seed = None,
     as_in: Annotated[str | None, Option(help="caret-7.0 or caret-6.0-80, with its bugs.")] = None,
     jobs: Jobs = None,
     save: Annotated[Path | None, Option(help="Write the final model to this file.")] = None,
@@ -67,7 +76,7 @@ def train(
     import circumflex as cx
     from circumflex.data.labels import find_column
 
-    control = cx.TrainControl(resampling, number, repeats, search=search)
+    control = cx.TrainControl(resampling, number, repeats, search=search, sampling=sampling)
     table = cx.read_table(data)
     left_out = [find_column(name, table.columns) for name in [outcome, *(exclude or [])]]
     fit = cx.train(
@@ -78,7 +87,10 @@ def train(
         control=control,
         tune_length=tune_length,
         pre_process=[step.strip() for steps in pre_process or [] for step in steps.split(",")],
+        weights=weights,
+        groups=groups,
         event=event,
+        task=task,
         seed=seed,
         as_in=as_in,
         n_jobs=jobs,
@@ -90,7 +102,9 @@ def train(
         rows = fit.results.astype(object).where(fit.results.notna(), None).to_dict("records")
         print(json.dumps({"best_tune": fit.best_tune, "results": rows}))
         print(
-            f"The event is {fit.event!r}; {fit.start}.",
+            f"The event is {fit.event!r}; {fit.start}."
+            if fit.outcome.task == "two-class"
+            else f"A {fit.outcome.task} outcome; {fit.start}.",
             *fit.cautions,
             *fit.departures,
             file=sys.stderr,
@@ -112,14 +126,39 @@ def predict(
     model: Annotated[Path, Argument(help="A model saved by train --save, or a run's model.cxm.")],
     data: Annotated[Path, Argument(help="A table with the model's columns.")],
 ) -> None:
-    """Print each row's class and probabilities as CSV."""
+    """Print each row's value, or its class and probabilities, as CSV."""
     import circumflex as cx
     from circumflex.storage.files import csv_text
 
     saved, table = cx.load(model), cx.read_table(data)
-    predictions = saved.predict_proba(table).add_prefix("probability_")
-    predictions.insert(0, "prediction", saved.predict(table))
+    predictions = saved.predict(table).to_frame("prediction")
+    if saved.model.outcome.levels:
+        predictions = predictions.join(saved.predict_proba(table).add_prefix("probability_"))
     print(csv_text(predictions), end="")
+
+
+@app.command()
+def port(
+    saved: Annotated[Path, Argument(help="A caret train or rfe object, saved by saveRDS.")],
+    out: Annotated[Path, Option(help="The folder for the Python script.")],
+    data: Annotated[Path | None, Option(help="The table, if the object holds none.")] = None,
+    outcome: Annotated[str | None, Option(help="That table's outcome column.")] = None,
+    seed: Seed = None,
+    tune_grid: Annotated[Path | None, Option(help="A table of the grid, in R's order.")] = None,
+    weights: Weights = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Redo a saved caret analysis, compare with its numbers, and write it as a Python script."""
+    import circumflex as cx
+    import rbridge
+
+    grid = tune_grid and cx.read_table(tune_grid)
+    ported = rbridge.port(
+        saved, data=data, outcome=outcome, seed=seed, tune_grid=grid, weights=weights
+    )
+    script = ported.write(out, overwrite=overwrite)
+    print(f"{ported.result}\n\n{ported.report}\n\nThe script is {script}")
+    _exit(ported.report.ok)
 
 
 @app.command()
@@ -154,7 +193,7 @@ def run(
     check: Check = False,
     max_fits: MaxFits = 2000,
     jobs: Jobs = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Write over other results.")] = False,
+    overwrite: Overwrite = False,
     copy_data: Annotated[bool, Option("--copy-data", help="Copy the rows for analysis.R.")] = False,
 ) -> None:
     """Run a study, and write its report."""

@@ -8,12 +8,13 @@ every source file that uses this package.
 import functools
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,3 +56,21 @@ def inline(function: Function) -> Function:
     """Compile a helper into each of its callers: for the steps of an innermost loop."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(function, **options, **_COMMON))
+
+
+def by_class(helpers: Mapping[type, Function]) -> Function:
+    """Call the helper for the class of the first argument, a named tuple. Only it is compiled."""
+
+    def chosen(*arguments: Any) -> Any:
+        raise TypeError("Only kernels call this.")
+
+    @overload(chosen, jit_options={"_nrt": False, "forceinline": True})  # type: ignore[untyped-decorator]
+    def _implementation(*arguments: Any) -> Any:
+        target = helpers[arguments[0].instance_class]
+
+        def forward(*arguments: Any) -> Any:
+            return target(*arguments)
+
+        return forward
+
+    return cast(Function, chosen)

@@ -66,6 +66,7 @@ def prepare_cohort(
     frame = frame.astype({find_column(name, frame.columns): "category" for name in categorical})
     labelled = np.flatnonzero(frame[outcome].notna())
     labels = read_outcome(whole_labels(frame[outcome].iloc[labelled]), event)
+    labels.require_two_classes("The study")
     candidates = read_predictors(frame.drop(columns=[outcome, *named]))
     names = np.array(candidates.names)
     missing = np.isnan(candidates.values[:, labelled])

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Ints
+from circumflex.arrays import Floats, Ints
 from circumflex.data.design import expand
 from circumflex.data.formula import Formula, parse_formula
-from circumflex.data.frames import as_frame, has_column_names, require_same_rows
-from circumflex.data.outcome import Outcome, read_outcome
+from circumflex.data.frames import as_frame, as_series, has_column_names, require_same_rows
+from circumflex.data.labels import find_column, require_one_spelling
+from circumflex.data.outcome import Outcome, read_outcome, require_complete
 from circumflex.data.table import Column, Table, read_as, read_predictors
 from circumflex.errors import InputError, listing
 
@@ -51,6 +52,9 @@ class Dataset:
     variables: Table
     outcome: Outcome
     formula: Formula | None = None
+    weights: Floats | None = None
+    groups: Ints | None = None
+    """Rows of one group are never on both sides of a split. Numbered by first appearance."""
 
     @cached_property
     def predictors(self) -> Table:
@@ -68,31 +72,105 @@ class Dataset:
         return self.variables.n_rows
 
     def take(self, rows: Ints) -> "Dataset":
-        return replace(self, variables=self.variables.take(rows), outcome=self.outcome.take(rows))
+        return Dataset(
+            self.variables.take(rows),
+            self.outcome.take(rows),
+            self.formula,
+            None if self.weights is None else self.weights[rows],
+            None if self.groups is None else pd.factorize(self.groups[rows])[0],
+        )
 
     def select(self, names: Sequence[str]) -> "Dataset":
         """The same rows with only these predictors, in this order."""
-        return Dataset(self.predictors.select(names), self.outcome)
+        return replace(self, variables=self.predictors.select(names), formula=None)
 
     def describe(self) -> str:
-        counts = np.bincount(self.outcome.codes, minlength=len(self.outcome.levels))
+        outcome, rows = (
+            self.outcome,
+            f"{self.n_rows:,} {'weighted ' * (self.weights is not None)}rows",
+        )
+        if self.groups is not None:
+            rows += f" in {self.groups.max() + 1:,} groups"
+        predictors = f"{len(self.variables.columns):,} predictors"
+        if not outcome.levels:
+            return f"{rows}, {predictors}; a regression of {outcome.name!r}"
+        counts = np.bincount(outcome.codes, minlength=len(outcome.levels))
         classes = ", ".join(
-            f"{count:,} {level!r}" for level, count in zip(self.outcome.levels, counts, strict=True)
+            f"{count:,} {level!r}" for level, count in zip(outcome.levels, counts, strict=True)
         )
-        return (
-            f"{self.n_rows:,} rows ({classes}), {len(self.variables.columns):,} predictors; "
-            f"the event is {self.outcome.event!r}"
-        )
+        event = f"; the event is {outcome.event!r}" * (outcome.task == "two-class")
+        return f"{rows} ({classes}), {predictors}{event}"
 
 
-def read_dataset(x: Any, y: Any, event: object = None, task: str | None = None) -> Dataset:
-    """Check `x, y`, or a formula and its frame."""
+def read_dataset(
+    x: Any,
+    y: Any,
+    event: object = None,
+    task: str | None = None,
+    *,
+    weights: Any = None,
+    groups: Any = None,
+) -> Dataset:
+    """Check `x, y`, or a formula and its frame.
+
+    `weights` and `groups` have a value per row, or name a column, which is then no predictor.
+    """
     if y is None:
         raise InputError("Pass predictors and an outcome, or a formula and a frame.")
+    table = y if isinstance(x, str) else x
+    table, weights = _set_aside(table, weights, "weights")
+    table, groups = _set_aside(table, groups, "groups")
+    x, y = (x, table) if isinstance(x, str) else (table, y)
+    data = _read_rows(x, y, event, task)
+    return replace(
+        data,
+        weights=None if weights is None else _read_weights(weights),
+        groups=None if groups is None else _read_groups(groups),
+    )
+
+
+def read_two_classes(x: Any, y: Any, event: object, needed_by: str) -> Dataset:
+    data = read_dataset(x, y, event)
+    data.outcome.require_two_classes(needed_by)
+    return data
+
+
+def _set_aside(table: Any, given: Any, what: str) -> tuple[Any, "pd.Series[Any] | None"]:
+    if given is None:
+        return table, None
+    frame = as_frame(table)
+    if isinstance(given, str):
+        given = frame[find_column(given, frame.columns)]
+    values = as_series(given, what)
+    require_same_rows(
+        table if isinstance(table, pd.DataFrame) else frame.index, given, f"The data and {what}"
+    )
+    is_column = values.name in frame.columns and frame[values.name].tolist() == values.tolist()
+    return frame.drop(columns=values.name) if is_column else table, values
+
+
+def _read_weights(given: "pd.Series[Any]") -> Floats:
+    weights = Column("weights").read(given)
+    wrong = np.flatnonzero(~(weights > 0))
+    if len(wrong):
+        raise InputError(
+            f"weights must be above 0, but the one at position {wrong[0]} is {weights[wrong[0]]} "
+            f"({len(wrong):,} such in all). Drop the rows that should not count."
+        )
+    return weights
+
+
+def _read_groups(given: "pd.Series[Any]") -> Ints:
+    require_complete(given, "groups", "The column")
+    require_one_spelling(given, "groups")
+    return pd.factorize(given)[0]
+
+
+def _read_rows(x: Any, y: Any, event: object, task: str | None) -> Dataset:
     if isinstance(x, str):
         frame = as_frame(y)
         formula = parse_formula(x, list(frame.columns))
-        outcome = read_outcome(frame[formula.response], event, task)
+        outcome = read_outcome(formula.outcome(frame), event, task)
         return Dataset(read_predictors(formula.variables(frame)), outcome, formula)
     frame, outcome = as_frame(x), read_outcome(y, event, task)
     require_same_rows(x if isinstance(x, pd.DataFrame) else frame.index, y, "x and y")

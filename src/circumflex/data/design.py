@@ -11,10 +11,12 @@ from circumflex.data.table import Column, Table
 Coded = list[tuple[str, Floats]]
 
 
-def expand(table: Table, terms: Terms | None = None) -> tuple[Table, Ints]:
+def expand(
+    table: Table, terms: Terms | None = None, *, every_level: bool = False, sep: str = ""
+) -> tuple[Table, Ints]:
     """R's `model.matrix` without its intercept, and the term that each column comes from.
 
-    By default each column of `table` is one term.
+    By default each column of `table` is one term. `sep` stands between a factor and its level.
     """
     if terms is None:
         if not any(column.is_factor for column in table.columns):
@@ -23,31 +25,36 @@ def expand(table: Table, terms: Terms | None = None) -> tuple[Table, Ints]:
     coded: Coded = []
     origins: list[int] = []
     for position, term in enumerate(terms):
-        products = _term_columns(table, term, terms[:position])
+        products = _term_columns(table, term, None if every_level else terms[:position], sep)
         coded += products
         origins += [position] * len(products)
     columns = tuple(Column(name) for name in distinct_names([name for name, _ in coded]))
     return Table(columns, np.array([values for _, values in coded])), np.array(origins)
 
 
-def _term_columns(table: Table, term: tuple[int, ...], earlier: Terms) -> Coded:
+def _term_columns(table: Table, term: tuple[int, ...], earlier: Terms | None, sep: str) -> Coded:
+    """Without `earlier` terms to go by, every level gets a dummy."""
     products: Coded = [("", np.ones(table.n_rows))]
     for variable in term:
         rest = set(term) - {variable}
-        has_margin = not rest or any(rest <= set(other) for other in earlier)
+        has_margin = earlier is not None and (
+            not rest or any(rest <= set(other) for other in earlier)
+        )
         products = [
             (f"{so_far}:{name}" if so_far else name, product * values)
-            for name, values in _coded(table.columns[variable], table.values[variable], has_margin)
+            for name, values in _coded(
+                table.columns[variable], table.values[variable], has_margin, sep
+            )
             for so_far, product in products
         ]
     return products
 
 
-def _coded(column: Column, values: Floats, use_contrasts: bool) -> Coded:
+def _coded(column: Column, values: Floats, use_contrasts: bool, sep: str) -> Coded:
     if not column.is_factor:
         return [(column.name, values)]
     n_levels = len(column.levels)
-    suffixes, coding = list(column.levels), np.eye(n_levels)
+    suffixes, coding = [sep + level for level in column.levels], np.eye(n_levels)
     if use_contrasts and column.ordered:
         suffixes = [".L", ".Q", ".C", *(f"^{power}" for power in range(4, n_levels))]
         coding = _polynomial_contrasts(n_levels)

@@ -50,6 +50,13 @@ class Formula:
     expressions: tuple[str, ...]
     terms: Terms
     """For each term, the positions in `expressions` of the variables that it multiplies."""
+    left: str | None = None
+    """The expression that gives the outcome, unless that is the `response` column itself."""
+
+    def outcome(self, frame: pd.DataFrame) -> "pd.Series[Any]":
+        if self.left is None:
+            return frame[self.response]
+        return pd.Series(self._variable(self.left, frame), frame.index, name=self._name(self.left))
 
     def variables(self, frame: pd.DataFrame) -> pd.DataFrame:
         """R's model frame, without the response."""
@@ -93,6 +100,14 @@ class Formula:
         )
 
 
+def _is_expression(text: str) -> bool:
+    try:
+        ast.parse(text, mode="eval")
+    except SyntaxError:
+        return False
+    return True
+
+
 def parse_formula(text: str, names: Sequence[str]) -> Formula:
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
@@ -102,16 +117,18 @@ def parse_formula(text: str, names: Sequence[str]) -> Formula:
     def aliased(token: re.Match[str]) -> str:
         quoted, number, word, bracket = token.groups()
         if number or bracket or word == ".":
-            return token[0]
+            return token[0].replace("as.factor", "factor")
         name = quoted or word
         return aliases.get(name) or one_of(name, names, "column")
 
     left, _, right = (
         side.strip() for side in _TOKEN.sub(aliased, text).replace("^", "**").partition("~")
     )
-    if not _ALIAS.fullmatch(left) or not right or {"~", "|"} & set(right):
+    outcomes = {found[0] for found in _ALIAS.finditer(left)}
+    if len(outcomes) != 1 or not _is_expression(left) or not right or {"~", "|"} & set(right):
         raise InputError(f"A formula reads 'outcome ~ predictors', with one column left: {text!r}.")
-    others = [alias for alias in aliases.values() if alias != left]
+    outcome = outcomes.pop()
+    others = [alias for alias in aliases.values() if alias != outcome]
     try:
         parsed = DefaultFormulaParser().get_terms(
             right, context={"__formulaic_variables_available__": others}
@@ -128,8 +145,11 @@ def parse_formula(text: str, names: Sequence[str]) -> Formula:
         )
     products.remove(["1"])
     expressions = list(dict.fromkeys(each for product in products for each in product))
-    if any(re.search(rf"\b{left}\b", each) for each in expressions):
+    if any(re.search(rf"\b{outcome}\b", each) for each in expressions):
         raise InputError(f"The outcome is also among the predictors of {text!r}. Remove it there.")
     terms = [tuple(sorted(expressions.index(each) for each in product)) for product in products]
-    response = names[int(left.removeprefix("column"))]
-    return Formula(text, response, tuple(names), tuple(expressions), tuple(sorted(terms, key=len)))
+    response = names[int(outcome.removeprefix("column"))]
+    ordered = tuple(sorted(terms, key=len))
+    return Formula(
+        text, response, tuple(names), tuple(expressions), ordered, None if left == outcome else left
+    )

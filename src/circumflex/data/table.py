@@ -69,6 +69,19 @@ class Table:
         return Table(tuple(self.columns[i] for i in positions), self.values[positions])
 
 
+def as_pandas(table: Table, index: Any = None) -> pd.DataFrame:
+    """Numbers as floats, and factors as categoricals."""
+    cells = {
+        column.name: pd.Categorical.from_codes(
+            np.nan_to_num(values, nan=-1).astype(int), pd.Index(column.levels), column.ordered
+        )
+        if column.levels
+        else values
+        for column, values in zip(table.columns, table.values, strict=True)
+    }
+    return pd.DataFrame(cells, index)
+
+
 def read_predictors(frame: pd.DataFrame) -> Table:
     if frame.empty:
         rows, columns = frame.shape
@@ -117,14 +130,14 @@ def looks_like_identifier(cells: "pd.Series[Any]") -> bool:
 def some_rows(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
     """A stray word makes its column text, and that must not pass as a factor once its row goes."""
     for name, cells in frame.select_dtypes(["object", "string"]).items():
-        _require_no_stray_words(str(name), cells)
+        require_no_stray_words(str(name), cells)
     return frame.iloc[np.asarray(rows)]
 
 
-def _require_no_stray_words(name: str, cells: "pd.Series[Any]") -> None:
+def require_no_stray_words(name: str, cells: "pd.Series[Any]", fewest_numbers: int = 1) -> None:
     is_number = pd.to_numeric(cells, errors="coerce").notna().to_numpy()
     strays = np.flatnonzero(cells.notna().to_numpy() & ~is_number)
-    if 0 < len(strays) < is_number.sum():
+    if 0 < len(strays) < is_number.sum() and cells[is_number].nunique() >= fewest_numbers:
         raise InputError(
             f"Column {name!r} is mostly numbers, but has {cells.iloc[strays[0]]!r} at position "
             f"{strays[0]} ({len(strays):,} such cells in all). Replace those with numbers or "
@@ -134,7 +147,7 @@ def _require_no_stray_words(name: str, cells: "pd.Series[Any]") -> None:
 
 def _require_categories(name: str, cells: "pd.Series[Any]") -> None:
     """Refuse text that is more likely a mistyped measurement, or an identifier."""
-    _require_no_stray_words(name, cells)
+    require_no_stray_words(name, cells)
     if cells.nunique() > 10 and pd.to_numeric(cells, errors="coerce").count() == cells.count():
         raise InputError(
             f"Column {name!r} holds numbers as text. Convert it with pandas.to_numeric."

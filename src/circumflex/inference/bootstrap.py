@@ -5,14 +5,13 @@ A bootstrap is held as counts: how often each subject is drawn in each replicate
 
 import math
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from circumflex.arrays import Floats
+from circumflex.compiled.blas import one_blas_thread
 from circumflex.compiled.jit import kernel
 from circumflex.errors import InputError, UndefinedError, warn, whole_number
 from circumflex.inference.analytic import NORMAL, Placements, critical_value
@@ -21,7 +20,6 @@ from circumflex.rcompat.stream import RStream
 
 MAX_DRAWS = 2_000_000_000
 _DRAWS_AT_ONCE = 2_000_000
-_BLAS = ThreadpoolController()
 
 Tallies = NDArray[np.uint8]
 
@@ -31,11 +29,6 @@ class Counts(NamedTuple):
 
     events: Tallies
     others: Tallies
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    limited: AbstractContextManager[object] = _BLAS.limit(limits=1)
-    return limited
 
 
 def read_n_boot(n_boot: object, n_subjects: int) -> int:

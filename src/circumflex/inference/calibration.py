@@ -161,7 +161,7 @@ def calibrate(
     """
     kind = _METHODS[one_of(method, _METHODS, "calibration method")]
     if probabilities is None:
-        if not hasattr(y, "probabilities"):
+        if not hasattr(type(y), "probabilities"):
             raise InputError("Pass labels and probabilities, or a result of nested or train.")
         y, probabilities, event = y.outcome.labels(y.outcome.codes), y.probabilities, y.event
     curve, stream = roc(y, probabilities, event=event), open_stream(seed)

@@ -1,42 +1,29 @@
 """caret's summaries of held-out predictions.
 
 Candidates whose means are equal on paper are told apart by rounding in R, so each formula
-rounds as its R counterpart does.
+rounds as its R counterpart does. Each summary takes the observed values, where each resample starts
+and the predictions, and returns [metric, candidate, resample].
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.extended import extend, narrow
 from circumflex.compiled.jit import helper, inline, kernel
-from circumflex.errors import one_of
+from circumflex.inference.class_statistics import class_statistics
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
+from circumflex.rcompat.summaries import mean
 
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    maximize: bool = True
-
-
-@dataclass(frozen=True)
-class Summary:
-    metrics: tuple[Metric, ...]
-    needs_probabilities: bool
-    compute: Callable[[Floats, Ints, Predictions], Floats]
-    """(observed, where each resample starts, predictions) -> [metric, candidate, resample]"""
-
-    @property
-    def names(self) -> list[str]:
-        return [metric.name for metric in self.metrics]
+BY_CLASS = ["F1", "Sensitivity", "Specificity", "Pos Pred Value", "Neg Pred Value", "Precision"]
+BY_CLASS += ["Recall", "Detection Rate", "Balanced Accuracy"]
+LEAST_PROBABILITY = 1e-15
 
 
 @inline
-def _tabulate(observed: Floats, predicted: Floats, table: Ints) -> bool:
+def _tabulate(observed: Floats, predicted: Floats, table: Ints | Floats) -> bool:
     """Count rows by [observed, predicted] class. Return whether all have a prediction."""
     for truth in range(len(table)):
         for guess in range(len(table)):
@@ -117,14 +104,14 @@ def _fill_two_class(
             out[2, candidate, resample] = table[1, 1] / (n_rows - n_events)
 
 
-def _agreement(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+def agreement(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
     n_candidates, _, n_classes = predictions.probabilities.shape
     out = np.full((2, n_candidates, len(starts) - 1), np.nan)
     _fill_agreement(observed, starts, predictions.predicted, np.zeros((n_classes,) * 2, int), out)
     return out
 
 
-def _two_class(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+def two_class(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
     out = np.full((3, len(predictions.predicted), len(starts) - 1), np.nan)
     order = np.empty(len(observed), np.uint32)
     stack = np.empty(STACK_SIZE, np.int64)
@@ -133,11 +120,142 @@ def _two_class(observed: Floats, starts: Ints, predictions: Predictions) -> Floa
     return out
 
 
-AGREEMENT = Summary((Metric("Accuracy"), Metric("Kappa")), False, _agreement)
-TWO_CLASS = Summary((Metric("ROC"), Metric("Sens"), Metric("Spec")), True, _two_class)
-_BY_METRIC = {m.name: (m, summary) for summary in (AGREEMENT, TWO_CLASS) for m in summary.metrics}
+@kernel
+def _fill_counts(observed: Floats, starts: Ints, predicted: Floats, counts: Floats) -> None:
+    for resample in range(len(starts) - 1):
+        first, stop = starts[resample], starts[resample + 1]
+        if not _tabulate(observed[first:stop], predicted[first:stop], counts[resample]):
+            for level in range(counts.shape[1]):
+                counts[resample, level, level] = np.nan
 
 
-def find_metric(name: object) -> tuple[Metric, Summary]:
-    """A metric, and the summary that it is reported in."""
-    return _BY_METRIC[one_of(name, _BY_METRIC, "metric")]
+def count_classes(observed: Floats, starts: Ints, predicted: Floats, n_classes: int) -> Floats:
+    """[resample, observed, predicted]. A NaN marks a resample whose fit failed."""
+    counts = np.empty((len(starts) - 1, n_classes, n_classes))
+    _fill_counts(observed, starts, predicted, counts)
+    return counts
+
+
+def _by_class(
+    names: Sequence[str], observed: Floats, starts: Ints, predictions: Predictions
+) -> Floats:
+    """The first class's statistics if there are two classes, and otherwise their means."""
+    n_candidates, _, n_classes = predictions.probabilities.shape
+    out = np.empty((len(names), n_candidates, len(starts) - 1))
+    for candidate, predicted in enumerate(predictions.predicted):
+        found = class_statistics(count_classes(observed, starts, predicted, n_classes))
+        values = np.array([found[name] for name in names])[:, :, : 1 if n_classes == 2 else None]
+        out[:, candidate] = values.mean(axis=2, dtype=np.longdouble)
+    return out
+
+
+@helper
+def _precision_trapezoids(observed: Floats, scores: Floats, order: Ints) -> float:
+    """As MLmetrics measures it: from the first threshold on, not from a recall of 0."""
+    n_events = hits = 0
+    for value in observed:
+        n_events += value == 0
+    area, recall, precision = extend(0.0), 0.0, np.nan
+    for rank in range(len(scores) - 1, -1, -1):
+        hits += observed[order[rank]] == 0
+        if rank == 0 or scores[rank - 1] != scores[rank]:
+            next_recall, next_precision = hits / n_events, hits / (len(scores) - rank)
+            if not np.isnan(precision):
+                area = area + (next_recall - recall) * (precision + next_precision)
+            recall, precision = next_recall, next_precision
+    return narrow(area) / 2 if 0 < n_events < len(scores) else np.nan
+
+
+@kernel
+def _fill_areas(
+    observed: Floats, starts: Ints, scores: Floats, order: Ints, stack: Ints, out: Floats
+) -> None:
+    """The ROC and precision-recall areas of class 0 against the rest. Sorts `scores`."""
+    for resample in range(len(starts) - 1):
+        first, stop, n_events = starts[resample], starts[resample + 1], 0
+        if first == stop or np.isnan(scores[first]):
+            continue
+        for row in range(first, stop):
+            n_events += observed[row] == 0
+        quicksort(scores[first:stop], order, stack)
+        out[0, resample] = _trapezoids(observed[first:stop], scores[first:stop], order, n_events)
+        out[1, resample] = _precision_trapezoids(observed[first:stop], scores[first:stop], order)
+
+
+def _areas(observed: Floats, starts: Ints, predictions: Predictions, level: int) -> Floats:
+    out = np.full((len(predictions.predicted), 2, len(starts) - 1), np.nan)
+    scratch = np.empty(len(observed), np.uint32), np.empty(STACK_SIZE, np.int64)
+    for shares, areas in zip(predictions.probabilities, out, strict=True):
+        _fill_areas(observed - level, starts, shares[:, level].copy(), *scratch, areas)
+    return out.swapaxes(0, 1)
+
+
+@kernel
+def _fill_means(values: Floats, starts: Ints, out: Floats) -> None:
+    for candidate in range(len(values)):
+        for resample in range(len(starts) - 1):
+            out[candidate, resample] = mean(
+                values[candidate, starts[resample] : starts[resample + 1]]
+            )
+
+
+def _means(values: Floats, starts: Ints) -> Floats:
+    """From [candidate, row] to [candidate, resample]."""
+    out = np.empty((len(values), len(starts) - 1))
+    _fill_means(np.ascontiguousarray(values), starts, out)
+    return out
+
+
+def log_loss(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+    of_truth = predictions.probabilities[:, np.arange(len(observed)), observed.astype(int)]
+    return _means(-np.log(of_truth.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)), starts)[None]
+
+
+def precision_recall(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+    counted = _by_class(("Precision", "Recall", "F1"), observed, starts, predictions)
+    return np.concatenate([_areas(observed, starts, predictions, 0)[1:], counted])
+
+
+def multi_class_counts(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+    by_class = _by_class(BY_CLASS, observed, starts, predictions)
+    return np.concatenate([agreement(observed, starts, predictions), by_class])
+
+
+def multi_class(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+    levels = range(predictions.probabilities.shape[2])
+    areas = np.array([_areas(observed, starts, predictions, level) for level in levels])
+    with np.errstate(invalid="ignore"):
+        means = np.nansum(areas, axis=0) / np.count_nonzero(~np.isnan(areas), axis=0)
+    counted = multi_class_counts(observed, starts, predictions)
+    return np.concatenate([log_loss(observed, starts, predictions), means, counted])
+
+
+def errors(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+    """RMSE, the squared correlation and MAE. A constant has no correlation."""
+    gaps = predictions.predicted - observed
+    truth, guess = (
+        each - _means(each, starts).repeat(np.diff(starts), axis=1)
+        for each in (observed[None], predictions.predicted)
+    )
+    with np.errstate(invalid="ignore"):
+        spreads = _means(truth**2, starts) * _means(guess**2, starts)
+        explained = np.minimum(_means(truth * guess, starts) ** 2 / spreads, 1)
+    return np.array([np.sqrt(_means(gaps**2, starts)), explained, _means(abs(gaps), starts)])
+
+
+def out_of_bag_errors(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+    """Here Rsquared is the share of variance explained."""
+    squares = _means((predictions.predicted - observed) ** 2, starts)
+    return np.array([np.sqrt(squares), 1 - squares / observed.var()])
+
+
+def out_of_bag_agreement(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+    """Rows that were in every tree's sample are left out."""
+    out = np.full((2, len(predictions.predicted), 1), np.nan)
+    table = np.zeros((predictions.probabilities.shape[2],) * 2, int)
+    for candidate, predicted in enumerate(predictions.predicted):
+        voted, found = ~np.isnan(predicted), np.full((2, 1, 1), np.nan)
+        ends = np.array([0, voted.sum()])
+        _fill_agreement(observed[voted], ends, predicted[None, voted], table, found)
+        out[:, candidate] = found[:, 0]
+    return out

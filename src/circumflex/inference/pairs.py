@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from circumflex.arrays import Bools, Floats
+from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.labels import Label
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, one_of, share
@@ -20,6 +20,20 @@ from circumflex.inference.roc import Roc
 from circumflex.rcompat.stream import Seed, open_stream
 
 SENSITIVITIES = (0.95, 0.9, 0.85, 0.8, 0.75)
+
+
+def independent_sizes(is_event: Bools, groups: Ints | None) -> tuple[int, int]:
+    """The events and the non-events, counting those of one group as one."""
+    units = np.arange(len(is_event)) if groups is None else groups
+    return len(np.unique(units[is_event])), len(np.unique(units[~is_event]))
+
+
+def require_no_groups(groups: Ints | None, needed_by: str) -> None:
+    if groups is not None and len(np.unique(groups)) < len(groups):
+        raise UndefinedError(
+            f"{needed_by} takes rows as independent, and these come in groups. Keep one row of "
+            "each group, or use the default interval, which counts groups."
+        )
 
 
 def pair_outcomes(event_scores: Floats, other_scores: Floats) -> Floats:
@@ -42,6 +56,8 @@ class PairScores(Displayed):
     cautions: tuple[str, ...] = ()
     rounding: bool = False
     """Bootstraps sample as R did before 3.6, as the fit did."""
+    groups: Ints | None = None
+    """Each row's group, if rows are not independent."""
 
     @property
     def auc(self) -> float:
@@ -68,8 +84,10 @@ class PairScores(Displayed):
         level, placements = share(level, "level"), self.placements()
         n_events, n_others = self.matrix.shape
         if one_of(method, ("score", "bca"), "interval method") == "score":
-            limits = analytic.score_limits(self.auc, n_events, n_others, level)
+            sizes = independent_sizes(self.is_event, self.groups)
+            limits = analytic.score_limits(self.auc, *sizes, level)
             return Interval(*limits, method, level, self.auc, self)
+        require_no_groups(self.groups, "BCa")
         n_boot = bootstrap.read_n_boot(n_boot, n_events + n_others)
         stream = open_stream(seed, self.rounding)
         start = stream.snapshot()
@@ -92,6 +110,7 @@ class PairScores(Displayed):
         Grassi 2018, which rejects too often.
         """
         self._require_same_pairs(other)
+        require_no_groups(self.groups if other.groups is None else other.groups, "This test")
         difference, gaps = self.auc - other.auc, self.placements().minus(other.placements())
         if one_of(method, ("doubled", "grassi"), "test method") == "doubled":
             z = analytic.standardised(difference, math.sqrt(2 * gaps.variance()))
@@ -113,8 +132,9 @@ class PairScores(Displayed):
             raise InputError(f"members must be {len(self.is_event):,} booleans, one per row.")
         part = np.ix_(kept[self.is_event], kept[~self.is_event])
         arrays = self.matrix[part], self.event_scores[part], self.other_scores[part]
+        groups = None if self.groups is None else self.groups[kept]
         return PairScores(
-            *arrays, self.is_event[kept], self.event, None, self.cautions, self.rounding
+            *arrays, self.is_event[kept], self.event, None, self.cautions, self.rounding, groups
         )
 
     @property

@@ -1,7 +1,7 @@
 """What a method provides, and what it is handed."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
@@ -9,15 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circumflex.arrays import Floats, Ints
+from circumflex.data.dataset import Dataset
 from circumflex.errors import FitError
 from circumflex.preprocess.folds import Folds
+from circumflex.rcompat import twister
+from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 
 State = dict[str, NDArray[Any]]
 """A fitted model: named arrays, so that it can be stored without storing code."""
 
 Grid = dict[str, Floats | Ints]
-Task = Literal["two-class", "multi-class", "regression"]
+Options = Mapping[str, Any]
 
 
 class Failure(IntEnum):
@@ -34,6 +37,12 @@ class Failure(IntEnum):
     ABSENT_LEVEL = 7
     ONE_COLUMN = 8
     NO_CONVERGENCE = 9
+    CONSTANT_IN_CLASSES = 10
+    SINGULAR_CLASS = 11
+    CONSTANT_OUTCOME = 12
+    TOO_FEW_ROWS = 13
+    TOO_MANY_WEIGHTS = 14
+    RAISED = 15
 
     @property
     def message(self) -> str:
@@ -51,12 +60,26 @@ _MESSAGES = {
     Failure.ABSENT_LEVEL: "a held-out row has a level that the training rows lack",
     Failure.ONE_COLUMN: "the method needs at least two columns",
     Failure.NO_CONVERGENCE: "the solver did not converge",
+    Failure.CONSTANT_IN_CLASSES: "a column hardly varies within the classes (scale it, or drop it)",
+    Failure.SINGULAR_CLASS: "within a class, the columns are collinear or outnumber the rows",
+    Failure.CONSTANT_OUTCOME: "the outcome is constant in the training rows",
+    Failure.TOO_FEW_ROWS: "there are too few training rows for these settings",
+    Failure.TOO_MANY_WEIGHTS: "the network has more weights than MaxNWts allows",
+    Failure.RAISED: "the estimator raised an error",
 }
+
+
+class UnfitError(FitError):
+    """One fit failed. In a resample that is noted, and the run goes on."""
+
+    def __init__(self, failure: int, words: str = "") -> None:
+        super().__init__(f"The model could not be fitted: {words or Failure(failure).message}.")
+        self.failure = failure
 
 
 def raise_if_failed(failure: int) -> None:
     if failure > 0:
-        raise FitError(f"The model could not be fitted: {Failure(failure).message}.")
+        raise UnfitError(failure)
 
 
 class Predictions(NamedTuple):
@@ -78,6 +101,16 @@ class Predictions(NamedTuple):
             np.zeros((n_candidates, len(n_held)), np.int8),
         )
 
+    def part(self, candidate: int, fold: int, rows: slice) -> "Predictions":
+        """One candidate in one fold, on the same memory."""
+        one = slice(candidate, candidate + 1)
+        failures = self.failures[one, fold : fold + 1]
+        return Predictions(self.predicted[one, rows], self.probabilities[one, rows], failures)
+
+    def put(self, candidate: int, fold: int, rows: slice, found: "Predictions") -> None:
+        for place, values in zip(self.part(candidate, fold, rows), found, strict=True):
+            place[:] = values
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -85,16 +118,48 @@ class Settings:
 
     class_probs: bool
     rounding: bool
-    options: Mapping[str, int | bool]
+    options: Options
+    mixes_up_pairs: bool = False
+    """Couple four classes or more as kernlab does, with its pairs misplaced."""
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """A tuning parameter or an option, and the values that it may take."""
+
     name: str
     kind: type = float
     low: float = 0.0
     high: float = np.inf
     low_allowed: bool = False
+    default: float | None = None
+    choices: tuple[Any, ...] = ()
+    """If there are any, a candidate holds a position among them."""
+
+
+def flag(name: str, default: bool | None = None) -> Parameter:
+    return Parameter(name, bool, high=1, low_allowed=True, default=default)
+
+
+def silence(name: str) -> Parameter:
+    """R's switch for printing as it fits. Ported calls turn it off, and nothing here prints."""
+    return flag(name, False)
+
+
+def count(name: str, default: int) -> Parameter:
+    return Parameter(name, int, high=1_000_000, default=default)
+
+
+class Importance(NamedTuple):
+    values: Floats
+    """[column, measure]"""
+    by_class: bool = False
+    """There is a measure for each class, not one overall."""
+
+
+Score = Callable[[Folds, Floats, Ints, Settings, Predictions], None]
+Fit = Callable[[Folds, Floats, Settings, RStream], State]
+Predict = Callable[[State, Folds, Settings, RStream, Predictions], None]
 
 
 @dataclass(frozen=True)
@@ -108,26 +173,79 @@ class Method:
     """(all rows as one fold, tune length, whether the search is random, stream)"""
     simplest_first: tuple[tuple[str, bool], ...]
     """The parameters that settle a tie, each with whether smaller is simpler."""
-    score: Callable[[Folds, Floats, Ints, Settings, Predictions], None]
-    """Fit each candidate in each fold, from `seeds[fold, candidate]`, and fill in predictions."""
-    fit: Callable[[Folds, Floats, Settings, RStream], State]
+    score: Score
+    """Fit each candidate in each fold, from the start `seeds[fold, candidate]`, and predict."""
+    fit: Fit
     """Fit one candidate to one fold. The stream is left where R's fit leaves it."""
-    predict: Callable[[State, Folds, Settings, RStream, Predictions], None]
-    """Predict a fold that has only held-out rows."""
+    predict: Predict
+    """Predict the held-out rows of one fold."""
     effort: Callable[[int, int, int, Settings], float]
     """Rough nanoseconds of one fit, from (training rows, held-out rows, columns). Sizes blocks."""
-    options: Mapping[str, int | bool] = field(default_factory=dict)
-    """The method's own options, with their defaults."""
-    tasks: tuple[Task, ...] = ("two-class",)
-    factors: Literal["split", "levels", "own dummies", "dummies"] = "dummies"
+    options: tuple[Parameter, ...] = ()
+    takes_weights: bool = False
+    importance: Callable[[State], Importance | None] | None = None
+    """Its own measure, as caret's varImp reads it."""
+    gives_probabilities: bool = True
+    """If not, what stands in for them only ranks the rows."""
+    draws_in_any_prediction: bool = False
+    """R settles tied classes by lot even when it is asked only for probabilities."""
+    out_of_bag: Score | None = None
+    """As `score`, but each held-out row is a training row, predicted by the fits that lack it."""
+    departures: Callable[[Floats, Dataset, Settings], list[Departure]] = lambda *call: []
+    """Where its fits differ from R's on purpose, from (candidates, data, settings)."""
+    notes: Callable[[Floats, Settings], list[str]] = lambda *call: []
+    """What a user should know, from (outcome, settings)."""
+    factors: Literal["split", "levels", "own dummies", "all dummies", "dummies"] = "dummies"
     """In an x/y call: it splits on factors, the ordered ones as numbers; takes all by their levels;
-    codes them itself, after preprocessing; or needs numbers."""
+    codes them itself after preprocessing, by the levels in its training rows or by all levels; or
+    needs numbers."""
     grid_needs_imputing: bool = False
     """R builds the grid from rows with gaps, which this method cannot take."""
     scales_columns: bool = False
     """It standardises its input as kernlab does, which a constant column would switch off."""
     fit_numbers: Callable[[Floats], Ints] = lambda grid: np.arange(len(grid))
     """Which of caret's fits serves each candidate. It draws a seed per fit, not per candidate."""
+    origin: tuple[Callable[..., "Method"], tuple[Any, ...]] | None = None
+    """The call that made it, which is how it is pickled."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        assert self.origin is not None
+        return self.origin
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {option.name: option.default for option in self.options}
+
+
+def fold_by_fold(fit: Fit, predict: Predict, draws: bool = False) -> Score:
+    """`score` for a method whose fits share no work."""
+
+    def score(
+        folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions
+    ) -> None:
+        stream = RStream(1, "Rounding" if settings.rounding else "Rejection")
+        for fold, rows in enumerate(held_out_spans(folds)):
+            one = folds.only(fold)
+            for i, candidate in enumerate(grid if one.n_columns[0] else ()):
+                if draws:
+                    twister.restart(stream.state, seeds[fold, i])
+                try:
+                    state = fit(one, candidate, settings, stream)
+                    predict(state, one, settings, stream, out.part(i, fold, rows))
+                except UnfitError as error:
+                    out.failures[i, fold] = error.failure
+
+    return score
+
+
+def held_out_spans(folds: Folds) -> list[slice]:
+    """Where each fold's rows lie in `Predictions`."""
+    stops = folds.n_held.cumsum()
+    return list(map(slice, stops - folds.n_held, stops))
+
+
+def only_one_fit(grid: Floats) -> Ints:
+    return np.zeros(len(grid), np.int64)
 
 
 def no_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:

@@ -1,9 +1,11 @@
 """Predictors in the form that a method takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from circumflex.arrays import Floats
 from circumflex.data.design import expand
 from circumflex.data.table import Table
 from circumflex.errors import InputError
@@ -14,7 +16,17 @@ from circumflex.preprocess.steps import STEPS
 MAX_SPLIT_LEVELS = 53
 
 
-def encode(table: Table, method: Method) -> Matrix:
+def encode(table: Table, method: Method, weights: Floats | None = None) -> Matrix:
+    matrix = _encode(table, method)
+    return matrix if weights is None else replace(matrix, weights=weights)
+
+
+def column_names(table: Table, method: Method) -> list[str]:
+    """Of the columns that `encode` gives."""
+    return (table if method.factors in ("split", "levels") else expand(table)[0]).names
+
+
+def _encode(table: Table, method: Method) -> Matrix:
     is_number = np.array([not column.is_factor for column in table.columns])
     if method.factors == "split":
         return Matrix(table.values, np.array(_unordered_levels(table)), is_number)
@@ -24,7 +36,9 @@ def encode(table: Table, method: Method) -> Matrix:
         )
     dummies, origins = expand(table)
     numeric = is_number[origins] | (method.factors == "dummies")
-    return Matrix(dummies.values, np.zeros(len(origins), np.int64), numeric)
+    is_first_dummy = (np.diff(origins, prepend=-1) > 0) & ~numeric
+    n_levels = np.array([len(column.levels) for column in table.columns])[origins] * is_first_dummy
+    return Matrix(dummies.values, n_levels, numeric)
 
 
 def _unordered_levels(table: Table) -> list[int]:

@@ -18,14 +18,14 @@ _ROWS_AT_ONCE = 1024
 
 
 class Space(NamedTuple):
-    """A fold's scaling, and two matrices of [any row, training row]."""
+    """A fold's scaling, the outcome's last, and two matrices of [any row, training row]."""
 
     is_radial: bool
     centres: Floats
     scales: Floats
     lengths: Floats
     distances: Floats
-    """Squared distances for a radial kernel, and inner products for a polynomial one."""
+    """Squared distances for a radial kernel, and inner products for any other."""
     similarities: Floats
 
 
@@ -38,13 +38,13 @@ def space_for(folds: Folds, is_radial: bool = True) -> Space:
         )
     matrices = (aligned_zeros(n_rows, int(folds.n_train.max())) for _ in range(2))
     return Space(
-        is_radial, np.zeros(n_columns), np.ones(n_columns), aligned_zeros(n_rows), *matrices
+        is_radial, np.zeros(n_columns + 1), np.ones(n_columns + 1), aligned_zeros(n_rows), *matrices
     )
 
 
 @kernel
-def standardise(x: Floats, n_train: int, centres: Floats, scales: Floats) -> None:
-    """Scale all rows in place by the training rows. One constant column leaves all unscaled."""
+def standardise(x: Floats, n_train: int, centres: Floats, scales: Floats) -> bool:
+    """Scale all rows in place by the training rows, unless one column is constant. Say which."""
     any_constant = False
     for column in range(len(x)):
         any_constant |= is_constant(x[column, :n_train])
@@ -53,6 +53,7 @@ def standardise(x: Floats, n_train: int, centres: Floats, scales: Floats) -> Non
         centres[column], scales[column] = centre, scale
         for row in range(x.shape[1]):
             x[column, row] = (x[column, row] - centre) / scale
+    return not any_constant
 
 
 @inline
@@ -107,7 +108,10 @@ def measure(
 def place_fold(folds: Folds, fold: int, space: Space) -> bool:
     """Scale a fold and measure its distances. Return whether they are finite."""
     x, n_train = folds.x[fold, : folds.n_columns[fold]], folds.n_train[fold]
-    standardise(x, n_train, space.centres, space.scales)
+    is_scaled = standardise(x, n_train, space.centres, space.scales)
+    space.centres[-1], space.scales[-1] = 0.0, 1.0
+    if is_scaled and not folds.n_classes:
+        standardise(folds.y[fold : fold + 1], n_train, space.centres[-1:], space.scales[-1:])
     measure(
         x,
         n_train,
@@ -143,42 +147,30 @@ def polynomial_kernel(products: Floats, degree: int, scale: float, similarities:
 
 @kernel
 def apply_kernel(distances: Floats, parameters: Floats, similarities: Floats) -> None:
-    """The parameters are sigma, or else the degree and the scale."""
+    """The parameters are sigma, or the degree and the scale, or none for a linear kernel."""
     if len(parameters) == 1:
         radial_kernel(distances, parameters[0], similarities)
-    else:
+    elif len(parameters) == 2:
         polynomial_kernel(distances, int(parameters[0]), parameters[1], similarities)
-
-
-@inline
-def coupled(first: float) -> tuple[float, float]:
-    """(first, 1 - first), with the rounding of kernlab's pairwise coupling.
-
-    kernlab solves the linear system of Wu, Lin and Weng 2004 even for two classes. Its rounding
-    decides which nearly equal probabilities tie, so this is the same elimination.
-    """
-    second = 1 - first
-    cross = -second * first
-    pivot, pivot_side = first * first - cross, -cross
-    other, other_side = cross - second * second, -second * second
-    if abs(other) > abs(pivot):
-        pivot, pivot_side, other, other_side = other, other_side, pivot, pivot_side
-    ratio = other * (1 / pivot)
-    multiplier = (other_side - ratio * pivot_side) / (1 - ratio)
-    second = (pivot_side - multiplier) / pivot
-    return 1 - second, second
+    else:
+        for row in range(len(distances)):
+            for start in range(0, distances.shape[1], WIDTH):
+                store(similarities[row], start, load(distances[row], start))
 
 
 def stored_expansion(
     folds: Folds, space: Space, weights: Floats, parameters: Floats
 ) -> dict[str, Floats]:
-    """What `expansion_at` needs: the scaling, and the training rows that carry weight."""
-    n_columns, used = folds.n_columns[0], np.flatnonzero(weights[: folds.n_train[0]])
+    """What `expansion_at` needs: the scaling, and the training rows that carry weight.
+
+    `weights` is [expansion, training row].
+    """
+    n_columns, used = folds.n_columns[0], np.flatnonzero(weights[:, : folds.n_train[0]].any(axis=0))
     rows = aligned_zeros(n_columns, len(used))
     rows[:, : len(used)] = folds.x[0][:n_columns, used]
     return {
         "rows": rows,
-        "weights": weights[used],
+        "weights": weights[:, used],
         "centres": space.centres[:n_columns],
         "scales": space.scales[:n_columns],
         "kernel": parameters,
@@ -186,19 +178,18 @@ def stored_expansion(
 
 
 def expansion_at(state: dict[str, Floats], folds: Folds) -> Floats:
-    """The weighted sum of kernel values between the stored rows and each new row."""
+    """[new row, expansion]: the weighted sums of kernel values with the stored rows."""
     rows, weights = state["rows"], state["weights"]
-    new = folds.x[0, : len(rows), : folds.n_held[0]]
+    n_used, new = weights.shape[1], folds.held_out()
     points = (new - state["centres"][:, None]) / state["scales"][:, None]
-    sums = np.empty(points.shape[1])
+    sums = np.empty((points.shape[1], len(weights)))
     for start in range(0, len(sums), _ROWS_AT_ONCE):
         some = np.ascontiguousarray(points[:, start : start + _ROWS_AT_ONCE])
-        values = aligned_zeros(some.shape[1], len(weights))
-        measure(
-            rows, len(weights), some, len(state["kernel"]) == 1, aligned_zeros(len(weights)), values
-        )
+        values = aligned_zeros(some.shape[1], n_used)
+        measure(rows, n_used, some, len(state["kernel"]) == 1, aligned_zeros(n_used), values)
         apply_kernel(values, state["kernel"], values)
-        sums[start : start + _ROWS_AT_ONCE] = (values[:, : len(weights)] * weights).sum(axis=1)
+        for place, each in enumerate(weights):
+            sums[start : start + _ROWS_AT_ONCE, place] = (values[:, :n_used] * each).sum(axis=1)
     return sums
 
 

@@ -1,4 +1,4 @@
-"""knn: caret's knn3, with its rule for neighbours that tie and its draws for split votes."""
+"""knn: caret's knn3 and knnreg, with their rule for tied neighbours and their draws."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ class Neighbours(NamedTuple):
     """A list of training rows, nearest first."""
 
     distances: Floats
-    classes: Ints
+    outcomes: Floats
 
 
 class Work(NamedTuple):
@@ -39,7 +39,7 @@ class Work(NamedTuple):
 
 
 def _work(n_rows: int) -> Work:
-    lists = (Neighbours(np.empty(2 * n_rows + 4), np.zeros(2 * n_rows + 4, int)) for _ in range(2))
+    lists = (Neighbours(np.empty(2 * n_rows + 4), np.zeros(2 * n_rows + 4)) for _ in range(2))
     return Work(aligned_zeros(n_rows), *lists)
 
 
@@ -67,9 +67,9 @@ def _find_voters(distances: Floats, y: Floats, k: int, found: Neighbours) -> int
         if distances[row] <= listed[k - 1] * FUZZ:
             place = min(size, row)
             while place > 0 and listed[place - 1] > distances[row]:
-                listed[place], found.classes[place] = listed[place - 1], found.classes[place - 1]
+                listed[place], found.outcomes[place] = listed[place - 1], found.outcomes[place - 1]
                 place -= 1
-            listed[place], found.classes[place] = distances[row], int(y[row])
+            listed[place], found.outcomes[place] = distances[row], y[row]
             size += listed[size] <= listed[k - 1]
             listed[size] = EMPTY
     n_voters = k
@@ -79,7 +79,15 @@ def _find_voters(distances: Floats, y: Floats, k: int, found: Neighbours) -> int
 
 
 @helper
-def _vote(classes: Ints, shares: Floats) -> None:
+def _average(values: Floats) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total / len(values)
+
+
+@helper
+def _vote(classes: Floats, shares: Floats) -> None:
     for level in range(len(shares)):
         votes = 0
         for voter in classes:
@@ -89,9 +97,12 @@ def _vote(classes: Ints, shares: Floats) -> None:
 
 @kernel
 def _share_votes(
-    x: Floats, y: Floats, points: Floats, ks: Ints, work: Work, shares: Floats
+    x: Floats, y: Floats, points: Floats, ks: Ints, work: Work, start: int, out: Predictions
 ) -> None:
-    """Fill `shares[candidate, point]`. One search serves every k that has no tie at its edge."""
+    """Fill in the shares, or a regression's means, from the row `start` on.
+
+    One search serves every k that has no tie at its edge.
+    """
     widest = 0
     for k in ks:
         widest = max(widest, min(k + 1, len(y)))
@@ -105,7 +116,9 @@ def _share_votes(
             if k < len(y) and voters.distances[k] <= voters.distances[k - 1] * FUZZ:
                 voters = work.retried
                 k = _find_voters(work.distances, y, k, voters)
-            _vote(voters.classes[:k], shares[candidate, point])
+            _vote(voters.outcomes[:k], out.probabilities[candidate, start + point])
+            if not out.probabilities.shape[2]:
+                out.predicted[candidate, start + point] = _average(voters.outcomes[:k])
 
 
 @helper
@@ -130,7 +143,7 @@ def _elect(shares: Floats, state: twister.State, seed: int, predicted: Floats) -
         choice = 0
         if n_top > 1:
             if seed:
-                twister.set_seed(state, seed)
+                twister.restart(state, seed)
             twister.skip(state, idle_draws)
             choice, seed, idle_draws = twister.draw_index(state, n_top), 0, 0
         for level in range(shares.shape[1]):
@@ -138,6 +151,7 @@ def _elect(shares: Floats, state: twister.State, seed: int, predicted: Floats) -
                 if choice == 0:
                     predicted[row] = level
                 choice -= 1
+    twister.skip(state, 0 if seed else idle_draws)
 
 
 @kernel
@@ -149,7 +163,7 @@ def _score_folds(
         n_train, stop = folds.n_train[fold], start + folds.n_held[fold]
         x = folds.x[fold, : folds.n_columns[fold]]
         points = x[:, n_train : n_train + stop - start]
-        _share_votes(x, folds.y[fold, :n_train], points, ks, work, out.probabilities[:, start:])
+        _share_votes(x, folds.y[fold, :n_train], points, ks, work, start, out)
         for candidate in range(len(ks)):
             shares, predicted = out.probabilities[candidate, start:stop], out.predicted[candidate]
             _elect(shares, state, seeds[fold, candidate], predicted[start:stop])
@@ -172,8 +186,8 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    x, points = state["x"], folds.x[0, : folds.n_columns[0], : folds.n_held[0]]
-    _share_votes(x, state["y"], points, state["k"], _work(x.shape[1]), out.probabilities)
+    x, points = state["x"], folds.held_out()
+    _share_votes(x, state["y"], points, state["k"], _work(x.shape[1]), 0, out)
     _elect(out.probabilities[0], stream.state, 0, out.predicted[0])
 
 
@@ -195,5 +209,6 @@ KNN = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
+    draws_in_any_prediction=True,
     effort=lambda n_train, n_held, n_columns, settings: n_train * n_held * (1 + n_columns / 40),
 )

@@ -16,9 +16,11 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    flag,
     raise_if_failed,
 )
 from circumflex.preprocess.folds import Folds
+from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import mean, standard_deviation
@@ -233,7 +235,7 @@ NAIVE_BAYES = Method(
     label="Naive Bayes",
     parameters=(
         Parameter("laplace", low_allowed=True),
-        Parameter("usekernel", bool, high=1, low_allowed=True),
+        flag("usekernel"),
         Parameter("adjust"),
     ),
     grid=_grid,
@@ -242,5 +244,6 @@ NAIVE_BAYES = Method(
     fit=_fit,
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: n_columns * (10_000.0 + 20 * n_train),
+    departures=lambda grid, *rest: [Departure.DENSITY_FLOOR] * bool(grid[:, 1].any()),
     factors="levels",
 )

@@ -48,12 +48,17 @@ def _nearest(table: Table, rows: Ints, count: int) -> Ints:
         for factor, values in zip(is_factor, table.values, strict=True)
     ]
     x = table.take(rows).values / np.array(scales)[:, None]
-    distances = np.empty(len(rows))
+    return np.asarray(rows[nearest_rows(x, is_factor, count)])
+
+
+def nearest_rows(x: Floats, is_factor: Ints, count: int) -> Ints:
+    """[row, rank]. Distances that are equal but for rounding go to the earlier row."""
+    x, distances = np.ascontiguousarray(x), np.empty(x.shape[1])
     nearest = []
-    for row in range(len(rows)):
+    for row in range(x.shape[1]):
         _fill_distances(x, is_factor, row, distances)
         nearest.append(np.argsort(distances.astype(np.float32), kind="stable")[:count])
-    return np.asarray(rows[np.array(nearest)])
+    return np.array(nearest)
 
 
 def smote(data: Dataset, stream: RStream) -> Dataset:

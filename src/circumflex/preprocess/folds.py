@@ -21,15 +21,39 @@ class Folds(NamedTuple):
     """[fold, column, row]. Only the first `n_columns[fold]` columns are in use."""
     y: Floats
     """[fold, row]: the class code or the value of each training row."""
+    weights: Floats
+    """[fold, row]: the case weight of each training row."""
     n_train: Ints
     n_held: Ints
     n_columns: Ints
     n_levels: Ints
-    """[fold, column]: the levels of an unordered factor, and 0 for any other column."""
+    """[fold, column]: the levels of a factor that is whole or whose dummies start here, or 0."""
     numeric: Bools
     """[fold, column]: whether preprocessing applies to the column."""
+    source: Ints
+    """[fold, column]: its position before preprocessing, or -k for the k-th component."""
     n_classes: int
     """0 in a regression."""
+
+    def in_use(self) -> Bools:
+        """[fold, column]"""
+        return np.arange(self.x.shape[1]) < self.n_columns[:, None]
+
+    def in_training(self) -> Bools:
+        """[fold, row]"""
+        return np.arange(self.x.shape[2]) < self.n_train[:, None]
+
+    def only(self, fold: int) -> "Folds":
+        """A block of one fold, on the same memory."""
+        return Folds._make([*(part[fold : fold + 1] for part in self[:-1]), self.n_classes])
+
+    def training(self) -> tuple[Floats, Floats]:
+        """The first fold's training rows as [column, row], and their outcome."""
+        return self.x[0, : self.n_columns[0], : self.n_train[0]], self.y[0, : self.n_train[0]]
+
+    def held_out(self) -> Floats:
+        """The first fold's held-out rows, as [column, row]."""
+        return self.x[0, : self.n_columns[0], self.n_train[0] : self.n_train[0] + self.n_held[0]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +63,8 @@ class Matrix:
     values: Floats = field(repr=False)
     n_levels: Ints
     numeric: Bools
+    weights: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+    """Of the rows; none if all count alike."""
 
 
 def gather(
@@ -57,7 +83,9 @@ def gather(
     folds = _empty(matrix, n_classes, n_train, n_held)
     rows = np.empty(folds.x.shape[2], np.int64)
     is_held = np.zeros(resamples.n_rows, np.bool_)
-    _fill(folds, matrix.values, y, listed, held_out.rows, held_starts, rows, is_held)
+    _fill(
+        folds, matrix.values, y, matrix.weights, listed, held_out.rows, held_starts, rows, is_held
+    )
     return folds
 
 
@@ -67,6 +95,7 @@ def one_fold(matrix: Matrix, y: Floats, n_classes: int) -> Folds:
     folds = _empty(matrix, n_classes, np.array([len(y)]), np.array([n_rows - len(y)]))
     folds.x[0, :, :n_rows] = matrix.values
     folds.y[0, : len(y)] = y
+    folds.weights[0, : len(y)] = matrix.weights[: len(y)] if len(matrix.weights) else 1.0
     return folds
 
 
@@ -77,11 +106,13 @@ def _empty(matrix: Matrix, n_classes: int, n_train: Ints, n_held: Ints) -> Folds
     return Folds(
         x=aligned_zeros(n_folds, n_columns, n_rows),
         y=aligned_zeros(n_folds, n_rows),
+        weights=aligned_zeros(n_folds, n_rows),
         n_train=n_train,
         n_held=n_held,
         n_columns=np.full(n_folds, n_columns),
         n_levels=matrix.n_levels[None].repeat(n_folds, axis=0),
         numeric=matrix.numeric[None].repeat(n_folds, axis=0),
+        source=np.arange(n_columns)[None].repeat(n_folds, axis=0),
         n_classes=n_classes,
     )
 
@@ -103,6 +134,7 @@ def _fill(
     folds: Folds,
     values: Floats,
     y: Floats,
+    weights: Floats,
     listed: Ints,
     held_rows: Ints,
     held_starts: Ints,
@@ -123,6 +155,7 @@ def _fill(
             rows[n_train + i] = held[i]
         for i in range(n_train):
             folds.y[fold, i] = y[rows[i]]
+            folds.weights[fold, i] = weights[rows[i]] if len(weights) else 1.0
         for column in range(len(values)):
             for i in range(n_train + len(held)):
                 folds.x[fold, column, i] = values[column, np.uint64(rows[i])]

@@ -10,7 +10,7 @@ STACK_SIZE = 64
 
 
 @inline
-def _swap(values: Floats, order: Ints, i: int, j: int) -> None:
+def swap(values: Floats, order: Ints, i: int, j: int) -> None:
     values[i], values[j] = values[j], values[i]
     order[i], order[j] = order[j], order[i]
 
@@ -22,11 +22,11 @@ def _partition(
     """Split a range around a median of three; return the lower end and the upper start."""
     slot = first + int((last - first) * fraction)
     if values[first] > values[slot]:
-        _swap(values, order, first, slot)
+        swap(values, order, first, slot)
     if values[last] < values[slot]:
-        _swap(values, order, last, slot)
+        swap(values, order, last, slot)
         if values[first] > values[slot]:
-            _swap(values, order, first, slot)
+            swap(values, order, first, slot)
     pivot, left, right = values[slot], first, last
     while True:
         right -= 1
@@ -37,15 +37,15 @@ def _partition(
             left += 1
         if left > right:
             return right, left
-        _swap(values, order, left, right)
+        swap(values, order, left, right)
 
 
 @helper
-def _insertion_sort(values: Floats, order: Ints, first: int, last: int) -> None:
+def insertion_sort(values: Floats, order: Ints, first: int, last: int) -> None:
     for entering in range(first + 1, last + 1):
         place = entering
         while place > first and values[place - 1] > values[place]:
-            _swap(values, order, place - 1, place)
+            swap(values, order, place - 1, place)
             place -= 1
 
 
@@ -68,7 +68,7 @@ def quicksort(values: Floats, order: Ints, stack: Ints) -> None:
                 stack[depth], stack[depth + 1], first = first, lower_end, upper_start
             depth += 2
         else:
-            _insertion_sort(values, order, first, last)
+            insertion_sort(values, order, first, last)
             if depth == 0:
                 return
             depth -= 2

@@ -63,13 +63,18 @@ def mean(values: Floats) -> float:
 
 
 @kernel
-def standard_deviation(values: Floats) -> float:
-    """`sd(values, na.rm = TRUE)`."""
+def variance(values: Floats) -> float:
+    """`var(values, na.rm = TRUE)`."""
     centre, count, squares = extend(mean(values)), 0, extend(0.0)
     for value in values:
         if not np.isnan(value):
             count, squares = count + 1, squares + (value - centre) * (value - centre)
-    return math.sqrt(narrow(squares / (count - 1))) if count > 1 else np.nan
+    return narrow(squares / (count - 1)) if count > 1 else np.nan
+
+
+@kernel
+def standard_deviation(values: Floats) -> float:
+    return math.sqrt(variance(values))
 
 
 @kernel

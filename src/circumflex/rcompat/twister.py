@@ -83,6 +83,24 @@ def skip(state: State, n_words: int) -> None:
     state[POSITION] = position
 
 
+@kernel
+def restart(state: State, start: int) -> None:
+    """Go to a start: a seed, plus 2**32 for each word that has been drawn since it was set."""
+    set_seed(state, start & 0xFFFFFFFF)
+    skip(state, start >> 32)
+
+
+@kernel
+def start_of(state: State, seed: int, scratch: State) -> int:
+    """The start that leads to `state`, which has been drawn from since `seed` was set."""
+    set_seed(scratch, seed)
+    n_words = -N_WORDS
+    while scratch[0] != state[0] or scratch[1] != state[1] or scratch[2] != state[2]:
+        _twist(scratch)
+        n_words += N_WORDS
+    return seed + (int(n_words + state[POSITION]) << 32) if n_words >= 0 else seed
+
+
 @inline
 def uniform(state: State) -> float:
     return max(next_word(state) * 2.0**-32, 1.1641532185403987e-10)

@@ -1,6 +1,6 @@
 """The switches between right answers and those of a given caret release."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from circumflex.errors import one_of
 
@@ -11,6 +11,10 @@ class Rules:
     """One constant column makes kernlab leave every column unscaled."""
     absent_level_fails_fit: bool = False
     """An x/y glm fails in a resample whose held-out rows have a level its training rows lack."""
+    formula_skips_yeo_johnson: bool = False
+    """YeoJohnson does nothing to the matrix that a formula makes."""
+    class_pairs_are_mixed_up: bool = False
+    """kernlab's coupling and filterVarImp misplace the pairs of four classes or more."""
     rounding: bool = False
     """Samples follow R's rule before 3.6."""
     importance_in_every_forest: bool = True
@@ -19,17 +23,19 @@ class Rules:
     """groupKFold draws a fold for each group, instead of running createFolds on the groups."""
 
 
-_RELEASES = {
-    "caret-7.0": Rules(constant_column_stops_scaling=True, absent_level_fails_fit=True),
-    "caret-6.0-80": Rules(
-        constant_column_stops_scaling=True,
-        absent_level_fails_fit=True,
-        rounding=True,
-        importance_in_every_forest=False,
-        groups_draw_their_folds=False,
+_STOCK = Rules(
+    constant_column_stops_scaling=True,
+    absent_level_fails_fit=True,
+    formula_skips_yeo_johnson=True,
+    class_pairs_are_mixed_up=True,
+)
+RELEASES = {
+    "caret-7.0": _STOCK,
+    "caret-6.0-80": replace(
+        _STOCK, rounding=True, importance_in_every_forest=False, groups_draw_their_folds=False
     ),
 }
 
 
 def rules_for(as_in: str | None) -> Rules:
-    return Rules() if as_in is None else _RELEASES[one_of(as_in, _RELEASES, "as_in")]
+    return Rules() if as_in is None else RELEASES[one_of(as_in, RELEASES, "as_in")]

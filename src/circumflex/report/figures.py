@@ -1,72 +1,24 @@
-"""Figures. Colours are Okabe and Ito's, and shapes or dashes repeat what the colours say."""
+"""The figures of the studies, and of curves."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from circumflex.inference.calibration import Calibration
 from circumflex.inference.roc import Roc
 from circumflex.protocols.grassi.study import GrassiResult
+from circumflex.report.style import BLACK, BLUE, GREEN, GREY, REFERENCE, SERIES, plain
+from circumflex.report.style import shown as shown
 from circumflex.selection.ensemble.scoring import best_row
 from circumflex.selection.ensemble.select import EnsembleResult
-from circumflex.selection.rfe import RfeResult
-from circumflex.training.result import TrainResult
 
-Subject = TypeVar("Subject")
-
-BLUE, ORANGE, GREEN, GREY, BLACK = "#0072B2", "#D55E00", "#009E73", "#8C8C8C", "#000000"
-WIDTH = 7.0
 MOST_VARIABLES = 60
-_SERIES = ((BLACK, "o", "-"), (BLUE, "s", "--"), (ORANGE, "^", "-."), (GREEN, "D", ":"))
 _FEATURE_SETS = {"all": "All features", "EN": "Selected by EN", "RFE": "Selected by RFE"}
-_REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 0}
 _BACKDROP = {"facecolor": "white", "linewidth": 0, "pad": 1, "alpha": 0.85}
-_STYLE: dict[Any, Any] = {
-    "font.size": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "lines.markersize": 5.5,
-    "lines.linewidth": 1.4,
-    "savefig.dpi": 300,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "circumflex",
-}
-
-
-def style() -> AbstractContextManager[None]:
-    return matplotlib.rc_context(_STYLE)
-
-
-def drawn(
-    draw: Callable[[Figure, Subject], None], subject: Subject, figure: Figure | None = None
-) -> Figure:
-    figure = figure or Figure()
-    figure.set_layout_engine("constrained")
-    figure.set_size_inches(WIDTH, 4)
-    with style():
-        draw(figure, subject)
-    return figure
-
-
-def shown(draw: Callable[[Figure, Subject], None], subject: Subject) -> Figure:
-    """A figure that pyplot knows of, so that notebooks and `plt.show()` display it."""
-    from matplotlib import pyplot
-
-    return drawn(draw, subject, pyplot.figure())
-
-
-def _plain(text: object, most: int = 48) -> str:
-    """Users' text is never read as mathematics."""
-    whole = str(text)
-    return (whole if len(whole) <= most else whole[: most - 1] + "\u2026").replace("$", r"\$")
 
 
 def _whiskers(rows: pd.DataFrame) -> Any:
@@ -80,7 +32,7 @@ def models(figure: Figure, study: GrassiResult) -> None:
     places = table["learner"].map(learners.index).astype(float)
     sets = table["features"].map(list(_FEATURE_SETS).index)
     places += 0.24 * (sets - sets.groupby(table["learner"]).transform("mean"))
-    for (features, label), (colour, marker, _) in zip(_FEATURE_SETS.items(), _SERIES, strict=False):
+    for (features, label), (colour, marker, _) in zip(_FEATURE_SETS.items(), SERIES, strict=False):
         rows = table[table["features"] == features]
         if len(rows):
             axes.errorbar(
@@ -102,7 +54,7 @@ def models(figure: Figure, study: GrassiResult) -> None:
             zorder=1,
             label="Nested AUC and interval",
         )
-    axes.axhline(0.5, **_REFERENCE)
+    axes.axhline(0.5, **REFERENCE)
     axes.set_xticks(range(len(learners)), learners)
     axes.set(xlim=(-0.6, len(learners) - 0.4), ylabel="AUC", ylim=(None, 1.005))
     figure.legend(loc="outside upper center", ncols=4, columnspacing=1.2, handletextpad=0.5)
@@ -136,12 +88,12 @@ def single_features(figure: Figure, study: GrassiResult) -> None:
     )
     axes.set_yticks(
         [*places, *headings],
-        [_plain(name) for name in [*table["variable"], *headings.index]],
+        [plain(name) for name in [*table["variable"], *headings.index]],
         fontsize=8.5,
     )
     for heading in axes.get_yticklabels()[len(table) :]:
         heading.set(fontweight="bold", color=BLUE)
-    axes.axvline(0.5, **_REFERENCE)
+    axes.axvline(0.5, **REFERENCE)
     axes.tick_params(axis="y", length=0)
     axes.set(
         xlabel="Leave-pair-out AUC, with its 95% BCa interval",
@@ -154,15 +106,15 @@ def single_features(figure: Figure, study: GrassiResult) -> None:
 def curves(figure: Figure, named: dict[str, Roc]) -> None:
     axes = figure.subplots()
     figure.set_size_inches(4.4, 4.0)
-    for (name, curve), (colour, _, dashes) in zip(named.items(), _SERIES, strict=False):
+    for (name, curve), (colour, _, dashes) in zip(named.items(), SERIES, strict=False):
         axes.plot(
             1 - curve.specificities,
             curve.sensitivities,
             dashes,
             color=colour,
-            label=f"{_plain(name)} (AUC {curve.auc:.3f})",
+            label=f"{plain(name)} (AUC {curve.auc:.3f})",
         )
-    axes.plot([0, 1], [0, 1], **_REFERENCE)
+    axes.plot([0, 1], [0, 1], **REFERENCE)
     axes.set(xlabel="1 \u2212 specificity", ylabel="Sensitivity", aspect="equal")
     axes.legend(loc="lower right", fontsize=8.5)
 
@@ -181,12 +133,12 @@ def calibration(figure: Figure, calibrations: Sequence[Calibration]) -> None:
         )
         for each in calibrations
     ]
-    for (label, bins, net), (colour, marker, dashes) in zip(series, _SERIES, strict=False):
+    for (label, bins, net), (colour, marker, dashes) in zip(series, SERIES, strict=False):
         left.plot(
             bins["predicted"], bins["observed"], dashes, marker=marker, color=colour, label=label
         )
         right.plot(benefit["threshold"], net, dashes, color=colour)
-    left.plot([0, 1], [0, 1], **_REFERENCE)
+    left.plot([0, 1], [0, 1], **REFERENCE)
     left.set(xlabel="Predicted risk", ylabel="Observed share of events", title="Calibration")
     right.plot(
         benefit["threshold"],
@@ -196,7 +148,7 @@ def calibration(figure: Figure, calibrations: Sequence[Calibration]) -> None:
         zorder=0,
         label="Treat all",
     )
-    right.axhline(0, **_REFERENCE, label="Treat none")
+    right.axhline(0, **REFERENCE, label="Treat none")
     prevalence = first.is_event.mean()
     right.set(
         xlabel="Risk threshold",
@@ -208,60 +160,6 @@ def calibration(figure: Figure, calibrations: Sequence[Calibration]) -> None:
     figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
-def _mark_choice(axes: Axes, across: float, height: float) -> None:
-    axes.plot(
-        across,
-        height,
-        "o",
-        markersize=12,
-        mfc="none",
-        color=ORANGE,
-        markeredgewidth=1.6,
-        label="Chosen",
-    )
-    axes.legend()
-
-
-def _scale(values: "pd.Series[Any]") -> str:
-    is_wide = values.dtype.kind == "f" and values.min() > 0 and values.max() > 20 * values.min()
-    return "log" if is_wide and values.name != "alpha" else "linear"
-
-
-def tuning(figure: Figure, fit: TrainResult) -> None:
-    """The metric against what was tuned, or over the resamples if nothing was."""
-    axes, results, metric = figure.subplots(), fit.results, fit.call.metric
-    varied = [name for name in fit.best_tune if results[name].nunique() > 1]
-    axes.set_title(f"{fit.call.learner.method.label}; the event is {_plain(fit.event)}")
-    if not varied:
-        axes.hist(fit.resample[metric].dropna().astype(float), bins=20, color=BLUE)
-        axes.set(xlabel=metric, ylabel="Resamples")
-        return
-    across = varied[-1]
-    axes.set(xlabel=across, xscale=_scale(results[across]))
-    if len(varied) == 1:
-        axes.plot(results[across], results[metric], "o-", color=BLUE, markersize=4)
-        axes.set_ylabel(metric)
-        _mark_choice(
-            axes,
-            fit.best_tune[across],
-            results[metric][results[across] == fit.best_tune[across]].iloc[0],
-        )
-        return
-    points = axes.scatter(results[across], results[varied[0]], c=results[metric], cmap="viridis")
-    axes.set(ylabel=varied[0], yscale=_scale(results[varied[0]]))
-    figure.colorbar(points, label=metric)
-    _mark_choice(axes, fit.best_tune[across], fit.best_tune[varied[0]])
-
-
-def sizes(figure: Figure, profile: RfeResult) -> None:
-    axes, metric = figure.subplots(), profile.evaluation.metric
-    by_size = profile.results.set_index("Variables")[metric]
-    axes.plot(by_size, "o-", color=BLUE, markersize=4)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="Variables", ylabel=metric, title=f"rfe; the event is {_plain(profile.event)}")
-    _mark_choice(axes, profile.opt_size, by_size[profile.opt_size])
-
-
 def trade_off(figure: Figure, result: EnsembleResult) -> None:
     """Figure 3 of Pereira 2018: performance and stability against the size of the subset."""
     (upper, lower), table = figure.subplots(2, sharex=True), result.results
@@ -271,7 +169,7 @@ def trade_off(figure: Figure, result: EnsembleResult) -> None:
     )
     size = 4 if len(table) < 30 else 0
     for name, (colour, marker, dashes) in zip(
-        ("AUC", "Sensitivity", "Specificity"), _SERIES, strict=False
+        ("AUC", "Sensitivity", "Specificity"), SERIES, strict=False
     ):
         upper.plot(
             table[name.lower()], dashes, color=colour, marker=marker, markersize=size, label=name
@@ -283,7 +181,7 @@ def trade_off(figure: Figure, result: EnsembleResult) -> None:
         betas_at.setdefault(best_row(table, beta), []).append(f"{beta:g}")
     for line, (k, betas) in enumerate(sorted(betas_at.items())):
         for axes in (upper, lower):
-            axes.axvline(k, **_REFERENCE | {"color": BLACK})
+            axes.axvline(k, **REFERENCE | {"color": BLACK})
         side, offset = ("right", -3) if k > table["k"].mean() else ("left", 3)
         label = f"\u03b2 = {', '.join(betas)}: k = {k}"
         upper.annotate(

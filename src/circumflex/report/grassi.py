@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from circumflex.protocols.grassi.study import GrassiResult
-from circumflex.report import figures
+from circumflex.report import figures, style
 from circumflex.report.wording import joined, opening_sentence, software_sentence
 
 LEARNERS = {
@@ -20,15 +20,15 @@ LEARNERS = {
 
 def draw(study: GrassiResult) -> dict[str, Figure]:
     drawn = {
-        "figure1": figures.drawn(figures.models, study),
-        "figure2": figures.drawn(figures.single_features, study),
+        "figure1": style.drawn(figures.models, study),
+        "figure2": style.drawn(figures.single_features, study),
     }
     named = {"Nested, folds pooled": study.nested, "Best model, tournament": study.tournament}
     curves = {name: source.curve for name, source in named.items() if source is not None}
     if curves:
-        drawn["roc"] = figures.drawn(figures.curves, curves)
+        drawn["roc"] = style.drawn(figures.curves, curves)
     if study.calibrations:
-        drawn["calibration"] = figures.drawn(figures.calibration, study.calibrations)
+        drawn["calibration"] = style.drawn(figures.calibration, study.calibrations)
     return drawn
 
 

@@ -10,7 +10,7 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from circumflex.report import figures
+from circumflex.report import style
 from circumflex.report.wording import joined
 
 NOTHING = "\u2013"
@@ -18,7 +18,7 @@ NOTHING = "\u2013"
 
 def as_bytes(figure: Figure, kind: str) -> bytes:
     content = io.BytesIO()
-    with figures.style():
+    with style.style():
         figure.savefig(
             content,
             format=kind,

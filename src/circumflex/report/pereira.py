@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from circumflex.data.labels import label_text
 from circumflex.protocols.pereira.study import PereiraResult
 from circumflex.report import figures
+from circumflex.report.style import drawn
 from circumflex.report.wording import joined, opening_sentence, software_sentence
 from circumflex.selection.rankers.registry import read_rankers
 
@@ -20,7 +21,7 @@ _COMBINED = {
 
 def draw(study: PereiraResult) -> dict[str, Figure]:
     return {
-        f"figure3_{name}": figures.drawn(figures.trade_off, window.selection)
+        f"figure3_{name}": drawn(figures.trade_off, window.selection)
         for name, window in study.windows.items()
     }
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from circumflex.arrays import Ints
+from circumflex.errors import InputError
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.strata import Strata
 
@@ -41,3 +42,17 @@ def bootstrap(n_rows: int, stream: RStream) -> Ints:
 
 def complement(rows: Ints, n_rows: int) -> Ints:
     return np.flatnonzero(np.bincount(rows, minlength=n_rows) == 0)
+
+
+def group_folds(n_groups: int, k: int, stream: RStream) -> list[Ints]:
+    """The groups of each fold. Each group draws its fold, so there are often fewer than k."""
+    return rows_by_fold(stream.sample(k, n_groups, replace=True))
+
+
+def rows_outside(groups: Ints, held_groups: list[Ints]) -> list[Ints]:
+    """For each fold of groups, the rows of the other groups."""
+    if len(held_groups) < 2:
+        raise InputError(
+            "Every group drew the same fold, leaving none to train on. Change the seed."
+        )
+    return [np.flatnonzero(~np.isin(groups, held)) for held in held_groups]

@@ -50,6 +50,12 @@ class Resamples:
     given_names: tuple[str, ...] = field(default=(), repr=False)
     prefix: str = "Resample"
 
+    @classmethod
+    def of_all_rows(cls, n_rows: int) -> "Resamples":
+        """One resample that predicts the rows that it trains on."""
+        rows = RowLists.pack([np.arange(n_rows)])
+        return cls(n_rows, rows, rows, ("AllData",))
+
     def __len__(self) -> int:
         return len(self.held_out)
 

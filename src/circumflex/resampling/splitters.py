@@ -8,11 +8,11 @@ import pandas as pd
 from circumflex.arrays import Ints
 from circumflex.data.frames import as_series
 from circumflex.data.outcome import require_complete
-from circumflex.errors import InputError, share, whole_number
+from circumflex.errors import share, whole_number
 from circumflex.rcompat.stream import RStream, Seed, open_stream
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling import draws
-from circumflex.resampling.strata import Strata, read_strata
+from circumflex.resampling.strata import Strata, breaks_for_folds, read_strata
 
 
 def _stream(seed: Seed, as_in: str | None) -> RStream:
@@ -20,7 +20,7 @@ def _stream(seed: Seed, as_in: str | None) -> RStream:
 
 
 def _fold_strata(y: Any, k: int) -> Strata:
-    return read_strata(y, n_breaks=min(max(len(y) // k, 2), 5))
+    return read_strata(y, n_breaks=breaks_for_folds(len(y), k))
 
 
 def create_data_partition(
@@ -80,14 +80,10 @@ def group_k_fold(
     k = whole_number(len(distinct) if k is None else k, "k", 2, len(distinct))
     stream = _stream(seed, as_in)
     if rules_for(as_in).groups_draw_their_folds:
-        held_groups = draws.rows_by_fold(stream.sample(k, len(distinct), replace=True))
+        held_groups = draws.group_folds(len(distinct), k, stream)
     else:
         held_groups = create_folds(pd.Series(distinct), k, seed=stream)
-    if len(held_groups) < 2:
-        raise InputError(
-            "Every group drew the same fold, leaving none to train on. Change the seed."
-        )
-    return [np.flatnonzero(~np.isin(codes, held)) for held in held_groups]
+    return draws.rows_outside(codes, held_groups)
 
 
 def create_time_slices(

@@ -1,89 +1,145 @@
-"""caret's rfFuncs and lrFuncs: how rfe fits, predicts and ranks."""
+"""caret's sets of functions for rfe and sbf: how a subset of columns is fitted, and ranked."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from circumflex.arrays import Floats
+from circumflex.data.dataset import Dataset
 from circumflex.data.design import expand
 from circumflex.data.table import Table
-from circumflex.models.contract import Predictions, raise_if_failed
+from circumflex.errors import InputError, one_of
+from circumflex.models.contract import Predictions, Settings, raise_if_failed
 from circumflex.models.encoding import encode
-from circumflex.models.forest.forest import Shuffles, grow_forest, obstacle, read_votes
-from circumflex.models.forest.layout import sample_of
-from circumflex.models.forest.method import default_mtry
-from circumflex.preprocess.folds import Folds, one_fold
+from circumflex.models.forest.forest import obstacle
+from circumflex.models.forest.layout import Planting, Shuffles, sample_of
+from circumflex.models.forest.method import default_mtry, grow_and_predict
+from circumflex.models.registry import find_method
+from circumflex.preprocess.folds import one_fold
+from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
-from circumflex.training.learner import Learner
+from circumflex.training.call import TrainCall, read_options
+from circumflex.training.importance import measure
+from circumflex.training.learner import FittedModel, Learner
+from circumflex.training.request import Train, require_known_options
+from circumflex.training.runner import Runner
+from circumflex.training.train import run_train
+
+METHOD_OF = {"rf": "rf", "lr": "glm", "lda": "lda", "lm": "lm"}
+NAMES = (*METHOD_OF, "caret")
+_OF_TRAIN = ("method", "tune_length", "tune_grid", "pre_process")
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One fit: the first `len(y)` rows of `table` train, and the rest are predicted."""
-
-    learner: Learner
-    table: Table
-    y: Floats
-    n_classes: int
-    ranks: bool
-    """Whether the importance of the columns will be read."""
-
-    def fold(self, first_row: int = 0) -> Folds:
-        table = Table(self.table.columns, self.table.values[:, first_row:])
-        return one_fold(encode(table, self.learner.method), self.y[first_row:], self.n_classes)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Functions:
-    method: str
-    options: Mapping[str, int | bool]
-    """The options that a user may set, with their defaults."""
-    fixed: Mapping[str, int | bool]
-    candidate: Callable[[int], Floats]
-    """The tuning parameters for a number of columns."""
-    attempt: Callable[[Trial, RStream, Predictions], Floats]
-    """Fill in the predictions, and return each column's importance."""
+    """One call's functions. It collects the departures of all its fits."""
+
+    name: str
+    learner: Learner
+    tuning: TrainCall | None = None
+    """For "caret", the train call that each fit is."""
+    departures: set[Departure] = field(default_factory=set)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.learner.settings.class_probs
+
+    def fit(self, data: Dataset, stream: RStream) -> FittedModel:
+        if self.tuning is not None:
+            result = run_train(self.tuning, data, stream, Runner())
+            self.departures.update(result.departures)
+            return result.model
+        mtry = default_mtry(len(data.predictors.columns), len(data.outcome.levels))
+        candidate = {"rf": [mtry], "lm": [1]}.get(self.name, [])
+        if self.name == "lda" and any(column.is_factor for column in data.predictors.columns):
+            self.departures.add(Departure.FACTORS_AS_DUMMIES)
+        return self.learner.fit(data, np.array(candidate, np.float64), stream)
+
+    def predict(self, model: FittedModel, held_out: Table, stream: RStream) -> Predictions:
+        """On the live stream. Through train, R predicts once more for the probabilities."""
+        out = model.predict_table(held_out, stream)
+        if (
+            self.tuning
+            and self.gives_probabilities
+            and model.learner.method.draws_in_any_prediction
+        ):
+            model.predict_table(held_out, stream)
+        if self.name == "lr":  # train's glm gives a probability of 0.5 to the second class.
+            out.predicted[0] = out.probabilities[0, :, 1] > 0.5
+        return out
+
+    def attempt(
+        self, data: Dataset, held_out: Table, ranks: bool, stream: RStream
+    ) -> tuple[Predictions, Floats]:
+        """Fit, predict and, if it `ranks`, give each predictor's importance."""
+        if self.name == "rf":
+            return self._attempt_forest(data, held_out, ranks, stream)
+        model = self.fit(data, stream)
+        return self.predict(model, held_out, stream), self._rank(
+            model, data
+        ) if ranks else np.empty(0)
+
+    def _rank(self, model: FittedModel, data: Dataset) -> Floats:
+        """A factor counts as its most important dummy."""
+        if self.name == "lm":
+            scores, origins = abs(model.state["coefficients"][1:]), expand(data.predictors)[1]
+        else:
+            found = measure(model, data)
+            self.departures.update(found.departures)
+            scores = found.values.mean(axis=1, dtype=np.longdouble).astype(np.float64)
+            origins = found.origins
+        if (origins < 0).any():
+            raise InputError("rfe cannot rank columns by a model of their components. Drop 'pca'.")
+        is_coded = model.learner.method.factors not in ("split", "levels")
+        if is_coded and any(column.is_factor for column in data.predictors.columns):
+            self.departures.add(Departure.FACTOR_RANK)
+        importance = np.full(len(data.predictors.columns), np.nan)
+        np.fmax.at(importance, origins, scores)
+        return importance
+
+    def _attempt_forest(
+        self, data: Dataset, held_out: Table, ranks: bool, stream: RStream
+    ) -> tuple[Predictions, Floats]:
+        """The trees predict as they grow, and are not kept."""
+        learner, n_classes = self.learner, len(data.outcome.levels)
+        rows = Table(held_out.columns, np.hstack([data.predictors.values, held_out.values]))
+        fold = one_fold(encode(rows, learner.method), data.outcome.numbers, n_classes)
+        sample, options = sample_of(fold, 0), learner.settings.options
+        raise_if_failed(obstacle(sample))
+        unread = Shuffles.SKIPPED if learner.rules.importance_in_every_forest else Shuffles.NONE
+        mtry, shuffles = (
+            default_mtry(len(sample.x), n_classes),
+            Shuffles.MEASURED if ranks else unread,
+        )
+        plan = Planting(options["ntree"], mtry, options["nodesize"], shuffles)
+        out = Predictions.blank(1, fold.n_held, n_classes)
+        scaled = grow_and_predict(fold, sample, plan, stream.state, out)[1].scaled(plan.n_trees)
+        by_class = scaled[:, : n_classes or 1]
+        return out, by_class.mean(axis=1, dtype=np.longdouble).astype(np.float64)
 
 
-def _attempt_forest(trial: Trial, stream: RStream, out: Predictions) -> Floats:
-    fold, options = trial.fold(), trial.learner.settings.options
-    sample = sample_of(fold, 0)
-    raise_if_failed(obstacle(sample))
-    unread = Shuffles.SKIPPED if trial.learner.rules.importance_in_every_forest else Shuffles.NONE
-    forest = grow_forest(
-        sample,
-        fold.n_held[0],
-        stream.state,
-        n_trees=options["ntree"],
-        mtry=default_mtry(len(sample.x)),
-        node_size=options["nodesize"],
-        shuffles=Shuffles.MEASURED if trial.ranks else unread,
+def read_functions(
+    request: Any, data: Dataset, rounding: bool, as_in: str | None, ranks: bool
+) -> Functions:
+    """From an `Rfe` or an `Sbf`. A forest that `ranks` is grown with its importance."""
+    name, options = one_of(request.functions, NAMES, "functions"), dict(request.options)
+    if name == "caret":
+        tuning = _train_request(options).call_for(data, rounding, as_in)
+        return Functions(name, tuning.learner, tuning)
+    method = find_method(METHOD_OF[name], data.outcome.task)
+    if name == "lr":
+        data.outcome.require_two_classes("functions='lr'")
+    known = [option for option in method.options if option.name != "importance"]
+    require_known_options(options, [option.name for option in known], request)
+    values = read_options(known, options) | ({"importance": ranks} if name == "rf" else {})
+    return Functions(
+        name, Learner(method, (), Settings(bool(data.outcome.levels), rounding, values), as_in)
     )
-    read_votes(forest.held_votes, stream.state, out.predicted[0], out.probabilities[0])
-    return np.asarray(forest.scaled_importance()[:, :-1].mean(axis=1))
 
 
-def _attempt_logistic(trial: Trial, stream: RStream, out: Predictions) -> Floats:
-    method, settings = trial.learner.method, trial.learner.settings
-    state = method.fit(trial.fold(), np.empty(0), settings, stream)
-    method.predict(state, trial.fold(len(trial.y)), settings, stream, out)
-    out.predicted[0] = (
-        out.probabilities[0, :, 1] > 0.5
-    )  # train's glm gives 0.5 to the second class.
-    importance = np.full(len(trial.table.columns), np.nan)
-    z = np.abs(state["coefficients"] / state["standard_errors"])[1:]
-    np.fmax.at(importance, expand(trial.table)[1], z)
-    return importance
-
-
-FUNCTIONS = {
-    "rf": Functions(
-        "rf",
-        {"ntree": 500, "nodesize": 1},
-        {"importance": True},
-        lambda n_columns: np.array([float(default_mtry(n_columns))]),
-        _attempt_forest,
-    ),
-    "lr": Functions("glm", {}, {}, lambda n_columns: np.empty(0), _attempt_logistic),
-}
+def _train_request(options: Mapping[str, Any]) -> Train:
+    named = {name: options[name] for name in _OF_TRAIN if name in options}
+    rest = {name: options[name] for name in options if name not in (*_OF_TRAIN, "train_control")}
+    return Train(**named, control=options.get("train_control"), options=rest)

@@ -10,30 +10,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats, Ints
+from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_dataset
 from circumflex.data.table import Table
 from circumflex.display import Display
 from circumflex.errors import FitError, InputError, listing, one_of, warn, whole_number
+from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.collation import collation_key
+from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.summaries import exact_mean
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
-from circumflex.selection.functions import FUNCTIONS, Trial
-from circumflex.training.call import read_metric, read_settings
-from circumflex.training.departures import Departure, in_order
+from circumflex.selection.functions import NAMES, Functions, read_functions
+from circumflex.training.call import scoring_for
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.fitted import Fitted
-from circumflex.training.learner import FittedModel, Learner
+from circumflex.training.learner import FittedModel
 from circumflex.training.levels import lacks_a_level
 from circumflex.training.planning import rehearse_summary
 from circumflex.training.repeatable import Effort, require_drawn_resamples
 from circumflex.training.rules import choose
 from circumflex.training.runner import Runner, running
-from circumflex.training.train import require_known_options
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,41 @@ class RfeControl(Resampling):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.method == "none":
-            raise InputError("rfe chooses a size by resampling, so its method cannot be 'none'.")
+        require_plain_resampling(self, "rfe")
+
+
+def require_plain_resampling(control: Resampling, needed_by: str) -> None:
+    if control.method in ("none", "oob", "boot632"):
+        raise InputError(
+            f"{needed_by} needs held-out rows, so its method cannot be {control.method!r}."
+        )
+
+
+def require_complete_predictors(data: Dataset, needed_by: str) -> None:
+    table = data.predictors
+    for name, n_missing in zip(table.names, np.isnan(table.values).sum(axis=1), strict=True):
+        if n_missing:
+            raise InputError(
+                f"Column {name!r} has {n_missing:,} missing values, and {needed_by} does not "
+                "impute. Drop those rows or that column."
+            )
+
+
+def open_resampling(
+    request: Any, functions: Functions, data: Dataset, stream: RStream
+) -> tuple[Resamples, Scoring]:
+    """What an `Rfe` or an `Sbf` draws before its first fit."""
+    scoring = scoring_for(
+        request.metric, data.outcome.task, request.control, functions.gives_probabilities
+    )
+    if scoring.needs_probabilities and not functions.gives_probabilities:
+        raise InputError(
+            f"{scoring.metric} needs probabilities: pass train_control=TrainControl(..., "
+            "class_probs=True)."
+        )
+    resamples = request.control.split(data, stream)
+    rehearse_summary(stream, data.n_rows, len(data.outcome.levels))
+    return resamples, scoring
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +88,7 @@ class Rfe:
     sizes: Sequence[int] = (4, 8, 16)
     functions: str = "rf"
     control: RfeControl = field(default_factory=RfeControl)
-    metric: str | None = None
+    metric: Any = None
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -63,70 +96,55 @@ class Rfe:
             raise InputError(f"control must be an RfeControl, not a {type(self.control).__name__}.")
         given = self.sizes if isinstance(self.sizes, Iterable) else [self.sizes]
         object.__setattr__(self, "sizes", tuple(whole_number(size, "A size") for size in given))
-        known = FUNCTIONS[one_of(self.functions, FUNCTIONS, "rfe functions")].options
-        require_known_options(self.options, known, rfe)
-        object.__setattr__(self, "options", read_settings(known, self.options, True, False).options)
-        read_metric(self.metric, self.control)
+        one_of(self.functions, NAMES, "rfe functions")
 
     def run(self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner) -> "RfeResult":
-        start = stream.snapshot()
-        learner = self._learner(data.predictors, stream, as_in)
-        n_columns = len(data.predictors.columns)
+        start, n_columns = stream.snapshot(), len(data.predictors.columns)
+        data = replace(data, weights=None)  # caret's rfe takes none.
+        functions = read_functions(self, data, stream.rounding, as_in, ranks=True)
+        self._require_possible(data, as_in)
         sizes = [*sorted({size for size in self.sizes if size < n_columns}), n_columns]
-        resamples = self.control.split(data.outcome, stream)
-        rehearse_summary(stream, data.n_rows, len(data.outcome.levels))
-        walk = _Walk(self, learner, data, resamples, sizes, stream)
+        resamples, scoring = open_resampling(self, functions, data, stream)
+        walk = _Walk(functions, self.control.rerank, data, resamples, sizes, stream)
         replace(runner, n_jobs=1).map(walk.eliminate, range(len(resamples)), "rfe")
-        metric = read_metric(self.metric, self.control)
-        evaluation = Evaluation(data.outcome, resamples, walk.out, metric, self.control.pools)
+        evaluation = Evaluation(data, resamples, walk.out, scoring, self.control.pools)
         results = pd.DataFrame({"Variables": sizes}).join(evaluation.table())
-        winner = choose(results, metric, "best", len(resamples))
+        winner = choose(results, scoring, "best", len(resamples))
         chosen = top_variables(data.predictors.names, walk.importance, sizes[winner])
-        candidate = FUNCTIONS[self.functions].candidate(len(chosen))
+        model = replace(functions.fit(data.select(chosen), stream), schema=data.schema)
         return RfeResult(
             results=results,
             opt_variables=chosen,
             opt_size=len(chosen),
             resample=evaluation.by_resample(winner),
             importance=walk.importance,
-            departures=self._departures(data.predictors, resamples, sizes),
+            departures=self._departures(functions, data.predictors, resamples, sizes),
             notes=tuple(evaluation.notes()),
             call=self,
+            functions=functions,
             data=data,
             start=start,
             evaluation=evaluation,
-            model=replace(learner.fit(data.select(chosen), candidate, stream), schema=data.schema),
+            model=model,
         )
 
-    def _learner(self, table: Table, stream: RStream, as_in: str | None) -> Learner:
-        if len(table.columns) < 2:
+    def _require_possible(self, data: Dataset, as_in: str | None) -> None:
+        if len(data.predictors.columns) < 2:
             raise InputError("rfe needs at least two predictors.")
-        for name, n_missing in zip(table.names, np.isnan(table.values).sum(axis=1), strict=True):
-            if n_missing:
-                raise InputError(
-                    f"Column {name!r} has {n_missing:,} missing values, and rfe does not impute. "
-                    "Drop those rows or that column."
-                )
-        functions = FUNCTIONS[self.functions]
-        if (
-            self.control.rerank
-            and functions.fixed
-            and not rules_for(as_in).importance_in_every_forest
-        ):
+        require_complete_predictors(data, "rfe")
+        reranks_forests = self.control.rerank and self.functions == "rf"
+        if reranks_forests and not rules_for(as_in).importance_in_every_forest:
             raise InputError(f"{as_in} cannot rerank forests. Drop as_in or rerank.")
-        settings = read_settings({**self.options, **functions.fixed}, {}, True, stream.rounding)
-        return Learner(functions.method, (), settings, as_in)
 
     def _departures(
-        self, table: Table, resamples: Resamples, sizes: list[int]
+        self, functions: Functions, table: Table, resamples: Resamples, sizes: list[int]
     ) -> tuple[Departure, ...]:
-        found = [Departure.LAST_COLUMN] * (
-            self.functions == "rf" and self.control.rerank and sizes[0] == 1
-        )
-        if self.functions == "lr" and any(column.is_factor for column in table.columns):
-            found.append(Departure.FACTOR_RANK)
-            if lacks_a_level(table, resamples, 0, len(resamples)).any():
-                found.append(Departure.ABSENT_LEVEL)
+        found = set(functions.departures)
+        if self.functions == "rf" and self.control.rerank and sizes[0] == 1:
+            found.add(Departure.LAST_COLUMN)
+        drops_levels = functions.learner.method.factors == "own dummies"
+        if drops_levels and lacks_a_level(table, resamples, 0, len(resamples)).any():
+            found.add(Departure.ABSENT_LEVEL)
         return in_order(found)
 
 
@@ -135,48 +153,43 @@ class _Walk:
 
     def __init__(
         self,
-        call: Rfe,
-        learner: Learner,
+        functions: Functions,
+        rerank: bool,
         data: Dataset,
         resamples: Resamples,
         sizes: list[int],
         stream: RStream,
     ) -> None:
-        self.call, self.learner, self.data = call, learner, data
+        self.functions, self.rerank, self.data = (
+            functions,
+            rerank,
+            data.select(data.predictors.names),
+        )
         self.resamples, self.sizes, self.stream = resamples, sizes, stream
         self.out = Predictions.blank(len(sizes), resamples.held_out.sizes, len(data.outcome.levels))
         self.importance = np.full((len(resamples), len(sizes), sizes[-1]), np.nan)
 
     def eliminate(self, resample: int, runner: Runner) -> None:
-        training = self.resamples.training_rows(resample)
-        held_out = self.resamples.held_out[resample]
-        table = self.data.predictors.take(np.concatenate([training, held_out]))
-        y = self.data.outcome.codes[training].astype(np.float64)
+        training = self.data.take(self.resamples.training_rows(resample))
+        held_out = self.data.predictors.take(self.resamples.held_out[resample])
+        rows, names = self.resamples.held_out.span(resample, resample + 1), held_out.names
         kept, scores = np.arange(self.sizes[-1]), np.empty(0)
         for step in reversed(range(len(self.sizes))):
-            ranks = step == len(self.sizes) - 1 or self.call.control.rerank
+            ranks = step == len(self.sizes) - 1 or self.rerank
             kept, scores = kept[: self.sizes[step]], scores[: self.sizes[step]]
-            found = self._attempt(table, kept, y, ranks, resample, step)
+            chosen = [names[i] for i in kept]
+            try:
+                predictions, found = self.functions.attempt(
+                    training.select(chosen), held_out.select(chosen), ranks, self.stream
+                )
+            except FitError as error:
+                place = f"{self.resamples.names[resample]} with {len(kept)} columns"
+                raise FitError(f"rfe stopped in {place}. {error}") from None
+            self.out.put(step, resample, rows, predictions)
             if ranks:
                 order = np.argsort(-found, kind="stable")
                 kept, scores = kept[order], found[order]
             self.importance[resample, step, kept] = scores
-
-    def _attempt(
-        self, table: Table, kept: Ints, y: Floats, ranks: bool, resample: int, step: int
-    ) -> Floats:
-        rows, out = self.resamples.held_out.span(resample, resample + 1), self.out
-        status = out.failures[step, None, resample : resample + 1]
-        part = Predictions(
-            out.predicted[step, None, rows], out.probabilities[step, None, rows], status
-        )
-        columns = Table(tuple(table.columns[i] for i in kept), table.values[kept])
-        trial = Trial(self.learner, columns, y, len(self.data.outcome.levels), ranks)
-        try:
-            return FUNCTIONS[self.call.functions].attempt(trial, self.stream, part)
-        except FitError as error:
-            place = f"{self.resamples.names[resample]} with {len(kept)} columns"
-            raise FitError(f"rfe stopped in {place}. {error}") from None
 
 
 def top_variables(names: Sequence[str], importance: Floats, size: int) -> list[str]:
@@ -199,6 +212,7 @@ class RfeResult(Fitted):
     departures: tuple[Departure, ...]
     notes: tuple[str, ...]
     call: Rfe
+    functions: Functions
     data: Dataset
     start: StreamState
     evaluation: Evaluation
@@ -208,7 +222,18 @@ class RfeResult(Fitted):
 
     @property
     def estimate(self) -> float:
-        return self.evaluation.merit(self.results["Variables"].tolist().index(self.opt_size))
+        return self.evaluation.merit(self.winner)
+
+    @property
+    def winner(self) -> int:
+        """The chosen row of `results`."""
+        return int(self.results["Variables"].tolist().index(self.opt_size))
+
+    def importance_at_best_size(self) -> pd.DataFrame:
+        """The mean over the resamples that kept each variable, most important first."""
+        means = [exact_mean(column) for column in self.importance[:, self.winner].T]
+        table = pd.DataFrame({"Overall": means}, self.data.predictors.names).dropna()
+        return table.sort_values("Overall", ascending=False, kind="stable")
 
     @property
     def choice(self) -> str:
@@ -227,9 +252,9 @@ class RfeResult(Fitted):
 
     def plot(self) -> Any:
         """The metric against the number of variables, as a matplotlib figure."""
-        from circumflex.report import figures
+        from circumflex.report import charts
 
-        return figures.shown(figures.sizes, self)
+        return charts.shown(charts.sizes, self)
 
     def display(self) -> Display:
         resampling = self.call.control.describe(len(self.evaluation.resamples))
@@ -254,7 +279,8 @@ def rfe(
     *,
     functions: str = "rf",
     control: RfeControl | None = None,
-    metric: str | None = None,
+    metric: Any = None,
+    groups: Any = None,
     event: object = None,
     task: str | None = None,
     seed: Seed = None,
@@ -266,11 +292,14 @@ def rfe(
     """Select the variables that caret's rfe selects, in the same order.
 
     sizes: the numbers of variables to try. All of them together are always tried too.
-    functions: "rf" ranks by a forest's permutation importance, "lr" by a logistic model's |z|.
-    options: `ntree` and `nodesize` for "rf". The other arguments are as in `train`.
+    functions: "rf" ranks by a forest's permutation importance, "lr" by a logistic model's |z|,
+        "lm" by a linear model's |coefficients|, "lda" by each predictor's AUC, and "caret" by
+        `var_imp` of a whole train call.
+    options: the model's own, such as `ntree`. For "caret" also `method`, `train_control`,
+        `tune_length`, `tune_grid` and `pre_process`. The other arguments are as in `train`.
     """
     call = Rfe(sizes, functions, control or RfeControl(), metric, options)
-    dataset = read_dataset(x, data if y is None else y, event, task)
+    dataset = read_dataset(x, data if y is None else y, event, task, groups=groups)
     stream = open_stream(seed, rules_for(as_in).rounding)
     with running(1, progress) as runner:
         result = call.run(dataset, stream, as_in, runner)

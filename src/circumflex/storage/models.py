@@ -20,13 +20,15 @@ from circumflex.data.table import Column
 from circumflex.display import Display
 from circumflex.errors import InputError
 from circumflex.models.contract import Settings
+from circumflex.models.registry import stored_method
 from circumflex.preprocess.features import Features
+from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.stream import StreamState
 from circumflex.storage.files import replacing
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel, Learner
 
-FORMAT, VERSION = "circumflex model", 1
+FORMAT, VERSION = "circumflex model", 2
 _MANIFEST = "manifest.json"
 
 
@@ -48,6 +50,11 @@ class SavedModel(Fitted):
 
 
 def save(result: Fitted, path: str | os.PathLike[str]) -> None:
+    if "estimator" in result.model.state:
+        raise InputError(
+            "A scikit-learn estimator can be stored only as code, which a saved model never "
+            "holds. Store fit.final_model with joblib or skops."
+        )
     arrays: list[Any] = []
 
     def stow(array: Any) -> dict[str, str]:
@@ -83,8 +90,9 @@ def save(result: Fitted, path: str | os.PathLike[str]) -> None:
 def _describe(model: FittedModel) -> dict[str, Any]:
     learner, outcome = model.learner, model.outcome
     return {
-        "method": learner.method_name,
+        "method": learner.method.name,
         "pre_process": learner.steps,
+        "step_options": asdict(learner.step_options),
         "settings": asdict(learner.settings),
         "as_in": learner.as_in,
         "schema": asdict(model.schema),
@@ -110,6 +118,8 @@ def load(path: str | os.PathLike[str]) -> SavedModel:
                 archive.read(_MANIFEST), object_hook=lambda node: _unstow(node, archive)
             )
         if manifest["format"] == FORMAT and manifest["version"] <= VERSION:
+            if manifest["version"] == 1:
+                _upgrade_from_version_1(manifest["model"])
             return SavedModel(
                 _rebuild(manifest["model"]),
                 StreamState(**manifest["start"]),
@@ -126,6 +136,16 @@ def load(path: str | os.PathLike[str]) -> SavedModel:
     )
 
 
+def _upgrade_from_version_1(stored: dict[str, Any]) -> None:
+    """Version 1 knew only two classes, no case weights and no options of steps."""
+    stored["step_options"], state = {}, stored["state"]
+    if "kernel" in state:
+        state |= {name: state[name][None] for name in ("weights", "sigmoid") if name in state}
+    if stored["method"] == "rpart":
+        state["sizes"] = state["counts"].sum(axis=1)
+        state["risk"] = state["counts"].min(axis=1)
+
+
 def _unstow(node: dict[str, Any], archive: zipfile.ZipFile) -> Any:
     if "$array" in node:
         return np.load(io.BytesIO(archive.read(node["$array"])), allow_pickle=False)
@@ -139,14 +159,19 @@ def _frozen(value: Any) -> Any:
 def _rebuild(stored: dict[str, Any]) -> FittedModel:
     schema, features = stored["schema"], stored["features"]
     columns = tuple(Column(**column) for column in schema["columns"])
+    outcome = Outcome(codes=np.empty(0, np.int64), **stored["outcome"])
     return FittedModel(
         learner=Learner(
-            stored["method"], stored["pre_process"], Settings(**stored["settings"]), stored["as_in"]
+            stored_method(stored["method"], outcome.task),
+            stored["pre_process"],
+            Settings(**stored["settings"]),
+            stored["as_in"],
+            StepOptions(**stored["step_options"]),
         ),
         schema=Schema(columns, schema["formula"] and Formula(**schema["formula"])),
         typical=stored["typical"],
         predictors=stored["predictors"],
-        outcome=Outcome(codes=np.empty(0, np.int64), **stored["outcome"]),
+        outcome=outcome,
         learned=stored["learned"],
         state=stored["state"],
         stream=StreamState(**stored["stream"]),

@@ -1,22 +1,28 @@
 """The description of a train call: checked, frozen, and independent of any data."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from circumflex.data.dataset import Dataset
-from circumflex.errors import InputError, listing, one_of, whole_number
-from circumflex.inference.metrics import find_metric
-from circumflex.models.contract import Method, Parameter, Settings
+from circumflex.data.outcome import Task
+from circumflex.errors import InputError, listing, one_of
+from circumflex.inference.scoring import Scoring, out_of_bag_scoring, read_scoring
+from circumflex.models.contract import Method, Options, Parameter, crossed
+from circumflex.preprocess.options import read_step_options
+from circumflex.preprocess.sampling import SAMPLERS
+from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.control import Resampling
-from circumflex.training.departures import Departure
 from circumflex.training.learner import Learner
 from circumflex.training.rules import RULES
 from circumflex.training.runner import Runner
+
+MAX_CANDIDATES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +31,37 @@ class TrainControl(Resampling):
 
     search: "grid" or "random".
     selection_function: "best", "oneSE" or "tolerance".
-    class_probs: also predict probabilities in the resamples. "lpocv" and the metrics ROC, Sens
-        and Spec imply it.
+    class_probs: also predict probabilities in the resamples. "lpocv" and the metrics that
+        need them imply it.
+    sampling: "down", "up" or "smote", to even out the classes of each fit's training rows.
+    pre_process_options: any of thresh, pca_comp, k, freq_cut, unique_cut and cutoff.
+    seeds: caret's list: for each resample a seed per fit, and then one for the final model.
     """
 
     search: str = "grid"
     selection_function: str = "best"
     class_probs: bool = False
+    _: KW_ONLY
+    sampling: str | None = None
+    pre_process_options: Mapping[str, Any] | None = None
+    seeds: Sequence[Any] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         one_of(self.search, ("grid", "random"), "search")
         one_of(self.selection_function, RULES, "selection_function")
         if self.selection_function == "oneSE" and self.pools:
-            raise InputError("'oneSE' needs a deviation over resamples, which 'LOOCV' lacks.")
+            raise InputError(
+                f"'oneSE' needs a deviation over resamples, which {self.method!r} lacks."
+            )
+        if self.sampling is not None:
+            one_of(self.sampling, SAMPLERS, "sampling")
+            if self.method == "oob":
+                raise InputError(
+                    "With sampling, out-of-bag rows have copies in the bag or are missing, so "
+                    "their estimate is wrong. Use method='cv'."
+                )
+        read_step_options(self.pre_process_options)
 
 
 class Selection(Protocol):
@@ -61,33 +84,35 @@ class Selector(Protocol):
 @dataclass(frozen=True, eq=False)
 class TrainCall:
     learner: Learner
-    metric: str
+    scoring: Scoring
     control: TrainControl
     tune_length: int
     tune_grid: pd.DataFrame | None = field(default=None, repr=False)
     select: Selector | None = None
 
+    @property
+    def metric(self) -> str:
+        return self.scoring.metric
 
-def read_metric(metric: str | None, control: Resampling) -> str:
-    default = "ROC" if control.method == "lpocv" else "Accuracy"
-    return find_metric(default if metric is None else metric)[0].name
+
+def scoring_for(metric: object, task: Task, control: Resampling, class_probs: bool) -> Scoring:
+    if control.method == "oob":
+        return out_of_bag_scoring(metric, task)
+    is_default = metric is None and control.summary_function is None
+    if is_default and control.method == "lpocv" and task == "two-class":
+        metric = "ROC"
+    return read_scoring(metric, task, control.summary_function, class_probs)
 
 
-def read_settings(
-    defaults: Mapping[str, int | bool],
-    options: Mapping[str, Any],
-    class_probs: bool,
-    rounding: bool,
-) -> Settings:
-    values = dict(defaults)
-    for name, value in options.items():
-        if not isinstance(defaults[name], bool):
-            values[name] = whole_number(value, name, 1, 1_000_000)
-        elif isinstance(value, bool | np.bool_):
-            values[name] = bool(value)
-        else:
-            raise InputError(f"{name} must be True or False, not {value!r}.")
-    return Settings(class_probs, rounding, values)
+def read_options(known: Sequence[Parameter], given: Options) -> dict[str, Any]:
+    """Every option of a method, checked, with the defaults filled in."""
+    values = {option.name: option.default for option in known}
+    for option in known:
+        if option.name in given:
+            values[option.name] = _read_parameter(
+                option, pd.Series([given[option.name]]), ""
+            ).item()
+    return values
 
 
 def read_grid(given: Any, method: Method) -> pd.DataFrame:
@@ -101,6 +126,8 @@ def read_grid(given: Any, method: Method) -> pd.DataFrame:
     names = [parameter.name for parameter in method.parameters]
     if not names and list(grid.columns) in ([], ["parameter"]):
         return pd.DataFrame(index=range(1))
+    spelt = {name.replace(".", "_"): name for name in names} | {f".{name}": name for name in names}
+    grid = grid.rename(columns=spelt)
     for column in grid.columns:
         one_of(column, names, f"tuning parameter of {method.name}")
     if grid.empty or len(grid.columns) != len(names):
@@ -109,7 +136,13 @@ def read_grid(given: Any, method: Method) -> pd.DataFrame:
     return pd.DataFrame(checked).drop_duplicates(ignore_index=True)
 
 
-def _read_parameter(parameter: Parameter, given: "pd.Series[Any]") -> Any:
+def _read_parameter(
+    parameter: Parameter, given: "pd.Series[Any]", where: str = " in tune_grid"
+) -> Any:
+    if parameter.choices:
+        return given.to_numpy(np.int64)
+    if parameter.kind is bool and not given.isin([0, 1]).all():
+        raise InputError(f"{parameter.name}{where} must be True or False, not {given.tolist()}.")
     values = pd.to_numeric(given, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     valid = np.isfinite(values) & (values <= parameter.high)
     valid &= values >= parameter.low if parameter.low_allowed else values > parameter.low
@@ -118,9 +151,20 @@ def _read_parameter(parameter: Parameter, given: "pd.Series[Any]") -> Any:
     if not valid.all():
         kind = "a number" if parameter.kind is float else "a whole number"
         low = f"{'of at least' if parameter.low_allowed else 'above'} {parameter.low:g}"
-        high = f" and at most {parameter.high:g}" if np.isfinite(parameter.high) else ""
+        high = f" and at most {parameter.high:,.10g}" if np.isfinite(parameter.high) else ""
         wrong = given.tolist()[np.argmin(valid)]
-        raise InputError(
-            f"{parameter.name} in tune_grid must be {kind} {low}{high}, not {wrong!r}."
-        )
+        raise InputError(f"{parameter.name}{where} must be {kind} {low}{high}, not {wrong!r}.")
     return values.astype(parameter.kind)
+
+
+def expand_grid(columns: Mapping[str, Any] | None = None, /, **more: Any) -> pd.DataFrame:
+    """R's `expand.grid`: every combination, with the first parameter varying fastest.
+
+    A name that Python reserves, such as lambda, goes in `columns`, or ends in an underscore.
+    """
+    named = {
+        name.removesuffix("_"): np.ravel(each) for name, each in {**(columns or {}), **more}.items()
+    }
+    if not 0 < math.prod(map(len, named.values())) <= MAX_CANDIDATES:
+        raise InputError(f"A grid takes from 1 to {MAX_CANDIDATES:,} candidates.")
+    return pd.DataFrame(crossed(named))

@@ -1,5 +1,6 @@
 """From held-out predictions to caret's tables of metrics."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,68 +8,91 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Floats, Ints
+from circumflex.data.dataset import Dataset
 from circumflex.data.outcome import Outcome
-from circumflex.inference.metrics import Summary, find_metric
+from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Failure, Predictions
 from circumflex.rcompat.summaries import exact_mean, standard_deviation
 from circumflex.resampling.resamples import Resamples
+
+_HELD_OUT_SHARE = 1 - math.exp(-1)
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """What each candidate predicted for the held-out rows of each resample."""
 
-    outcome: Outcome
+    data: Dataset
     resamples: Resamples
     predictions: Predictions
-    metric: str
+    scoring: Scoring
     pooled: bool
+    apparent: "Evaluation | None" = None
+    """Of the fits to all rows, on those rows. The .632 rule mixes it into the means."""
 
     @property
-    def summary(self) -> Summary:
-        return find_metric(self.metric)[1]
+    def outcome(self) -> Outcome:
+        return self.data.outcome
+
+    @property
+    def metric(self) -> str:
+        return self.scoring.metric
+
+    @property
+    def starts(self) -> Ints:
+        """Where each resample's rows start. Pooled predictions count as one resample."""
+        starts = self.resamples.held_out.starts
+        return starts[[0, -1]] if self.pooled else starts
 
     @cached_property
     def scores(self) -> Floats:
-        """[metric, candidate, resample]; pooled predictions count as one resample."""
-        held_out = self.resamples.held_out
-        starts = held_out.starts[[0, -1]] if self.pooled else held_out.starts
-        observed = self.outcome.codes[held_out.rows].astype(np.float64)
-        return self.summary.compute(observed, starts, self.predictions)
+        """[metric, candidate, resample]"""
+        rows = self.resamples.held_out.rows
+        return self.scoring.compute(self.data, rows, self.starts, self.predictions)
 
     def table(self) -> pd.DataFrame:
         """A row per candidate: each metric's mean over resamples, then their deviations."""
-        by_name = dict(zip(self.summary.names, self.scores, strict=True))
+        by_name = dict(zip(self.scoring.names, self.scores, strict=True))
         columns = {name: [exact_mean(row) for row in rows] for name, rows in by_name.items()}
         if not self.pooled:
             columns |= {
                 f"{name}SD": [standard_deviation(row) for row in rows]
                 for name, rows in by_name.items()
             }
+        if self.apparent is not None:
+            for name, own in zip(by_name, self.apparent.scores[:, :, 0], strict=True):
+                mixed = _HELD_OUT_SHARE * np.array(columns[name]) + (1 - _HELD_OUT_SHARE) * own
+                columns |= {name: mixed.tolist(), f"{name}Apparent": own.tolist()}
         return pd.DataFrame(columns)
 
     def merit(self, candidate: int) -> float:
         """A candidate's mean metric, signed so that higher is better."""
-        mean = exact_mean(self.scores[self.summary.names.index(self.metric), candidate])
-        return mean if find_metric(self.metric)[0].maximize else -mean
+        if self.apparent is not None:
+            return float(self.scoring.sign * self.table()[self.metric][candidate])
+        place = self.scoring.names.index(self.metric)
+        return self.scoring.sign * exact_mean(self.scores[place, candidate])
 
     def by_resample(self, candidate: int) -> pd.DataFrame:
         """One candidate's metrics in each resample. Pooled predictions have none."""
         if self.pooled or not len(self.resamples):
-            return pd.DataFrame(columns=[*self.summary.names, "Resample"])
-        metrics = dict(zip(self.summary.names, self.scores[:, candidate], strict=True))
+            return pd.DataFrame(columns=[*self.scoring.names, "Resample"])
+        metrics = dict(zip(self.scoring.names, self.scores[:, candidate], strict=True))
         return pd.DataFrame(metrics).assign(Resample=self.resamples.names)
 
     def held_out(self, candidate: int) -> pd.DataFrame:
-        """One candidate's predictions: `row`, `obs`, `pred`, `prob` of the event, `Resample`."""
-        held_out = self.resamples.held_out
+        """One candidate's predictions: `row`, `obs`, `pred`, probabilities and `Resample`.
+
+        `prob` is the event's. With more classes there is a `prob_<class>` for each.
+        """
+        held_out, texts = self.resamples.held_out, self.outcome.level_texts
+        names = ["prob"] if len(texts) == 2 else [f"prob_{text}" for text in texts]
         return pd.DataFrame(
             {
                 "row": held_out.rows,
                 "obs": self.outcome.labels(self.outcome.codes[held_out.rows]),
                 "pred": self.outcome.labels(self.predictions.predicted[candidate]),
-                "prob": self.predictions.probabilities[candidate, :, 0],
+                **dict(zip(names, self.predictions.probabilities[candidate].T, strict=False)),
                 "Resample": np.repeat(self.resamples.names, held_out.sizes),
             }
         )
@@ -98,13 +122,16 @@ class Evaluation:
                 f"out of the means: {self.failure_causes()}."
             )
         held_out = self.resamples.held_out
-        events_before = np.append(0, np.cumsum(self.outcome.is_event[held_out.rows]))
-        n_events = np.diff(events_before[held_out.starts])
-        n_lacking = np.count_nonzero((n_events == 0) | (n_events == held_out.sizes))
-        if n_lacking and not self.pooled:
+        owners = np.repeat(np.arange(len(held_out)), held_out.sizes)
+        is_lacking = np.zeros(len(held_out), np.bool_)
+        for level in range(0 if self.pooled else len(self.outcome.levels)):
+            is_member = self.outcome.codes[held_out.rows] == level
+            is_lacking |= np.bincount(owners[is_member], minlength=len(held_out)) == 0
+        if is_lacking.any():
+            pairs = ", or leave-pair-out: method='lpocv'" * (self.outcome.task == "two-class")
             notes.append(
-                f"{n_lacking:,} of {len(held_out):,} held-out folds lack a class, and metrics that "
-                "need it skip them. Use fewer folds, or leave-pair-out: method='lpocv'."
+                f"{is_lacking.sum():,} of {len(held_out):,} held-out folds lack a class, and "
+                f"metrics that need it skip them. Use fewer folds{pairs}."
             )
         return notes
 

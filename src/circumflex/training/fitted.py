@@ -26,12 +26,18 @@ class Fitted(Displayed):
     def event(self) -> Label:
         return self.model.outcome.event
 
+    @property
+    def final_model(self) -> Any:
+        """The fitted scikit-learn estimator or, for our own methods, their arrays by name."""
+        state = self.model.state
+        return state["estimator"][0] if "estimator" in state else dict(state)
+
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         """The table that the final model was chosen from, and the choice."""
         raise NotImplementedError
 
     def predict(self, new: Any) -> "pd.Series[Any]":
-        """The final model's class for each new row. Columns are matched by name."""
+        """The final model's class or value for each new row. Columns are matched by name."""
         return self.model.predict(new)
 
     def predict_proba(self, new: Any) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """A method with its preprocessing: what is fitted to each resample, and at last to all rows."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.dataset import Dataset, Schema
 from circumflex.data.outcome import Outcome
 from circumflex.data.table import Table
-from circumflex.errors import FitError
+from circumflex.errors import FitError, InputError
 from circumflex.models.contract import (
     Failure,
     Method,
@@ -20,15 +19,18 @@ from circumflex.models.contract import (
     State,
     raise_if_failed,
 )
-from circumflex.models.encoding import encode, require_usable_values
-from circumflex.models.registry import find_method
+from circumflex.models.encoding import column_names, encode, require_usable_values
 from circumflex.preprocess.balancing import filled
 from circumflex.preprocess.features import Features
 from circumflex.preprocess.folds import Folds, Matrix, one_fold
-from circumflex.preprocess.steps import apply_learned, learn_and_apply
+from circumflex.preprocess.options import StepOptions
+from circumflex.preprocess.sampling import draw_sample, gather_samples
+from circumflex.preprocess.steps import STEPS, apply_learned, learn_and_apply
+from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream, StreamState
 from circumflex.rcompat.versions import Rules, rules_for
-from circumflex.training.departures import Departure
+
+_CAN_LEAVE_GAPS = {"BoxCox", "YeoJohnson", "knnImpute", "medianImpute"}
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,12 @@ class Prepared:
 
 @dataclass(frozen=True, eq=False)
 class Learner:
-    method_name: str
+    method: Method
     steps: tuple[str, ...]
     settings: Settings
     as_in: str | None
-
-    @cached_property
-    def method(self) -> Method:
-        return find_method(self.method_name)
+    step_options: StepOptions = field(default_factory=StepOptions)
+    sampling: str | None = None
 
     @property
     def rules(self) -> Rules:
@@ -60,26 +60,50 @@ class Learner:
         return ("zv",) if is_needed else ()
 
     def prepare(self, folds: Folds, with_steps: bool = True) -> Prepared:
-        asked, learned = learn_and_apply(folds, self.steps if with_steps else ())
-        corrected, more = learn_and_apply(asked, self.corrections)
-        was_corrected = bool((corrected.n_columns < asked.n_columns).any())
-        return Prepared(
-            corrected, learned + more, frozenset([Departure.CONSTANT_COLUMN] * was_corrected)
+        asked, learned = learn_and_apply(folds, self.steps if with_steps else (), self.step_options)
+        correctable = (
+            asked._replace(numeric=np.ones_like(asked.numeric)) if self.corrections else asked
         )
+        corrected, more = learn_and_apply(correctable, self.corrections)
+        was_corrected = bool((corrected.n_columns < asked.n_columns).any())
+        departures = [Departure.CONSTANT_COLUMN] * was_corrected
+        for step, numbers in zip(self.steps, learned, strict=False):
+            departures += STEPS[step].departures(numbers)
+        return Prepared(corrected, learned + more, frozenset(departures))
 
-    def all_rows(self, data: Dataset) -> Folds:
-        y = data.outcome.codes.astype(np.float64)
-        return one_fold(encode(data.predictors, self.method), y, len(data.outcome.levels))
+    def all_rows(self, data: Dataset, stream: RStream | None = None) -> Folds:
+        """One fold that trains on all rows; given a stream, on their `sampling`."""
+        matrix, y = encode(data.predictors, self.method, data.weights), data.outcome.numbers
+        if self.sampling is None or stream is None:
+            return one_fold(matrix, y, len(data.outcome.levels))
+        sample = draw_sample(self.sampling, matrix, y, np.arange(len(y)), stream)
+        return gather_samples(matrix, y, len(data.outcome.levels), [sample], [np.empty(0, int)])
 
-    def score(self, folds: Folds, grid: Floats, seeds: Ints) -> Predictions:
+    def score(
+        self, folds: Folds, grid: Floats, seeds: Ints, out_of_bag: bool = False
+    ) -> Predictions:
         """The held-out predictions of each candidate in a block of prepared folds."""
         out = Predictions.blank(len(grid), folds.n_held, folds.n_classes)
-        self.method.score(folds, grid, seeds, self.settings, out)
+        is_undefined = self._blank_undefined(folds)
+        score = self.method.out_of_bag if out_of_bag else self.method.score
+        assert score is not None
+        score(folds, grid, seeds, self.settings, out)
+        fail_folds(out, folds.n_held, is_undefined, Failure.NOT_FINITE)
         fail_folds(out, folds.n_held, folds.n_columns == 0, Failure.NO_COLUMNS)
         return out
 
+    def _blank_undefined(self, folds: Folds) -> Bools:
+        """Which folds the steps left with a value that is no number. Solvers see 0 there."""
+        if not _CAN_LEAVE_GAPS.intersection(self.steps):
+            return np.zeros(len(folds.x), np.bool_)
+        is_gap = ~np.isfinite(folds.x)
+        folds.x[is_gap] = 0
+        is_row = np.arange(folds.x.shape[2]) < (folds.n_train + folds.n_held)[:, None]
+        return np.asarray((is_gap & folds.in_use()[:, :, None] & is_row[:, None]).any(axis=(1, 2)))
+
     def fit(self, data: Dataset, candidate: Floats, stream: RStream) -> "FittedModel":
-        prepared = self.prepare(self.all_rows(data))
+        prepared = self.prepare(self.all_rows(data, stream))
+        raise_if_failed(Failure.NOT_FINITE * self._blank_undefined(prepared.folds)[0])
         raise_if_failed(Failure.NONE if prepared.folds.n_columns[0] else Failure.NO_COLUMNS)
         state = self.method.fit(prepared.folds, candidate, self.settings, stream)
         return FittedModel(
@@ -91,6 +115,16 @@ class Learner:
             state=state,
             stream=stream.snapshot(),
             departures=prepared.departures,
+        )
+
+
+def _require_numbers(folds: Folds, names: list[str]) -> None:
+    for column, row in np.argwhere(~np.isfinite(folds.held_out()))[:1]:
+        source = folds.source[0, column]
+        what = f"Column {names[source]!r}" if source >= 0 else "A component"
+        raise InputError(
+            f"{what} has no value at position {row} after preprocessing: BoxCox takes only values "
+            "above 0, and knnImpute needs one known value in a row. Change or drop that row."
         )
 
 
@@ -118,22 +152,21 @@ class FittedModel:
     typical: Floats | None = None
     """For each of `predictors`, what stands in for a missing value, if anything does."""
 
-    def surviving_columns(self, n_columns: int) -> Ints:
-        """Which of the method's columns the filters let through."""
-        labelled = Matrix(
-            np.zeros((n_columns, 1)), np.arange(n_columns), np.ones(n_columns, np.bool_)
-        )
-        folds = self._preprocessed(labelled)
-        return folds.n_levels[0, : folds.n_columns[0]]
+    def surviving_columns(self, matrix: Matrix) -> Ints:
+        """The `Folds.source` of the columns that the method was fitted to."""
+        blank = replace(matrix, values=np.ones((len(matrix.values), 1)))
+        folds = self._preprocessed(blank)
+        return folds.source[0, : folds.n_columns[0]]
 
     def _preprocessed(self, matrix: Matrix) -> Folds:
         folds = one_fold(matrix, np.empty(0), len(self.outcome.levels))
-        return apply_learned(folds, self.learner.steps + self.learner.corrections, self.learned)
+        steps = self.learner.steps + self.learner.corrections
+        return apply_learned(folds, steps, self.learned, self.learner.step_options)
 
     def _read(self, new: Any) -> tuple[Table, "pd.Index[Any]"]:
         return self.schema.read(new, self.features.names if self.features else self.predictors)
 
-    def predict_table(self, table: Table) -> Predictions:
+    def predict_table(self, table: Table, stream: RStream | None = None) -> Predictions:
         """Predict rows that are already checked and coded like the training rows."""
         if self.features is not None:
             table, _ = self.features.design(table)
@@ -142,17 +175,25 @@ class FittedModel:
             table = filled(table, self.typical)
         require_usable_values(table, learner.method, learner.steps)
         folds = self._preprocessed(encode(table, learner.method))
+        if _CAN_LEAVE_GAPS.intersection(learner.steps):
+            _require_numbers(folds, column_names(table, learner.method))
         out = Predictions.blank(1, folds.n_held, folds.n_classes)
-        learner.method.predict(self.state, folds, learner.settings, self.stream.resume(), out)
+        learner.method.predict(
+            self.state, folds, learner.settings, stream or self.stream.resume(), out
+        )
         return out
 
     def predict(self, new: Any) -> "pd.Series[Any]":
-        """The class of each new row. Columns are matched by name."""
+        """The class or the value of each new row. Columns are matched by name."""
         table, index = self._read(new)
         return self.outcome.labels(self.predict_table(table).predicted[0], index)
 
     def predict_proba(self, new: Any) -> pd.DataFrame:
         """The probability of each class for each new row, with the event first."""
+        if not self.outcome.levels:
+            raise InputError("A regression has no probabilities. Use predict.")
+        if not self.learner.method.gives_probabilities:
+            raise InputError(f"{self.learner.method.name} has no predict_proba. Use predict.")
         table, index = self._read(new)
         probabilities = self.predict_table(table).probabilities[0]
         if np.isnan(probabilities).any():

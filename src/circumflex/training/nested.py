@@ -13,6 +13,7 @@ from circumflex.display import Display, Displayed
 from circumflex.errors import FitError, InputError, one_of, share
 from circumflex.inference import analytic
 from circumflex.inference.curve import Ranking
+from circumflex.inference.pairs import independent_sizes
 from circumflex.inference.results import Interval
 from circumflex.inference.roc import Roc
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
@@ -68,8 +69,8 @@ class Nested(Displayed):
     @property
     def sizes(self) -> tuple[int, int]:
         """The events and the non-events that were ever held out."""
-        is_event = self.outcome.is_event[np.unique(self.resamples.held_out.rows)]
-        return int(is_event.sum()), int((~is_event).sum())
+        held_out = self.source.data.take(np.unique(self.resamples.held_out.rows))
+        return independent_sizes(held_out.outcome.is_event, held_out.groups)
 
     def ci(self, method: str = "score", *, level: float = 0.95) -> Interval:
         """The approximate score interval with tripled variance."""
@@ -126,9 +127,12 @@ def run_nested(
     source: Repeatable, outer: Resampling, asked: Effort, stream: RStream, runner: Runner
 ) -> Nested:
     data = source.data
+    data.outcome.require_two_classes("A nested AUC")
+    if outer.method in ("oob", "boot632"):
+        raise InputError(f"{outer.method!r} scores rows that the analysis saw. Use outer folds.")
     effort = source.effort_for(asked)
     start = stream.snapshot()
-    resamples = outer.split(data.outcome, stream)
+    resamples = outer.split(data, stream)
     _require_both_classes(data.outcome, resamples)
     seeds = draw_seeds(stream, len(resamples))
     runners = runner.split([1] * len(resamples))

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from circumflex.arrays import Floats, Ints, Singles
+from circumflex.compiled.blas import one_blas_thread
 from circumflex.data.labels import Label
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, share
 from circumflex.inference import bootstrap
-from circumflex.inference.pairs import pair_outcomes
+from circumflex.inference.pairs import pair_outcomes, require_no_groups
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.summaries import quantiles
 from circumflex.training.evaluation import Evaluation
@@ -67,6 +68,8 @@ def correct_bias(
     evaluations: Sequence[Evaluation], n_boot: int, level: float, stream: RStream
 ) -> BiasCorrected:
     first, start = evaluations[0], stream.snapshot()
+    first.outcome.require_two_classes("Bias correction")
+    require_no_groups(first.data.groups, "Bias correction")
     outcomes, places = _outcomes(evaluations)
     is_event = first.outcome.is_event
     n_boot = bootstrap.read_n_boot(n_boot, len(is_event))
@@ -79,7 +82,7 @@ def correct_bias(
     for begin in range(0, n_boot, step):
         for_event = counts[events, begin : begin + step]
         for_other = counts[others, begin : begin + step]
-        with bootstrap.one_blas_thread():  # Sums of halves, so single precision is exact.
+        with one_blas_thread():  # Sums of halves, so single precision is exact.
             winners = (outcomes @ (for_event.astype(np.float32) * for_other)).argmax(axis=0)
         undrawn = ((for_event == 0) & (for_other == 0)).T
         totals = (outcomes[winners] * undrawn).sum(axis=1, dtype=float)

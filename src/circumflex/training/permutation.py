@@ -8,6 +8,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.display import Display, Displayed
 from circumflex.errors import whole_number
+from circumflex.inference.pairs import require_no_groups
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.training.planning import draw_seeds
 from circumflex.training.repeatable import Effort, Repeatable, repeatable
@@ -72,6 +73,7 @@ def run_permutations(
 ) -> PermutationTest:
     count = whole_number(n_permutations, "n_permutations", 1, MAX_PERMUTATIONS)
     data = source.data
+    require_no_groups(data.groups, "A permutation test")
     effort = source.effort_for(asked)
     start = stream.snapshot()
     orders = [stream.sample(data.n_rows) for _ in range(count)]

@@ -1,27 +1,35 @@
 """Draw the resamples, the grid and the seeds, in the order in which caret's train does."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
-from circumflex.errors import InputError
+from circumflex.errors import InputError, whole_number
 from circumflex.models.contract import Failure, raise_if_failed
 from circumflex.preprocess.steps import learn_and_apply
+from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
+from circumflex.resampling.control import Resampling
+from circumflex.resampling.resamples import Resamples
 from circumflex.training.call import TrainCall, read_grid
-from circumflex.training.departures import Departure
 from circumflex.training.loop import Plan
 
 SEED_RANGE = 1_000_000
 REHEARSAL_ROWS = 10
 MAX_PREDICTIONS = 200_000_000
-MAX_CANDIDATES = 100_000
+
+
+def draw_resamples(control: Resampling, data: Dataset, stream: RStream) -> Resamples:
+    """train spends one draw on them, as the seed of a stream of their own."""
+    return control.split(data, stream.reseeded(int(stream.sample(LARGEST_INTEGER, 1)[0]) + 1))
 
 
 def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, frozenset[Departure]]:
-    side_stream = stream.reseeded(int(stream.sample(LARGEST_INTEGER, 1)[0]) + 1)
-    resamples = call.control.split(data.outcome, side_stream)
+    resamples = draw_resamples(call.control, data, stream)
     candidates, departures = _candidates(call, data, stream)
     grid = np.array(candidates.to_numpy(), np.float64, order="C")
     if call.control.method == "none":
@@ -29,13 +37,33 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
             raise InputError(f"Without resampling there can be one candidate, not {len(grid)}.")
         # With no seed to reset the stream, the draws of the rehearsal reach the fit.
         n_probabilities = len(data.outcome.levels) * call.learner.settings.class_probs
-        rehearse_summary(stream, min(REHEARSAL_ROWS, data.n_rows), n_probabilities)
-        stream.sample(data.n_rows, min(REHEARSAL_ROWS, data.n_rows))
+        size = min(REHEARSAL_ROWS, data.n_rows)
+        rehearse_summary(stream, size if data.outcome.levels else data.n_rows, n_probabilities)
+        for _ in range(1 + (data.weights is not None)):
+            stream.sample(data.n_rows, size)
         return Plan(resamples, grid, np.empty((0, 1), np.int64), None), departures
     require_room(len(resamples.held_out.rows), len(grid))
     n_fits = int(call.learner.method.fit_numbers(grid).max()) + 1
-    seeds = draw_seeds(stream, len(resamples) * n_fits + 1)
-    return Plan(resamples, grid, seeds[:-1].reshape(-1, n_fits), int(seeds[-1])), departures
+    n_apparent = int(call.control.method == "boot632")
+    n_rows = n_apparent + len(resamples)
+    if call.control.seeds is None:
+        seeds = draw_seeds(stream, n_rows * n_fits + 1)
+    else:
+        seeds = _read_seeds(call.control.seeds, n_rows, n_fits)
+    by_fit = seeds[:-1].reshape(-1, n_fits)
+    apparent = by_fit[0] if n_apparent else None
+    return Plan(resamples, grid, by_fit[n_apparent:], int(seeds[-1]), apparent), departures
+
+
+def _read_seeds(given: Sequence[Any], n_resamples: int, n_fits: int) -> Ints:
+    lists = [np.ravel(each) for each in given]
+    if len(lists) != n_resamples + 1 or any(len(each) < n_fits for each in lists[:-1]):
+        raise InputError(
+            f"seeds must list {n_fits:,} seeds for each of the {n_resamples:,} resamples, and "
+            "then one for the final model."
+        )
+    seeds = np.concatenate([*(each[:n_fits] for each in lists[:-1]), lists[-1][:1]]).tolist()
+    return np.array([whole_number(seed, "A seed", 1, LARGEST_INTEGER) for seed in seeds])
 
 
 def draw_seeds(stream: RStream, count: int) -> Ints:
@@ -64,8 +92,9 @@ def _candidates(
     if method.grid_needs_imputing and np.isnan(folds.x).any():
         folds = learn_and_apply(folds, ["medianImpute"])[0]
         departures = departures | {Departure.IMPUTED_GRID}
-    grid = method.grid(folds, call.tune_length, call.control.search == "random", stream)
-    return read_grid(pd.DataFrame(grid), method), departures
+    is_random = call.control.search == "random"
+    grid = read_grid(pd.DataFrame(method.grid(folds, call.tune_length, is_random, stream)), method)
+    return grid.head(call.tune_length) if is_random else grid, departures
 
 
 def require_room(n_held: int, n_candidates: int) -> None:

@@ -82,8 +82,11 @@ def repeatable(result: object) -> Repeatable:
 
 
 def require_drawn_resamples(control: Resampling, n_rows: int, data: Dataset) -> None:
-    if control.is_explicit and data.n_rows != n_rows:
+    if (
+        control.is_explicit or getattr(control, "seeds", None) is not None
+    ) and data.n_rows != n_rows:
         raise InputError(
-            "This call lists its resamples by row position, so it cannot be redone on fewer rows. "
-            "Train with a resampling method instead, and pass your own folds as outer=."
+            "This call lists its resamples by row position, or their seeds, so it cannot be redone "
+            "on fewer rows. Train with a resampling method instead, and pass your own folds as "
+            "outer=."
         )

@@ -15,9 +15,9 @@ from circumflex.display import Display
 from circumflex.errors import InputError
 from circumflex.inference.pairs import PairScores, pair_outcomes
 from circumflex.inference.roc import Roc
+from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream, StreamState
 from circumflex.training.call import Selection, TrainCall
-from circumflex.training.departures import Departure
 from circumflex.training.evaluation import Evaluation, mean_by_row
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel
@@ -73,12 +73,21 @@ class TrainResult(Fitted):
         events, others = self.evaluation.pair_scores(self.winner)
         matrix, rounding = pair_outcomes(events, others), self.call.learner.settings.rounding
         return PairScores(
-            matrix, events, others, is_event, self.event, self, self.cautions, rounding
+            matrix,
+            events,
+            others,
+            is_event,
+            self.event,
+            self,
+            self.cautions,
+            rounding,
+            self.data.groups,
         )
 
     @property
     def pooled_roc(self) -> Roc:
         """One curve of all the winner's held-out scores. Its area is not the mean of the folds'."""
+        self.outcome.require_two_classes("A ROC curve")
         scores = self.evaluation.predictions.probabilities[self.winner, :, 0]
         if np.isnan(scores).all():
             raise InputError("A pooled curve needs resampling with probabilities: metric='ROC'.")
@@ -93,6 +102,7 @@ class TrainResult(Fitted):
     @property
     def probabilities(self) -> Floats:
         """Each subject's mean held-out probability of the event under the winner."""
+        self.outcome.require_two_classes("The probability of an event")
         scores = self.evaluation.predictions.probabilities[self.winner, :, 0]
         return mean_by_row(self.plan.resamples, scores)
 
@@ -100,6 +110,7 @@ class TrainResult(Fitted):
     def steps(self) -> list[str]:
         done = {
             "feature selection": self.call.select is not None,
+            "sampling": self.call.learner.sampling is not None,
             "preprocessing": bool(self.call.learner.steps),
             "tuning": len(self.plan.grid) > 1,
             "fitting": True,
@@ -133,9 +144,9 @@ class TrainResult(Fitted):
 
     def plot(self) -> Any:
         """The metric against the tuning parameters, as a matplotlib figure."""
-        from circumflex.report import figures
+        from circumflex.report import charts
 
-        return figures.shown(figures.tuning, self)
+        return charts.shown(charts.tuning, self)
 
     def display(self) -> Display:
         learner, control = self.call.learner, self.call.control
@@ -143,6 +154,8 @@ class TrainResult(Fitted):
         if self.selection is not None:
             chosen = ", ".join(self.selection.opt_variables)
             facts.append(f"Selection: redone inside each resample; on all rows it keeps {chosen}")
+        if learner.sampling:
+            facts.append(f"Sampling: {learner.sampling}, of each fit's training rows")
         if learner.steps:
             facts.append(f"Preprocessing: {', '.join(learner.steps)}")
         as_in = f", as in {learner.as_in}" if learner.as_in else ""
@@ -151,7 +164,8 @@ class TrainResult(Fitted):
         )
         table, notes = self.results, [*self.cautions, *self.notes, *self.departures]
         if len(table) > _ROWS_SHOWN:
-            table = table.nlargest(_ROWS_SHOWN, self.call.metric)
+            merits = table[self.call.metric] * self.call.scoring.sign
+            table = table.loc[merits.nlargest(_ROWS_SHOWN).index]
             facts.append(f"The best {_ROWS_SHOWN} of {len(self.results):,} candidates:")
         if learner.method.parameters:
             rule = f" by {self.call.metric} ({control.selection_function})" * (len(table) > 1)

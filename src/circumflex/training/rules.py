@@ -8,24 +8,24 @@ import pandas as pd
 
 from circumflex.arrays import Bools, Floats
 from circumflex.errors import FitError
-from circumflex.inference.metrics import find_metric
+from circumflex.inference.scoring import Scoring
 
 TOLERATED_PERCENT = 1.5
 
 
-def _best(merits: Floats, deviations: Floats, n_resamples: int) -> Bools:
+def _best(merits: Floats, errors: Floats, sign: int) -> Bools:
     return np.equal(merits, np.nanmax(merits))
 
 
-def _within_one_error(merits: Floats, deviations: Floats, n_resamples: int) -> Bools:
+def _within_one_error(merits: Floats, errors: Floats, sign: int) -> Bools:
     best = np.nanargmax(merits)
-    return merits >= float(merits[best] - deviations[best] / math.sqrt(n_resamples))
+    return merits >= float(merits[best] - errors[best])
 
 
-def _within_tolerance(merits: Floats, deviations: Floats, n_resamples: int) -> Bools:
+def _within_tolerance(merits: Floats, errors: Floats, sign: int) -> Bools:
     best = np.nanmax(merits)
     with np.errstate(all="ignore"):
-        return np.less((best - merits) / best * 100, TOLERATED_PERCENT)
+        return np.less((best - merits) / (sign * best) * 100, TOLERATED_PERCENT)
 
 
 RULES: dict[str, Callable[[Floats, Floats, int], Bools]] = {
@@ -35,14 +35,16 @@ RULES: dict[str, Callable[[Floats, Floats, int], Bools]] = {
 }
 
 
-def choose(table: pd.DataFrame, metric: str, rule: str, n_resamples: int) -> int:
+def choose(table: pd.DataFrame, scoring: Scoring, rule: str, n_resamples: int) -> int:
     """The label of the first row of `table` that the rule accepts."""
-    merits = table[metric].to_numpy() * (1 if find_metric(metric)[0].maximize else -1)
+    metric = scoring.metric
+    merits = table[metric].to_numpy() * scoring.sign
     if np.isnan(merits).all():
         raise FitError(
-            f"{metric} is undefined in every resample, as when each held-out fold lacks a class. "
-            "Use fewer folds, or leave-pair-out: method='lpocv'."
+            f"{metric} is undefined in every resample, as when each held-out fold lacks a class or "
+            "has one row. Use fewer folds or, for two classes, leave-pair-out: method='lpocv'."
         )
     deviations = table[f"{metric}SD"].to_numpy() if f"{metric}SD" in table else 0 * merits
-    accepted = RULES[rule](merits, deviations, n_resamples) | _best(merits, deviations, n_resamples)
+    facts = merits, deviations / math.sqrt(n_resamples), scoring.sign
+    accepted = RULES[rule](*facts) | _best(*facts)
     return int(table.index[int(np.argmax(accepted))])

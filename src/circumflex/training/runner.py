@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from circumflex.compiled.blas import one_blas_thread
 from circumflex.errors import whole_number
 from circumflex.training.progress import Progress
 
@@ -73,5 +74,5 @@ def running(n_jobs: int | None, progress: bool) -> Iterator[Runner]:
         usable = getattr(os, "sched_getaffinity", None)
         n_jobs = len(usable(0)) if usable else os.cpu_count() or 1
     runner = Runner(whole_number(n_jobs, "n_jobs"), Progress() if progress else None)
-    with runner.progress.shown() if runner.progress else nullcontext():
+    with one_blas_thread(), runner.progress.shown() if runner.progress else nullcontext():
         yield runner

@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from circumflex.arrays import Floats
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError
 from circumflex.inference.pairs import pair_outcomes
 from circumflex.inference.roc import Roc
+from circumflex.inference.scoring import read_scoring
 from circumflex.rcompat.stream import RStream, Seed, open_stream
-from circumflex.training.call import TrainControl, read_grid
+from circumflex.training.call import TrainControl
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.result import TrainResult
 from circumflex.training.runner import Runner, running
@@ -52,13 +54,16 @@ def tournament(
 
 
 def run_tournament(fit: TrainResult, stream: RStream, runner: Runner) -> Tournament:
+    fit.outcome.require_two_classes("A tournament")
     learner = fit.call.learner
     call = replace(
         fit.call,
         learner=replace(learner, settings=replace(learner.settings, class_probs=True)),
-        metric="Accuracy",
+        scoring=read_scoring("Accuracy", "two-class"),
         control=TrainControl("tlpocv", class_probs=True),
-        tune_grid=read_grid(fit.best_tune, learner.method),
+        tune_grid=pd.DataFrame(
+            fit.plan.grid[[fit.winner]], columns=[each.name for each in learner.method.parameters]
+        ),
     )
     refit = run_train(call, fit.data, stream, runner)
     scores = count_wins(refit.evaluation)

@@ -1,7 +1,6 @@
-"""Grow a whole forest, voting on the held-out rows as it goes."""
+"""Grow a classification forest, voting on the held-out rows as it goes."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
@@ -10,31 +9,18 @@ from circumflex.compiled.jit import kernel
 from circumflex.models.contract import Failure
 from circumflex.models.forest import layout, voting
 from circumflex.models.forest.growing import grow_tree
-from circumflex.models.forest.layout import Importance, Nodes, Sample, Scan, Tally, Trees
+from circumflex.models.forest.layout import Importance, Nodes, Sample, Scan, Shuffles, Tally, Trees
 from circumflex.rcompat import twister
-
-
-class Shuffles(IntEnum):
-    """Asking R for importance spends draws, and so changes every tree after the first."""
-
-    NONE = 0
-    SKIPPED = 1
-    """Spend the draws but measure nothing: the same trees, sooner."""
-    MEASURED = 2
 
 
 @dataclass(frozen=True)
 class Forest:
-    n_trees: int
     trees: Trees
-    held_votes: Ints
+    votes: Ints
+    """Out of bag for the training rows, and then for the held-out rows."""
+    last_tally: twister.State
+    """The stream as the last lottery over the out-of-bag votes found it."""
     sums: Importance
-
-    def scaled_importance(self) -> Floats:
-        """[column, class and then overall]: the mean drop in accuracy over its standard error."""
-        means = self.sums.drops / self.n_trees
-        errors = np.sqrt(np.maximum(self.sums.squares / self.n_trees - means**2, 0) / self.n_trees)
-        return means / np.where(errors < 2.0**-52, 1.0, errors)
 
 
 @kernel
@@ -46,6 +32,7 @@ def _grow(
     scratch: tuple[Nodes, Scan, Tally],
     importance: Importance,
     state: twister.State,
+    last_tally: twister.State,
 ) -> None:
     (n_trees, mtry, node_size, shuffles), (nodes, scan, tally) = options, scratch
     n_train, lottery_draws = len(sample.classes), 0
@@ -63,6 +50,8 @@ def _grow(
             rows[n_out + row] = n_train + row
         voting.add_votes(sample.x, sample.n_levels, trees, slot, rows[: n_out + n_held], tally)
         lottery_draws += voting.recount_draws(rows[:n_out], tally)
+        for word in range(len(state) * (tree + 1 == n_trees)):
+            last_tally[word] = state[word]
         twister.skip(state, lottery_draws)
         n_used = voting.mark_used_columns(trees, slot, n_nodes, tally.used)
         if shuffles == Shuffles.SKIPPED.value:
@@ -76,31 +65,19 @@ def obstacle(sample: Sample) -> Failure:
         return Failure.ONE_CLASS
     if np.isnan(sample.x).any():
         return Failure.NOT_FINITE
-    if (sample.value_at[:, 0] == sample.value_at[:, -1]).all():
+    if len(sample.class_weights) and (sample.value_at[:, 0] == sample.value_at[:, -1]).all():
         return Failure.NO_VARIATION
     return Failure.NONE
 
 
-def grow_forest(
-    sample: Sample,
-    n_held: int,
-    state: twister.State,
-    *,
-    n_trees: int,
-    mtry: int,
-    node_size: int,
-    shuffles: Shuffles,
-    keep_trees: bool = False,
-) -> Forest:
+def grow_forest(sample: Sample, n_held: int, state: twister.State, plan: layout.Planting) -> Forest:
     """Grow a forest on a sample that has no `obstacle`."""
-    n_train = len(sample.classes)
-    trees = layout.trees_for(sample, n_trees if keep_trees else 1)
+    trees = layout.trees_for(sample, plan.n_trees if plan.keep_trees else 1)
     tally = layout.tally_for(sample.x, len(sample.class_weights))
-    sums = layout.importance_for(sample)
-    options = n_trees, max(1, min(mtry, len(sample.x))), node_size, int(shuffles)
+    sums, last_tally = layout.importance_for(sample), state.copy()
     scratch = layout.nodes_for(sample), layout.scan_for(sample), tally
-    _grow(sample, int(n_held), options, trees, scratch, sums, state)
-    return Forest(n_trees, trees, tally.votes[n_train : n_train + n_held], sums)
+    _grow(sample, int(n_held), plan.options(sample), trees, scratch, sums, state, last_tally)
+    return Forest(trees, tally.votes[: len(sample.classes) + n_held], last_tally, sums)
 
 
 def read_votes(votes: Ints, state: twister.State, predicted: Floats, shares: Floats) -> None:

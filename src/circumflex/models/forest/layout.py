@@ -1,5 +1,6 @@
 """The arrays that a forest is grown in. Positions are unsigned, to spare a check on each use."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,31 @@ from circumflex.compiled.lanes import aligned_zeros
 from circumflex.models.encoding import MAX_SPLIT_LEVELS
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
+
+
+class Shuffles(IntEnum):
+    """Asking R for importance spends draws, and so changes every tree after the first."""
+
+    NONE = 0
+    SKIPPED = 1
+    """Spend the draws but measure nothing: the same trees, sooner."""
+    MEASURED = 2
+
+
+class Planting(NamedTuple):
+    n_trees: int
+    mtry: int
+    node_size: int
+    shuffles: Shuffles
+    keep_trees: bool = False
+
+    def options(self, sample: "Sample") -> tuple[int, int, int, int]:
+        return (
+            self.n_trees,
+            max(1, min(self.mtry, len(sample.x))),
+            self.node_size,
+            int(self.shuffles),
+        )
 
 
 class Sample(NamedTuple):
@@ -33,7 +59,7 @@ class Trees(NamedTuple):
 
     column: Ints
     cut: Floats
-    """A threshold, a bit mask of the levels that go left, or a leaf's class."""
+    """A threshold, a bit mask of the levels that go left, or a leaf's class or value."""
     left: Ints
     """0 at a leaf."""
 
@@ -70,7 +96,7 @@ class Tally(NamedTuple):
 
     votes: Ints
     draws: Ints
-    """How many draws the lottery over each training row's votes spends."""
+    """How many draws the lottery over a row's votes spends. In a regression: its trees."""
     out_of_bag: Ints
     reached: Ints
     walking: Ints
@@ -85,6 +111,12 @@ class Importance(NamedTuple):
     squares: Floats
     gini: Floats
     counts: Ints
+
+    def scaled(self, n_trees: int) -> Floats:
+        """[column, class and then overall]: the mean loss over its standard error."""
+        means = self.drops / n_trees
+        errors = np.sqrt(np.maximum(self.squares / n_trees - means**2, 0) / n_trees)
+        return means / np.where(errors < 2.0**-52, 1.0, errors)
 
 
 def _positions(*shape: int) -> Ints:
@@ -101,8 +133,9 @@ def _sort_columns(sample: Sample, stack: Ints) -> None:
 
 def sample_of(folds: Folds, fold: int) -> Sample:
     n_rows, n_columns = folds.n_train[fold], folds.n_columns[fold]
-    x, classes = folds.x[fold, :n_columns], folds.y[fold, :n_rows].astype(np.uint32)
-    sizes = np.bincount(classes, minlength=folds.n_classes)
+    x = folds.x[fold, :n_columns]
+    classes = (folds.y[fold, :n_rows] * (folds.n_classes > 0)).astype(np.uint32)
+    sizes = np.bincount(classes, minlength=folds.n_classes)[: folds.n_classes]
     # On paper 1, but randomForest's rounding can leave it a step off, and that changes the trees.
     weights = sizes / n_rows * n_rows / np.maximum(sizes, 1)
     row_at, rank_of = _positions(2, n_columns, n_rows)

@@ -10,13 +10,13 @@ from circumflex.rcompat import twister
 
 
 @helper
-def _route(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, tally: Tally) -> None:
-    """Set `tally.reached[row]` to each row's class. Rows step down together, so none waits."""
+def route(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, tally: Tally) -> None:
+    """Set `tally.reached[row]` to each row's leaf. Rows step down together, so none waits."""
     columns, cuts, lefts = trees.column[slot], trees.cut[slot], trees.left[slot]
     reached, walking, n_walking = tally.reached, tally.walking, np.uint64(len(rows))
     for i in range(len(rows)):
         walking[i], reached[rows[i]] = rows[i], 0
-    while n_walking:
+    while n_walking and lefts[0]:
         n_before, n_walking = n_walking, np.uint64(0)
         for row in walking[:n_before]:
             node = reached[row]
@@ -25,13 +25,41 @@ def _route(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, tally
             reached[row] = lefts[node] + goes_right
             walking[n_walking] = row
             n_walking += np.uint64(lefts[reached[row]] != 0)
+
+
+@inline
+def _read_leaves(trees: Trees, slot: int, rows: Ints, tally: Tally) -> None:
+    """Turn the leaves that were reached into their classes."""
     for row in rows:
-        reached[row] = cuts[reached[row]]
+        tally.reached[row] = trees.cut[slot, tally.reached[row]]
+
+
+@helper
+def route_shuffled(
+    sample: Sample,
+    column: int,
+    trees: Trees,
+    slot: int,
+    rows: Ints,
+    tally: Tally,
+    state: twister.State,
+) -> None:
+    """Route the rows with one column shuffled among them."""
+    values = sample.x[column]
+    for row in rows:
+        tally.saved[row] = values[row]
+    for remaining in range(len(rows), 0, -1):
+        one, last = rows[twister.pick(state, remaining)], rows[remaining - 1]
+        values[one], values[last] = values[last], values[one]
+    route(sample.x, sample.n_levels, trees, slot, rows, tally)
+    for row in rows:
+        values[row] = tally.saved[row]
 
 
 @helper
 def add_votes(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, tally: Tally) -> None:
-    _route(x, n_levels, trees, slot, rows, tally)
+    route(x, n_levels, trees, slot, rows, tally)
+    _read_leaves(trees, slot, rows, tally)
     for row in rows:
         tally.votes[row, tally.reached[row]] += 1
 
@@ -87,15 +115,8 @@ def add_importance(
     for column in range(len(sample.x)):
         if not tally.used[column]:
             continue
-        values = sample.x[column]
-        for row in rows:
-            tally.saved[row] = values[row]
-        for remaining in range(len(rows), 0, -1):
-            one, last = rows[twister.pick(state, remaining)], rows[remaining - 1]
-            values[one], values[last] = values[last], values[one]
-        _route(sample.x, sample.n_levels, trees, slot, rows, tally)
-        for row in rows:
-            values[row] = tally.saved[row]
+        route_shuffled(sample, column, trees, slot, rows, tally, state)
+        _read_leaves(trees, slot, rows, tally)
         _count_matches(sample.classes, tally.reached, rows, after)
         for group in range(len(sizes)):
             if sizes[group]:

@@ -8,14 +8,17 @@ kernel that is nearly flat or nearly diagonal, it can stop 5e-4 away. There it i
 import math
 
 import numpy as np
+from scipy import linalg
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import kernel
 from circumflex.compiled.lanes import (
     aligned_zeros,
     dot,
+    padded,
 )
-from circumflex.models import kernels
+from circumflex.models import coupling, kernels
+from circumflex.models.classes import smallest_class
 from circumflex.models.contract import (
     Failure,
     Grid,
@@ -24,11 +27,13 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    fold_by_fold,
     raise_if_failed,
 )
 from circumflex.models.gausspr.equations import Work
 from circumflex.models.gausspr.inexact import N_VECTORS, follow_kernlab
 from circumflex.models.gausspr.newton import find_mode
+from circumflex.models.kernel_regression import as_regression
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 
@@ -49,35 +54,42 @@ def _fit_weights(similarities: Floats, work: Work, n_rows: int) -> bool:
 
 
 @kernel
-def _open_fold(folds: Folds, fold: int, space: kernels.Space, work: Work) -> int:
-    n_train, n_second = folds.n_train[fold], 0.0
+def _open_pair(y: Floats, first: float, work: Work) -> None:
     for row in range(len(work.sign)):
-        work.sign[row], work.weights[row] = (
-            1 - 2 * folds.y[fold, row] if row < n_train else 0.0,
-            0.0,
-        )
-        work.ones[row], n_second = row < n_train, n_second + folds.y[fold, row]
+        work.sign[row] = (1.0 if y[row] == first else -1.0) if row < len(y) else 0.0
+        work.ones[row], work.weights[row] = row < len(y), 0.0
+
+
+@kernel
+def _obstacle(folds: Folds, fold: int, space: kernels.Space) -> int:
     if not kernels.place_fold(folds, fold, space):
         return Failure.NOT_FINITE.value
-    return Failure.NONE.value if 0 < n_second < n_train else Failure.ONE_CLASS.value
+    return Failure.NONE.value if smallest_class(folds, fold) else Failure.ONE_CLASS.value
 
 
 @kernel
-def _classify(latent: Floats, predicted: Floats, shares: Floats) -> None:
-    """As in kernlab, the predictive variance is not used."""
-    for row in range(len(latent)):
-        shares[row, 0], shares[row, 1] = kernels.coupled(1 / (1 + math.exp(-latent[row])))
-        predicted[row] = latent[row] < 0
+def _classify(for_second: Floats, pairs: coupling.Pairs, predicted: Floats, shares: Floats) -> None:
+    """As in kernlab, the predictive variance is not used. Overwrites its input."""
+    coupling.vote(for_second, pairs, predicted)
+    for row in range(len(for_second)):
+        for pair in range(for_second.shape[1]):
+            for_second[row, pair] = 1 / (1 + math.exp(for_second[row, pair]))
+    coupling.couple(for_second, pairs, shares)
 
 
 @kernel
-def _score_folds(
-    folds: Folds, grid: Floats, order: Ints, space: kernels.Space, work: Work, out: Predictions
+def _score_two_classes(
+    folds: Folds,
+    grid: Floats,
+    order: Ints,
+    workspaces: tuple[kernels.Space, Work, coupling.Pairs, Floats],
+    out: Predictions,
 ) -> None:
-    start = 0
+    (space, work, pairs, leanings), start = workspaces, 0
     for fold in range(len(folds.x)):
         n_train, n_held = folds.n_train[fold], folds.n_held[fold]
-        failure, latent = _open_fold(folds, fold, space, work), work.product[:n_held]
+        failure = _obstacle(folds, fold, space)
+        _open_pair(folds.y[fold, :n_train], 0.0, work)
         for candidate in order:
             out.failures[candidate, fold] = failure
             if failure:
@@ -89,42 +101,68 @@ def _score_folds(
                 out.failures[candidate, fold] = Failure.NO_CONVERGENCE.value
                 continue
             for row in range(n_held):
-                latent[row] = dot(space.similarities[n_train + row], work.weights, n_train)
-            _classify(
-                latent, out.predicted[candidate, start:], out.probabilities[candidate, start:]
+                leanings[row, 0] = -dot(space.similarities[n_train + row], work.weights, n_train)
+            predicted, shares = (
+                out.predicted[candidate, start:],
+                out.probabilities[candidate, start:],
             )
+            _classify(leanings[:n_held], pairs, predicted, shares)
         start += n_held
 
 
-def _workspaces(folds: Folds) -> tuple[kernels.Space, Work]:
-    vectors = aligned_zeros(6 + N_VECTORS, folds.x.shape[2])
-    return kernels.space_for(folds), Work._make([*vectors[:6], vectors[6:]])
+def _work_for(n_rows: int) -> Work:
+    vectors = aligned_zeros(6 + N_VECTORS, n_rows)
+    return Work._make([*vectors[:6], vectors[6:]])
 
 
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
-    _score_folds(folds, grid, np.argsort(grid[:, 0]), *_workspaces(folds), out)
+    if folds.n_classes > 2:
+        return fold_by_fold(_fit, _predict)(folds, grid, seeds, settings, out)
+    space, pairs = kernels.space_for(folds), coupling.pairs_of(2, settings)
+    workspaces = space, _work_for(folds.x.shape[2]), pairs, np.empty((folds.n_held.max(), 1))
+    return _score_two_classes(folds, grid, np.argsort(grid[:, 0]), workspaces, out)
 
 
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
-    (space, work), n_train = _workspaces(folds), folds.n_train[0]
-    raise_if_failed(_open_fold(folds, 0, space, work))
-    kernels.radial_kernel(space.distances[:n_train], candidate[0], space.similarities)
-    if not _fit_weights(space.similarities, work, n_train):
-        raise_if_failed(Failure.NO_CONVERGENCE)
-    return dict(kernels.stored_expansion(folds, space, work.weights, candidate))
+    folds = folds._replace(x=folds.x.copy())
+    space, y = kernels.space_for(folds), folds.training()[1]
+    raise_if_failed(_obstacle(folds, 0, space))
+    kernels.radial_kernel(space.distances[: len(y)], candidate[0], space.similarities)
+    pairs = coupling.pairs_of(folds.n_classes, settings).classes
+    weights = np.zeros((len(pairs), len(y)))
+    for pair, classes in enumerate(pairs):
+        rows = np.flatnonzero(np.isin(y, classes))
+        work, similarities = _work_for(len(rows)), aligned_zeros(padded(len(rows)), len(rows))
+        similarities[: len(rows), : len(rows)] = space.similarities[np.ix_(rows, rows)]
+        _open_pair(y[rows], float(classes[0]), work)
+        if not _fit_weights(similarities, work, len(rows)):
+            raise_if_failed(Failure.NO_CONVERGENCE)
+        weights[pair, rows] = work.weights[: len(rows)]
+    return dict(kernels.stored_expansion(folds, space, weights, candidate))
 
 
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    _classify(kernels.expansion_at(state, folds), out.predicted[0], out.probabilities[0])
+    pairs = coupling.pairs_of(folds.n_classes, settings)
+    _classify(-kernels.expansion_at(state, folds), pairs, out.predicted[0], out.probabilities[0])
+
+
+def _posterior_mean(
+    similarities: Floats, y: Floats, candidate: Floats, settings: Settings
+) -> tuple[Floats, float]:
+    """kernlab takes the noise to have the variance 1, which is all of the scaled outcome's."""
+    factor = linalg.cho_factor(
+        similarities[: len(y), : len(y)] + np.eye(len(y)), check_finite=False
+    )
+    return linalg.cho_solve(factor, y, check_finite=False), 0.0
 
 
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {"sigma": kernels.sigma_candidates(folds, length, random, stream)}
 
 
-GAUSSPR_RADIAL = Method(
+CLASSIFIER = Method(
     name="gaussprRadial",
     label="Gaussian process with a radial kernel",
     parameters=(Parameter("sigma"),),
@@ -134,5 +172,7 @@ GAUSSPR_RADIAL = Method(
     fit=_fit,
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: 1.6 * n_train * (n_train + n_held),
+    departures=coupling.departures,
     scales_columns=True,
 )
+REGRESSION = as_regression(CLASSIFIER, 1, lambda n_rows: _posterior_mean)

@@ -1,14 +1,18 @@
 """glmnet as a method of train. One path serves every lambda that shares an alpha."""
 
 import math
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from circumflex.arrays import Floats, Ints
-from circumflex.compiled.jit import kernel
+from circumflex.compiled.jit import inline, kernel
+from circumflex.models.classes import first_largest, smallest_class
 from circumflex.models.contract import (
     Failure,
     Grid,
+    Importance,
     Method,
     Parameter,
     Predictions,
@@ -17,49 +21,64 @@ from circumflex.models.contract import (
     crossed,
     raise_if_failed,
 )
-from circumflex.models.glmnet.path import (
-    N_POINTS,
-    Problem,
-    Work,
-    follow_path,
-    interpolate,
-    set_up,
-    workspaces,
-)
-from circumflex.preprocess.folds import Folds
+from circumflex.models.glmnet.path import N_POINTS, follow_path, interpolate
+from circumflex.models.glmnet.problem import Problem, Work, count_outputs, set_up, workspaces
+from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import even_steps, powers
 
 
 @kernel
-def _open_fold(folds: Folds, fold: int, problem: Problem) -> tuple[int, int, float]:
-    """Why the fold cannot be fitted, its number of terms, and how far down its path reaches."""
+def _open_fold(folds: Folds, fold: int, problem: Problem) -> tuple[int, tuple[int, int, int]]:
+    """Why the fold cannot be fitted, and its numbers of terms, columns and rows."""
     n_rows, n_columns = folds.n_train[fold], folds.n_columns[fold]
-    n_terms = set_up(folds.x[fold, :n_columns], folds.y[fold, :n_rows], problem)
-    n_second, failure = 0.0, Failure.NONE.value
-    for row in range(n_rows):
-        n_second += problem.y[row]
+    n_terms, failure = set_up(folds, fold, problem), Failure.NONE.value
     for term in range(n_terms):
         failure = failure if math.isfinite(problem.scales[term]) else Failure.NOT_FINITE.value
     if n_terms == 0:
         failure = Failure.NO_VARIATION.value
-    if min(n_second, n_rows - n_second) < 2:
-        failure = Failure.LONE_ROW.value if 0 < n_second < n_rows else Failure.ONE_CLASS.value
+    if smallest_class(folds, fold) < 2:
+        failure = Failure.LONE_ROW.value if smallest_class(folds, fold) else Failure.ONE_CLASS.value
+    elif is_constant(folds.y[fold, :n_rows]):
+        failure = Failure.CONSTANT_OUTCOME.value
     if n_columns == 1:
         failure = Failure.ONE_COLUMN.value
-    return failure, n_terms, 1e-2 if n_rows < n_columns else 1e-4
+    return failure, (n_terms, n_columns, n_rows)
+
+
+@inline
+def _to_shares(etas: Floats) -> None:
+    top, total = etas[first_largest(etas)], 0.0
+    for level in range(len(etas)):
+        etas[level] = math.exp(etas[level] - top)
+        total += etas[level]
+    for level in range(len(etas)):
+        etas[level] /= total
 
 
 @kernel
-def _classify(
-    x: Floats, first: int, stop: int, coefficients: Floats, predicted: Floats, shares: Floats
+def _predict_held_out(
+    folds: Folds, fold: int, coefficients: Floats, predicted: Floats, shares: Floats
 ) -> None:
-    for row in range(stop - first):
-        eta = coefficients[0]
-        for column in range(len(x)):
-            eta += coefficients[column + 1] * x[column, first + row]
-        second = 1 / (1 + math.exp(-eta))
-        shares[row, 0], shares[row, 1], predicted[row] = 1 - second, second, eta > 0
+    for row in range(folds.n_held[fold]):
+        eta = 0.0
+        for output in range(len(coefficients)):
+            eta = coefficients[output, 0]
+            for column in range(folds.n_columns[fold]):
+                eta += (
+                    coefficients[output, column + 1]
+                    * folds.x[fold, column, folds.n_train[fold] + row]
+                )
+            if folds.n_classes:
+                shares[row, output] = eta
+        if folds.n_classes > 2:
+            predicted[row] = first_largest(shares[row])
+            _to_shares(shares[row])
+        elif folds.n_classes:
+            second = 1 / (1 + math.exp(-eta))
+            shares[row, 0], shares[row, 1], predicted[row] = 1 - second, second, eta > 0
+        else:
+            predicted[row] = eta
 
 
 @kernel
@@ -75,28 +94,25 @@ def _score_folds(
     """`order` lists the candidates by alpha, and within an alpha, smallest lambda first."""
     start = 0
     for fold in range(len(folds.x)):
-        n_train, n_held = folds.n_train[fold], folds.n_held[fold]
-        failure, n_terms, span = _open_fold(folds, fold, problem)
-        x, alpha, n_points = folds.x[fold, : folds.n_columns[fold]], -1.0, 0
+        (failure, shape), alpha, n_points = _open_fold(folds, fold, problem), -1.0, 0
         for candidate in order:
             out.failures[candidate, fold] = failure
             if failure:
                 continue
             if grid[candidate, 0] != alpha:
                 alpha = grid[candidate, 0]
-                n_points = follow_path(
-                    problem, work, n_terms, n_train, span, alpha, grid[candidate, 1]
-                )
-            interpolate(problem, work, n_terms, n_points, grid[candidate, 1], coefficients)
+                n_points = follow_path(problem, work, shape, alpha, grid[candidate, 1])
+            interpolate(problem, work, shape[0], n_points, grid[candidate, 1], coefficients)
             predicted = out.predicted[candidate, start:]
-            shares = out.probabilities[candidate, start:]
-            _classify(x, n_train, n_train + n_held, coefficients, predicted, shares)
-        start += n_held
+            _predict_held_out(
+                folds, fold, coefficients, predicted, out.probabilities[candidate, start:]
+            )
+        start += folds.n_held[fold]
 
 
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
     order = np.lexsort(grid.T[::-1])
-    coefficients = np.empty(folds.x.shape[1] + 1)
+    coefficients = np.empty((count_outputs(folds), folds.x.shape[1] + 1))
     _score_folds(folds, grid, order, *workspaces(folds, N_POINTS), coefficients, out)
 
 
@@ -104,30 +120,39 @@ def _path(
     folds: Folds, n_points: int, alpha: float, wanted: float
 ) -> tuple[Problem, Work, int, int]:
     problem, work = workspaces(folds, n_points)
-    failure, n_terms, span = _open_fold(folds, 0, problem)
+    failure, shape = _open_fold(folds, 0, problem)
     raise_if_failed(failure)
-    n_fitted = follow_path(problem, work, n_terms, folds.n_train[0], span, alpha, wanted)
-    return problem, work, n_terms, n_fitted
+    return problem, work, shape[0], follow_path(problem, work, shape, alpha, wanted)
 
 
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
-    (alpha, wanted), coefficients = candidate, np.empty(folds.n_columns[0] + 1)
+    (alpha, wanted), coefficients = (
+        candidate,
+        np.empty((count_outputs(folds), folds.n_columns[0] + 1)),
+    )
     interpolate(*_path(folds, N_POINTS, alpha, wanted), wanted, coefficients)
-    return {"coefficients": coefficients}
+    return {"coefficients": coefficients if len(coefficients) > 1 else coefficients[0]}
 
 
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    x = folds.x[0, : folds.n_columns[0]]
-    _classify(x, 0, folds.n_held[0], state["coefficients"], out.predicted[0], out.probabilities[0])
+    coefficients = np.atleast_2d(state["coefficients"])
+    _predict_held_out(folds, 0, coefficients, out.predicted[0], out.probabilities[0])
+
+
+def _importance(state: State) -> Importance:
+    sizes: Any = abs(np.atleast_2d(state["coefficients"])[:, 1:].T)
+    return Importance(sizes, by_class=sizes.shape[1] > 1)
 
 
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     if random:
         alphas, exponents = stream.runif(length), stream.runif(length, -10, 3)
         return {"alpha": alphas, "lambda": powers(2, exponents)}
-    _, work, _, n_fitted = _path(folds, length + 2, 0.5, 0.0)
+    _, work, _, n_fitted = _path(
+        folds._replace(weights=folds.in_training().astype(np.float64)), length + 2, 0.5, 0.0
+    )
     lambdas = work.lambdas[1 : n_fitted - 1]
     return crossed({"alpha": even_steps(0.1, 1, length), "lambda": lambdas})
 
@@ -145,5 +170,7 @@ GLMNET = Method(
     fit=_fit,
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: 25.0 * n_train * n_columns,
-    fit_numbers=lambda grid: np.unique(grid[:, 0], return_inverse=True)[1],
+    takes_weights=True,
+    importance=_importance,
+    fit_numbers=lambda grid: pd.factorize(grid[:, 0])[0],
 )

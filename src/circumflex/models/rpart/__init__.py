@@ -1,1 +1,1 @@
-"""Classification trees, as rpart grows and prunes them."""
+"""Classification and regression trees, as rpart grows and prunes them."""

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
+from circumflex.compiled.extended import extend, narrow
 from circumflex.compiled.jit import helper, inline, kernel
+from circumflex.models.rpart.sorting import sort_column
 from circumflex.models.rpart.splits import Scan, best_cut, best_grouping
 from circumflex.models.rpart.surrogates import add_surrogates
-from circumflex.models.rpart.tree import MOST_SURROGATES, Tree, errors, side_of
-from circumflex.rcompat.sorting import STACK_SIZE, quicksort
+from circumflex.models.rpart.tree import MOST_SURROGATES, Tree, side_of
+from circumflex.rcompat.sorting import STACK_SIZE
 
 SMALLEST_SPLIT = 20
 DEEPEST = 30
@@ -22,7 +24,7 @@ NO_GAIN = 1e-9
 
 
 class Work(NamedTuple):
-    classes: Ints
+    y: Floats
     sorted_rows: Ints
     """[column, place]. A node's rows lie in one span of places, in each column's order."""
     goes_right: Ints
@@ -32,61 +34,80 @@ class Work(NamedTuple):
     spans: Ints
     """By node, as are the next three."""
     bound: Floats
-    leaf_errors: Floats
+    leaf_risk: Floats
     n_splits: Floats
+    gains: Floats
+    """[node, column]"""
     path: Ints
+    priors: Floats
     scan: Scan
 
 
 def work_for(tree: Tree, n_columns: int, n_rows: int) -> Work:
-    n_nodes, n_classes = tree.counts.shape
+    n_nodes, n_sums = tree.counts.shape
     width = max(tree.sides.shape[2], MOST_SURROGATES + 1)
-    scan = Scan._make(
-        [
-            *np.zeros((2, n_classes)),
-            np.zeros((width, 2)),
-            np.zeros(width),
-            *np.zeros((2, width), np.int64),
-        ]
-    )
-    classes, goes_right, spare = np.zeros((3, n_rows), np.uint32)
-    sorting = (
-        np.zeros((n_columns, n_rows), np.uint32),
-        goes_right,
-        spare,
-        np.zeros(n_rows),
-        np.zeros(STACK_SIZE, np.int64),
-    )
+    groups, goes_right, spare = np.zeros((3, n_rows), np.uint32)
+    by_level = np.zeros((width, n_sums + 2)), np.zeros(width), *np.zeros((2, width), np.int64)
+    scan = Scan._make([groups, *np.zeros((3, n_rows)), *np.ones((3, n_sums)), *by_level])
+    sorted_rows, stack = np.zeros((n_columns, n_rows), np.uint32), np.zeros(STACK_SIZE, np.int64)
+    by_row = np.zeros(n_rows), sorted_rows, goes_right, spare, np.zeros(n_rows)
     by_node = np.zeros((n_nodes, 2), np.int64), *np.zeros((3, n_nodes))
-    return Work._make([classes, *sorting, *by_node, np.zeros(DEEPEST + 2, np.int64), scan])
+    gains, path = np.zeros((n_nodes, n_columns)), np.zeros(DEEPEST + 2, np.int64)
+    return Work._make([*by_row, stack, *by_node, gains, path, np.ones(n_sums), scan])
+
+
+@helper
+def _describe_classes(tree: Tree, node: int, rows: Ints, work: Work) -> None:
+    counts, tree.risk[node] = tree.counts[node], np.inf
+    for group in range(len(counts)):
+        counts[group] = 0.0
+    for row in rows:
+        counts[work.scan.groups[row]] += work.scan.case_weights[row]
+    for guess in range(len(counts)):
+        wrong = 0.0
+        for group in range(len(counts)):
+            wrong += counts[group] * work.priors[group] * (group != guess)
+        tree.risk[node] = min(tree.risk[node], wrong)
+
+
+@helper
+def _describe_values(tree: Tree, node: int, rows: Ints, work: Work) -> None:
+    total = weight = squares = 0.0
+    for row in rows:
+        total, weight = (
+            total + work.y[row] * work.scan.case_weights[row],
+            weight + work.scan.case_weights[row],
+        )
+    for row in rows:
+        squares += (work.y[row] - total / weight) ** 2 * work.scan.case_weights[row]
+    tree.counts[node, 0], tree.risk[node] = total / weight, squares
 
 
 @helper
 def _open_node(tree: Tree, node: int, first: int, stop: int, work: Work) -> None:
-    work.spans[node, 0], work.spans[node, 1], tree.left[node] = first, stop, 0
-    for group in range(tree.counts.shape[1]):
-        tree.counts[node, group] = 0.0
-    for row in work.sorted_rows[0, first:stop]:
-        tree.counts[node, work.classes[row]] += 1
+    work.spans[node, 0], work.spans[node, 1] = first, stop
+    tree.left[node], tree.sizes[node] = 0, stop - first
+    if tree.counts.shape[1] > 1:
+        _describe_classes(tree, node, work.sorted_rows[0, first:stop], work)
+    else:
+        _describe_values(tree, node, work.sorted_rows[0, first:stop], work)
     for rule in range(tree.columns.shape[1]):
         tree.columns[node, rule] = -1
 
 
 @helper
 def _choose_split(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) -> bool:
-    best, scan = NO_GAIN, work.scan
+    """A regression's gain is a share of the node's sum of squares."""
+    best, scan, unit = NO_GAIN, work.scan, tree.risk[node] if len(work.priors) == 1 else 1.0
     for column in range(len(x)):
         rows, cut = work.sorted_rows[column, work.spans[node, 0] : work.spans[node, 1]], 0.0
         if n_levels[column]:
-            gain = best_grouping(
-                x[column], work.classes, rows, tree.counts[node], n_levels[column], scan
-            )
+            gain = best_grouping(x[column], work.y, rows, n_levels[column], scan)
         else:
-            gain, cut, scan.sides[0] = best_cut(
-                x[column], work.classes, rows, tree.counts[node], scan
-            )
-        if gain > best:
-            best, tree.columns[node, 0], tree.cuts[node, 0] = gain, column, cut
+            gain, cut, scan.sides[0] = best_cut(x[column], work.y, rows, scan)
+        work.gains[node, column] = gain / unit
+        if gain / unit > best:
+            best, tree.columns[node, 0], tree.cuts[node, 0] = gain / unit, column, cut
             for level in range(tree.sides.shape[2]):
                 tree.sides[node, 0, level] = scan.sides[level]
     return best > NO_GAIN
@@ -116,22 +137,22 @@ def _divide(tree: Tree, node: int, child: int, x: Floats, n_levels: Ints, work: 
 @inline
 def _make_leaf(tree: Tree, node: int, least: float, work: Work) -> None:
     tree.left[node], tree.complexity[node] = 0, least
-    work.leaf_errors[node], work.n_splits[node] = errors(tree, node), 0
+    work.leaf_risk[node], work.n_splits[node] = tree.risk[node], 0
 
 
 @helper
 def _settle(tree: Tree, node: int, least: float, work: Work) -> None:
     """Set a node's complexity, counting as leaves the children that would be cut before it."""
-    left, own = tree.left[node], errors(tree, node)
-    remaining = work.leaf_errors[left] + work.leaf_errors[left + 1]
+    left, own = tree.left[node], tree.risk[node]
+    remaining = work.leaf_risk[left] + work.leaf_risk[left + 1]
     n_splits = work.n_splits[left] + work.n_splits[left + 1] + 1
     weaker = left + (tree.complexity[left + 1] <= tree.complexity[left])
     for child in (weaker, 2 * left + 1 - weaker):
         if (own - remaining) / n_splits <= tree.complexity[child]:
             break
-        remaining += errors(tree, child) - work.leaf_errors[child]
+        remaining += tree.risk[child] - work.leaf_risk[child]
         n_splits -= work.n_splits[child]
-    tree.complexity[node], work.leaf_errors[node], work.n_splits[node] = (
+    tree.complexity[node], work.leaf_risk[node], work.n_splits[node] = (
         (own - remaining) / n_splits,
         remaining,
         n_splits,
@@ -143,27 +164,68 @@ def _settle(tree: Tree, node: int, least: float, work: Work) -> None:
 @inline
 def _most_saved_beside(tree: Tree, node: int, work: Work) -> float:
     """A bound on the node's complexity, once its left subtree is known."""
-    left, own = tree.left[node], errors(tree, node)
+    left, own = tree.left[node], tree.risk[node]
     return float(
-        max((own - work.leaf_errors[left]) / (work.n_splits[left] + 1), own - errors(tree, left))
+        max((own - work.leaf_risk[left]) / (work.n_splits[left] + 1), own - tree.risk[left])
     )
 
 
+@helper
+def _set_priors(n_rows: int, tree: Tree, work: Work) -> None:
+    """Each class's share over itself, rounded as in rpart, which sums in two precisions."""
+    total, in_r, counts = 0.0, extend(0.0), work.scan.left
+    for row in range(n_rows):
+        total += work.scan.case_weights[row]
+    for group in range(len(counts)):
+        own = extend(0.0)
+        for row in range(n_rows):
+            own = own + work.scan.case_weights[row] * (work.scan.groups[row] == group)
+        counts[group], in_r = narrow(own), in_r + narrow(own)
+    factors, all_losses = work.scan.factors, 0.0
+    for group in range(len(counts)):
+        work.priors[group], factors[group] = counts[group] / narrow(in_r), 0.0
+        for _ in range(len(counts) - 1):
+            factors[group] += work.priors[group]
+            all_losses += work.priors[group]
+    for group in range(len(counts)):
+        share = tree.counts[0, group] / total or 1.0
+        work.priors[group] /= share
+        factors[group] /= all_losses * share
+
+
+@helper
+def _open_root(tree: Tree, x: Floats, n_levels: Ints, n_rows: int, work: Work) -> None:
+    scan = work.scan
+    for row in range(n_rows):
+        scan.groups[row] = work.y[row] if len(work.priors) > 1 else 0
+        for column in range(len(x)):
+            work.sorted_rows[column, row] = row
+    _open_node(tree, 0, 0, n_rows, work)
+    if len(work.priors) > 1:
+        _set_priors(n_rows, tree, work)
+        _open_node(tree, 0, 0, n_rows, work)
+    for row in range(n_rows):
+        scan.amounts[row] = scan.case_weights[row]
+        scan.weights[row] = scan.factors[scan.groups[row]] * scan.case_weights[row]
+    for column in range(len(x)):
+        for row in range(n_rows):
+            work.spare_values[row] = 0.0 if n_levels[column] else x[column, row]
+        sort_column(work.spare_values[:n_rows], work.sorted_rows[column], work.stack)
+
+
 @kernel
-def grow(tree: Tree, x: Floats, y: Floats, n_levels: Ints, cp: float, work: Work) -> int:
+def grow(
+    tree: Tree, x: Floats, y: Floats, weights: Floats, n_levels: Ints, cp: float, work: Work
+) -> int:
     """Grow on the first `len(y)` rows, and return the number of nodes, cut ones included."""
     for row in range(len(y)):
-        work.classes[row] = y[row]
-    for column in range(len(x)):
-        for row in range(len(y)):
-            work.spare_values[row] = x[column, row]
-        quicksort(work.spare_values[: len(y)], work.sorted_rows[column], work.stack)
-    _open_node(tree, 0, 0, len(y), work)
-    least, work.bound[0], work.path[0] = cp * errors(tree, 0), errors(tree, 0), 0
+        work.y[row], work.scan.case_weights[row] = y[row], weights[row]
+    _open_root(tree, x, n_levels, len(y), work)
+    least, work.bound[0], work.path[0] = cp * tree.risk[0], tree.risk[0], 0
     depth, n_nodes, finished = 0, 1, -1
     while depth >= 0:
         node = work.path[depth]
-        left, most = tree.left[node], min(errors(tree, node), work.bound[node])
+        left, most = tree.left[node], min(tree.risk[node], work.bound[node])
         is_worth_it = work.spans[node, 1] - work.spans[node, 0] >= SMALLEST_SPLIT and most > least
         if (
             not left

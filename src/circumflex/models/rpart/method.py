@@ -4,25 +4,39 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import kernel
+from circumflex.data.dataset import Dataset
+from circumflex.errors import InputError
 from circumflex.models.contract import (
     Failure,
     Grid,
+    Importance,
     Method,
     Parameter,
     Predictions,
     Settings,
     State,
+    only_one_fit,
     raise_if_failed,
 )
 from circumflex.models.rpart.growing import Work, grow, work_for
-from circumflex.models.rpart.tree import Tree, classify, errors, tree_for
+from circumflex.models.rpart.tree import Tree, predict_rows, tree_for
 from circumflex.preprocess.folds import Folds
+from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import even_steps
+
+MOST_LEVELS_FOR_MANY_CLASSES = 25
+N_RIVALS = 5
 
 
 def _workspaces(folds: Folds) -> tuple[Tree, Work]:
     _, n_columns, n_rows = folds.x.shape
+    if folds.n_classes > 2 and folds.n_levels.max() > MOST_LEVELS_FOR_MANY_CLASSES:
+        raise InputError(
+            "With three classes or more, rpart tries every grouping of a factor's levels, and "
+            f"takes at most {MOST_LEVELS_FOR_MANY_CLASSES}. Merge levels, or use a formula to get "
+            "dummies."
+        )
     tree = tree_for(n_rows, folds.n_classes, int(folds.n_levels.max()))
     return tree, work_for(tree, n_columns, n_rows)
 
@@ -34,8 +48,9 @@ def _grow_fold(folds: Folds, fold: int, cp: float, tree: Tree, work: Work) -> in
         for row in range(folds.n_train[fold] + folds.n_held[fold]):
             if np.isnan(x[column, row]):
                 return Failure.NOT_FINITE.value
-    grow(tree, x, folds.y[fold, : folds.n_train[fold]], folds.n_levels[fold], cp, work)
-    return Failure.NONE.value if errors(tree, 0) else Failure.ONE_CLASS.value
+    y = folds.y[fold, : folds.n_train[fold]]
+    grow(tree, x, y, folds.weights[fold], folds.n_levels[fold], cp, work)
+    return Failure.ONE_CLASS.value if folds.n_classes and not tree.risk[0] else Failure.NONE.value
 
 
 @kernel
@@ -52,7 +67,7 @@ def _score_folds(
                 rows = (n_train, n_train + folds.n_held[fold])
                 predicted = out.predicted[candidate, start:]
                 shares = out.probabilities[candidate, start:]
-                classify(tree, cp, folds.x[fold], folds.n_levels[fold], rows, predicted, shares)
+                predict_rows(tree, cp, folds.x[fold], folds.n_levels[fold], rows, predicted, shares)
         start += folds.n_held[fold]
 
 
@@ -60,22 +75,29 @@ def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Pre
     _score_folds(folds, grid[:, 0].copy(), grid.min(), *_workspaces(folds), out)
 
 
-def _full_tree(folds: Folds) -> Tree:
+def _full_tree(folds: Folds) -> tuple[Tree, Floats]:
+    """The tree, and each column's gain in each node."""
     tree, work = _workspaces(folds)
     raise_if_failed(_grow_fold(folds, 0, 0.0, tree, work))
-    return Tree._make(part[: tree.left.max() + 2] for part in tree)
+    return Tree._make(part[: tree.left.max() + 2] for part in tree), work.gains
 
 
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
-    return _full_tree(folds)._asdict() | {"cp": candidate}
+    tree, gains = _full_tree(folds)
+    importance = np.zeros(folds.n_columns[0])
+    for node, complexity in _complexities(tree).items():
+        if tree.left[node] and complexity > candidate[0]:
+            rivals = np.argsort(-gains[node, : len(importance)], kind="stable")[:N_RIVALS]
+            importance[rivals] += gains[node, rivals]
+    return tree._asdict() | {"cp": candidate, "importance": importance}
 
 
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
     tree = Tree._make(state[name] for name in Tree._fields)
-    rows = (0, int(folds.n_held[0]))
-    classify(
+    rows = (int(folds.n_train[0]), int(folds.n_train[0] + folds.n_held[0]))
+    predict_rows(
         tree,
         state["cp"][0],
         folds.x[0],
@@ -86,28 +108,35 @@ def _predict(
     )
 
 
-def _cp_table(tree: Tree) -> Floats:
-    """The values of cp at which the pruned tree changes, largest first."""
+def _complexities(tree: Tree) -> dict[int, float]:
+    """For each node that was not cut off in growing, the cp at which it becomes a leaf."""
     reached = {0: tree.complexity[0]}
     for node in range(len(tree.left)):
         if node in reached and tree.left[node]:
             for child in (tree.left[node], tree.left[node] + 1):
                 reached[child] = min(tree.complexity[child], reached[node])
-    root_errors = tree.counts[0].sum() - tree.counts[0].max()
-    return np.asarray(np.unique(list(reached.values()))[::-1] * (1 / root_errors))
+    return {node: saved * (1 / (tree.risk[0] or 1)) for node, saved in reached.items()}
 
 
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     stream.sample(folds.n_train[0])  # caret's call also deals the rows into rpart's own folds.
-    cps = _cp_table(_full_tree(folds))
+    unweighted = folds._replace(weights=np.ones_like(folds.weights))
+    cps = np.unique(list(_complexities(_full_tree(unweighted)[0]).values()))[::-1]
     if random:
         return {"cp": cps[stream.sample(len(cps), length, replace=True)]}
     return {"cp": cps[:length] if len(cps) >= length else even_steps(cps[-1], cps[0], length)}
 
 
+def _departures(grid: Floats, data: Dataset, settings: Settings) -> list[Departure]:
+    if data.weights is None or not settings.class_probs:
+        return []
+    totals = np.bincount(data.outcome.codes, data.weights)  # A resample has a part of each.
+    return [Departure.SMALL_WEIGHTS] * bool(totals.min() < 3 and data.weights.min() < 1)
+
+
 RPART = Method(
     name="rpart",
-    label="Classification tree",
+    label="Decision tree",
     parameters=(Parameter("cp", low_allowed=True),),
     grid=_grid,
     simplest_first=(("cp", False),),
@@ -115,7 +144,10 @@ RPART = Method(
     fit=_fit,
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: 30.0 * n_train * n_columns,
+    takes_weights=True,
+    departures=_departures,
+    importance=lambda state: Importance(state["importance"][:, None]),
     factors="split",
     grid_needs_imputing=True,
-    fit_numbers=lambda grid: np.zeros(len(grid), np.int64),
+    fit_numbers=only_one_fit,
 )

@@ -1,9 +1,11 @@
-"""The best Gini split of one column in one node.
+"""The best split of one column in one node, by the Gini index or by sums of squares.
 
-Splits that gain equally on paper are told apart by rounding, so impurity is summed as in rpart.
+Splits that gain equally on paper are told apart by rounding, so sums run in rpart's order.
 """
 
 from typing import NamedTuple
+
+import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
@@ -12,10 +14,19 @@ SMALLEST_LEAF = 7
 
 
 class Scan(NamedTuple):
+    """A row adds its amount to one sum of a side: its class's, or a regression's only one."""
+
+    groups: Ints
+    amounts: Floats
+    case_weights: Floats
+    weights: Floats
+    """A case weight times its class's factor. These four are by row."""
+    factors: Floats
+    """By class: 1 on paper, but rpart derives them from priors and losses, and they round."""
     left: Floats
     right: Floats
     by_level: Floats
-    """[level, class]"""
+    """[level, each sum, and then the weight and the number of rows]"""
     rates: Floats
     order: Ints
     sides: Ints
@@ -23,39 +34,57 @@ class Scan(NamedTuple):
 
 
 @inline
-def _impurity(scan: Scan, n_left: int, n_right: int) -> tuple[float, bool]:
-    """Of both sides together, and whether the left one leans to the earlier classes."""
+def _impurity(scan: Scan, left_weight: float, right_weight: float) -> tuple[float, bool]:
+    """Of both sides together, and whether the left one leans to earlier classes or lower values."""
+    if len(scan.left) == 1:
+        left, right = scan.left[0], scan.right[0]
+        return -(left * left / left_weight + right * right / right_weight), bool(left < right)
     impurity = lean = 0.0
     for group in range(len(scan.left)):
-        left, right = scan.left[group] / n_left, scan.right[group] / n_right
-        impurity += n_left * (left * (1 - left))
-        impurity += n_right * (right * (1 - right))
+        left = scan.factors[group] * scan.left[group] / left_weight
+        right = scan.factors[group] * scan.right[group] / right_weight
+        impurity += left_weight * (left * (1 - left))
+        impurity += right_weight * (right * (1 - right))
         lean += group * (left - right)
     return impurity, lean < 0
 
 
 @inline
-def _open(counts: Floats, n_rows: int, scan: Scan) -> float:
-    impurity = 0.0
-    for group in range(len(counts)):
-        scan.left[group], scan.right[group], share = 0.0, counts[group], counts[group] / n_rows
-        impurity += n_rows * (share * (1 - share))
-    return impurity
+def _open(y: Floats, rows: Ints, scan: Scan) -> tuple[float, float]:
+    """Put all rows on the right. Return their impurity and their weight."""
+    impurity = weight = 0.0
+    for group in range(len(scan.left)):
+        scan.left[group] = scan.right[group] = 0.0
+    for row in rows:
+        amount = y[row] * scan.weights[row] if len(scan.left) == 1 else scan.amounts[row]
+        scan.right[scan.groups[row]] += amount
+        weight += scan.weights[row]
+    if len(scan.left) == 1:
+        centre, scan.right[0] = scan.right[0] / weight, 0.0
+        for row in rows:
+            scan.amounts[row] = (y[row] - centre) * scan.weights[row]
+        return 0.0, weight
+    for group in range(len(scan.left)):
+        share = scan.factors[group] * scan.right[group] / weight
+        impurity += weight * (share * (1 - share))
+    return impurity, weight
 
 
 @helper
-def best_cut(
-    values: Floats, classes: Ints, rows: Ints, counts: Floats, scan: Scan
-) -> tuple[float, float, int]:
+def best_cut(values: Floats, y: Floats, rows: Ints, scan: Scan) -> tuple[float, float, int]:
     """From rows in ascending order: the gain, the cut, and the side that lower values go to."""
-    whole = best = _open(counts, len(rows), scan)
-    cut, side = 0.0, 0
+    whole, right_weight = _open(y, rows, scan)
+    best, cut, side, left_weight = whole, 0.0, 0, 0.0
     for n_left in range(1, len(rows) - SMALLEST_LEAF + 1):
         row, following = rows[n_left - 1], rows[n_left]
-        scan.left[classes[row]] += 1
-        scan.right[classes[row]] -= 1
+        scan.left[scan.groups[row]] += scan.amounts[row]
+        scan.right[scan.groups[row]] -= scan.amounts[row]
+        left_weight, right_weight = (
+            left_weight + scan.weights[row],
+            right_weight - scan.weights[row],
+        )
         if n_left >= SMALLEST_LEAF and values[row] != values[following]:
-            impurity, leans_early = _impurity(scan, n_left, len(rows) - n_left)
+            impurity, leans_early = _impurity(scan, left_weight, right_weight)
             if impurity < best:
                 best = impurity
                 cut = (values[row] + values[following]) / 2
@@ -64,42 +93,61 @@ def best_cut(
 
 
 @helper
-def _order_levels(values: Floats, classes: Ints, rows: Ints, n_levels: int, scan: Scan) -> int:
-    """List the levels present by their share of the first class, and return how many there are."""
+def _list_levels(values: Floats, rows: Ints, n_levels: int, scan: Scan) -> int:
+    """Sum by level, list the levels present, and return how many there are.
+
+    Short of three classes, the best split is a cut in the levels sorted by their rate.
+    """
+    table, n_sums, n_present = scan.by_level, len(scan.left), 0
     for level in range(n_levels):
-        scan.by_level[level, 0] = scan.by_level[level, 1] = scan.sides[level] = 0
+        scan.sides[level] = 0
+        for place in range(table.shape[1]):
+            table[level, place] = 0.0
     for row in rows:
-        scan.by_level[int(values[row]), classes[row]] += 1
-    n_present = 0
+        table[int(values[row]), scan.groups[row]] += scan.amounts[row]
+        table[int(values[row]), n_sums] += scan.weights[row]
+        table[int(values[row]), n_sums + 1] += 1
     for level in range(n_levels):
-        size = scan.by_level[level, 0] + scan.by_level[level, 1]
-        if size:
-            place, scan.rates[level] = n_present, scan.by_level[level, 0] / size
-            while place and scan.rates[scan.order[place - 1]] > scan.rates[level]:
+        if table[level, n_sums + 1]:
+            place, scan.rates[level] = n_present, table[level, 0] / table[level, n_sums]
+            while n_sums < 3 and place and scan.rates[scan.order[place - 1]] > scan.rates[level]:
                 scan.order[place], place = scan.order[place - 1], place - 1
             scan.order[place], n_present = level, n_present + 1
     return n_present
 
 
+@inline
+def _place_to_move(attempt: int, in_turn: bool) -> int:
+    """The next level in turn, or the one that a Gray code changes to reach every subset."""
+    place = attempt - 1 if in_turn else 0
+    while not in_turn and not attempt >> place & 1:
+        place += 1
+    return place
+
+
 @helper
-def best_grouping(
-    values: Floats, classes: Ints, rows: Ints, counts: Floats, n_levels: int, scan: Scan
-) -> float:
-    """The gain of the best split of a factor between two classes. It is left in `scan.sides`."""
-    whole = best = _open(counts, len(rows), scan)
-    n_present, n_left = _order_levels(values, classes, rows, n_levels, scan), 0
-    for moved in range(n_present - 1):
-        for group in range(2):
-            count = scan.by_level[scan.order[moved], group]
-            scan.left[group], scan.right[group] = (
-                scan.left[group] + count,
-                scan.right[group] - count,
-            )
-            n_left += int(count)
+def best_grouping(values: Floats, y: Floats, rows: Ints, n_levels: int, scan: Scan) -> float:
+    """The gain of the best split of a factor. It is left in `scan.sides`."""
+    whole, right_weight = _open(y, rows, scan)
+    n_present, n_sums = _list_levels(values, rows, n_levels, scan), len(scan.left)
+    n_moving = n_present - (n_sums < 3 or scan.order[n_present - 1] == n_levels - 1)
+    best, left_weight, n_left, moved = whole, 0.0, 0.0, 0
+    for attempt in range(1, n_moving + 1 if n_sums < 3 else 1 << n_moving):
+        place = _place_to_move(attempt, n_sums < 3)
+        sums, sign = scan.by_level[scan.order[place]], 1 - 2 * (moved >> place & 1)
+        for group in range(n_sums):
+            scan.left[group] += sign * sums[group]
+            scan.right[group] -= sign * sums[group]
+        left_weight, right_weight = (
+            left_weight + sign * sums[n_sums],
+            right_weight - sign * sums[n_sums],
+        )
+        n_left, moved = n_left + sign * sums[n_sums + 1], moved ^ 1 << place
         if min(n_left, len(rows) - n_left) >= SMALLEST_LEAF:
-            impurity, leans_early = _impurity(scan, n_left, len(rows) - n_left)
+            impurity, leans_early = _impurity(scan, left_weight, right_weight)
             if impurity < best:
                 best = impurity
-                for place in range(n_present):
-                    scan.sides[scan.order[place]] = -1 if (place <= moved) == leans_early else 1
+                for each in range(n_present):
+                    is_left = np.bool_(moved >> each & 1) == leans_early
+                    scan.sides[scan.order[each]] = -1 if is_left else 1
     return whole - best

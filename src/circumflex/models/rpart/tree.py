@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
+from circumflex.compiled.extended import extend, narrow
 from circumflex.compiled.jit import inline, kernel
+from circumflex.models.classes import first_largest
 
 MOST_SURROGATES = 5
 
@@ -15,10 +17,15 @@ class Tree(NamedTuple):
     it when a row has a level that no training row in the node had."""
 
     counts: Floats
+    """[node, class]: the weight of each class, or in a regression the mean alone."""
+    sizes: Floats
+    """The number of rows."""
+    risk: Floats
+    """The weight of the rows that a leaf here would get wrong, or their sum of squares."""
     left: Ints
     """0 at a leaf."""
     complexity: Floats
-    """The errors that the node's subtree saves for each of its splits."""
+    """The risk that the node's subtree saves for each of its splits."""
     columns: Ints
     """[node, rule], and -1 after the last rule."""
     cuts: Floats
@@ -29,34 +36,15 @@ class Tree(NamedTuple):
 def tree_for(n_rows: int, n_classes: int, n_levels: int) -> Tree:
     n_nodes, n_rules = n_rows // 3 + 3, 1 + MOST_SURROGATES * (n_levels > 0)
     return Tree(
-        counts=np.zeros((n_nodes, n_classes)),
+        counts=np.zeros((n_nodes, max(n_classes, 1))),
+        sizes=np.zeros(n_nodes),
+        risk=np.zeros(n_nodes),
         left=np.zeros(n_nodes, np.int64),
         complexity=np.zeros(n_nodes),
         columns=np.zeros((n_nodes, n_rules), np.int64),
         cuts=np.zeros((n_nodes, n_rules)),
         sides=np.zeros((n_nodes, n_rules, max(n_levels, 1)), np.int8),
     )
-
-
-@inline
-def size_of(tree: Tree, node: int) -> float:
-    size = 0.0
-    for count in tree.counts[node]:
-        size += count
-    return size
-
-
-@inline
-def majority(tree: Tree, node: int) -> int:
-    winner = 0
-    for group in range(tree.counts.shape[1]):
-        winner = group if tree.counts[node, group] > tree.counts[node, winner] else winner
-    return winner
-
-
-@inline
-def errors(tree: Tree, node: int) -> float:
-    return float(size_of(tree, node) - tree.counts[node, majority(tree, node)])
 
 
 @inline
@@ -70,11 +58,11 @@ def side_of(tree: Tree, node: int, x: Floats, n_levels: Ints, row: int) -> int:
             return int(sides[0] if x[column, row] < tree.cuts[node, rule] else -sides[0])
         if sides[int(x[column, row])]:
             return int(sides[int(x[column, row])])
-    return int(np.sign(size_of(tree, tree.left[node] + 1) - size_of(tree, tree.left[node])))
+    return int(np.sign(tree.sizes[tree.left[node] + 1] - tree.sizes[tree.left[node]]))
 
 
 @kernel
-def classify(
+def predict_rows(
     tree: Tree,
     cp: float,
     x: Floats,
@@ -84,18 +72,19 @@ def classify(
     shares: Floats,
 ) -> None:
     """Predict a range of rows, with the subtrees whose complexity is at most `cp` cut off."""
-    n_train, scale = size_of(tree, 0), 1 / errors(tree, 0)
+    scale, n_train = 1 / tree.risk[0], 0.0
+    for count in tree.counts[0]:
+        n_train += count
     for i in range(rows[1] - rows[0]):
         node, side = 0, 1
         while side and tree.left[node] and tree.complexity[node] * scale > cp:
             side = side_of(tree, node, x, n_levels, rows[0] + i)
             node = tree.left[node] + (side > 0) if side else node
-        predicted[i], whole = majority(tree, node), 0.0
+        counts, whole = tree.counts[node], extend(0.0)
+        predicted[i] = first_largest(counts) if len(counts) > 1 else counts[0]
         for group in range(shares.shape[1]):
             in_all = tree.counts[0, group]  # Their ratio is 1 on paper; its rounding decides ties.
-            shares[i, group] = tree.counts[node, group] * (
-                in_all / n_train * n_train / max(in_all, 1)
-            )
-            whole += shares[i, group]
+            shares[i, group] = counts[group] * (in_all / n_train * n_train / (in_all or 1))
+            whole = whole + shares[i, group]
         for group in range(shares.shape[1]):
-            shares[i, group] /= whole
+            shares[i, group] /= narrow(whole)

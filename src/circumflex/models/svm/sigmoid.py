@@ -7,7 +7,6 @@ import numpy as np
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.compiled.lanes import WIDTH, exp, load, maximum, product_of, spread, total, where
-from circumflex.models.kernels import coupled
 
 MAX_ROUNDS = 100
 RIDGE = 1e-3
@@ -71,7 +70,7 @@ def fit_sigmoid(
 
 
 @inline
-def class_probabilities(decision: float, a: float, b: float) -> tuple[float, float]:
+def first_probability(decision: float, a: float, b: float) -> float:
     z = decision * a + b
     small = math.exp(-abs(z))
-    return coupled(1 - (small if z >= 0 else 1.0) / (1 + small))
+    return 1 - (small if z >= 0 else 1.0) / (1 + small)

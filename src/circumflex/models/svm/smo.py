@@ -35,10 +35,12 @@ class Solver(NamedTuple):
     diagonal: Floats
     sign: Floats
     """-1 for the first class and +1 for the second."""
+    aim: Floats
+    """The pull at weights of 0. In a classification it is the sign."""
     weight: Floats
     """The multiplier times the sign."""
     pull: Floats
-    """The sign minus the weighted kernel sum: how much the row's weight wants to rise."""
+    """The aim minus the weighted kernel sum: how much the row's weight wants to rise."""
     capped: Floats
     """The part of that sum that comes from multipliers at their bound C."""
     rise_bar: Floats
@@ -52,7 +54,8 @@ class Solver(NamedTuple):
 
 def solver_for(n_rows: int) -> Solver:
     matrix = aligned_zeros(n_rows, n_rows, dtype=np.float32)
-    return Solver._make([matrix, *aligned_zeros(9, n_rows), np.zeros(n_rows, np.int64)])
+    diagonal, sign, *vectors = aligned_zeros(9, n_rows)
+    return Solver._make([matrix, diagonal, sign, sign, *vectors, np.zeros(n_rows, np.int64)])
 
 
 @inline
@@ -145,7 +148,7 @@ def _unshrink(s: Solver, n_active: int, size: int, cost: float) -> None:
     """Bring the shrunk rows back, with their pulls computed afresh."""
     shrunk = s.order[n_active:size]
     for row in shrunk:
-        s.pull[row] = s.sign[row] - s.capped[row]
+        s.pull[row] = s.aim[row] - s.capped[row]
         _set_bars(s, row, cost)
     for free in s.order[:n_active]:
         if _is_free(s, free):
@@ -191,7 +194,7 @@ def _offset(s: Solver, size: int, top: float, bottom: float) -> float:
 @helper
 def _start(s: Solver, size: int, cost: float) -> None:
     for row in range(len(s.pull)):
-        s.weight[row], s.capped[row], s.pull[row] = 0.0, 0.0, s.sign[row]
+        s.weight[row], s.capped[row], s.pull[row] = 0.0, 0.0, s.aim[row]
         s.rise_bar[row] = s.fall_bar[row] = -np.inf
     for place in range(size):
         _place(s, place, s.order[place])

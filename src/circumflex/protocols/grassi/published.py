@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from circumflex.arrays import Bools
-from circumflex.data.dataset import Dataset, read_dataset
+from circumflex.data.dataset import Dataset, read_two_classes
 from circumflex.errors import UndefinedError
 from circumflex.inference.pairs import PairScores
 from circumflex.inference.results import Comparison, Interval
@@ -107,7 +107,7 @@ def single_features(
     x: Any, y: Any, *, event: object = None, n_jobs: int | None = None
 ) -> dict[str, PairScores]:
     """Each variable's own pair scores under logistic regression, as in Table 4."""
-    data = read_dataset(x, y, event)
+    data = read_two_classes(x, y, event, "single_features")
     require_usable_values(data.predictors, find_method("glm"), ())
     with running(n_jobs, progress=False) as runner:
         fits = _fit_single_features(data, Grassi(), RStream(1).snapshot(), runner)

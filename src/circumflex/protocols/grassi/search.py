@@ -9,6 +9,7 @@ import numpy as np
 from circumflex.data.dataset import Dataset
 from circumflex.data.table import Table
 from circumflex.errors import FitError, UndefinedError
+from circumflex.inference.scoring import AREA_UNDER_ROC
 from circumflex.models.contract import Predictions, Settings
 from circumflex.models.registry import find_method
 from circumflex.preprocess.features import Features
@@ -138,9 +139,9 @@ def inner_effort(settings: Grassi, data: Dataset, asked: Effort) -> Effort:
 def pair_call(
     method: str, settings: Grassi, stream: RStream, max_pairs: int | None = None
 ) -> TrainCall:
-    learner = Learner(method, (), Settings(True, stream.rounding, {}), settings.as_in)
+    learner = Learner(find_method(method), (), Settings(True, stream.rounding, {}), settings.as_in)
     control = TrainControl("lpocv", search="random", max_pairs=max_pairs)
-    return TrainCall(learner, "ROC", control, settings.candidates)
+    return TrainCall(learner, AREA_UNDER_ROC, control, settings.candidates)
 
 
 def expected_efforts(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from circumflex.errors import InputError, one_of, whole_number
 from circumflex.rcompat.versions import rules_for
 from circumflex.selection.repeated import MAX_RUNS
+from circumflex.training.call import MAX_CANDIDATES
 from circumflex.training.permutation import MAX_PERMUTATIONS
-from circumflex.training.planning import MAX_CANDIDATES
 
 METHODS = {
     "EN": "glmnet",

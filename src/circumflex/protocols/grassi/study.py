@@ -25,10 +25,10 @@ from circumflex.protocols.grassi.search import (
     run_search,
 )
 from circumflex.protocols.grassi.settings import Grassi
+from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
-from circumflex.training.departures import Departure, in_order
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel
 from circumflex.training.nested import Nested, run_nested

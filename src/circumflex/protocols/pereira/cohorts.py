@@ -8,7 +8,7 @@ import pandas as pd
 
 from circumflex.arrays import Ints
 from circumflex.data.cohort import whole_labels
-from circumflex.data.dataset import Dataset, read_dataset
+from circumflex.data.dataset import Dataset, read_two_classes
 from circumflex.data.labels import Label, find_column
 from circumflex.data.table import some_rows
 from circumflex.data.visits import predictor_columns, read_history
@@ -118,5 +118,10 @@ def _cohort(
     x = some_rows(x.astype({each: "category" for each in coded if each in x.columns}), y.index)
     x = x.assign(**{each: x[each].cat.remove_unused_categories() for each in coded if each in x})
     return WindowCohort(
-        name, read_dataset(x, y, event), y.index.to_numpy(), len(frame), left_out, remarks
+        name,
+        read_two_classes(x, y, event, "The study"),
+        y.index.to_numpy(),
+        len(frame),
+        left_out,
+        remarks,
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Ints
-from circumflex.data.dataset import Dataset, read_dataset
+from circumflex.data.dataset import Dataset, read_two_classes
 from circumflex.display import Display
 from circumflex.errors import InputError, known_fields, listing, warn
 from circumflex.rcompat.collation import collation_key
@@ -141,7 +141,7 @@ def ensemble_select(
     settings: any of the fields of `Ensemble`, such as `rankers`, `classifiers`, `beta` or `raw`.
     """
     checked = Ensemble(**known_fields(settings, Ensemble, "setting"))
-    data = read_dataset(x, y, event)
+    data = read_two_classes(x, y, event, "The ensemble")
     with running(n_jobs, progress) as runner:
         result = run_ensemble(checked, data, open_stream(seed), runner)
     for note in result.notes:
@@ -154,9 +154,7 @@ def run_ensemble(
 ) -> EnsembleResult:
     start = stream.snapshot()
     (usable, dropped) = usable_features(settings, data)
-    resamples = Resampling("repeatedcv", settings.folds, settings.repeats).split(
-        data.outcome, stream
-    )
+    resamples = Resampling("repeatedcv", settings.folds, settings.repeats).split(data, stream)
     trials = Trials(
         settings,
         usable,

@@ -9,6 +9,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.table import Table
+from circumflex.inference.scoring import AREA_UNDER_ROC
 from circumflex.models.contract import Predictions, Settings
 from circumflex.models.encoding import encode
 from circumflex.models.registry import find_method
@@ -47,8 +48,8 @@ class Trials:
         ]
 
     def learner(self, classifier: str) -> Learner:
-        options = find_method(classifier).options
-        return Learner(classifier, (), Settings(True, self.stream.rounding, options), None)
+        method = find_method(classifier)
+        return Learner(method, (), Settings(True, self.stream.rounding, method.defaults), None)
 
     def imputed(self, rows: Ints) -> tuple[Dataset, Floats]:
         training = self.data.take(rows)
@@ -113,7 +114,7 @@ class Trials:
             inner.map(score_size, range(len(grids)), classifier)
 
         runner.map(score_fold, range(len(held_out)), classifier)
-        return Evaluation(self.data.outcome, self.resamples, out, "ROC", pooled=False)
+        return Evaluation(self.data, self.resamples, out, AREA_UNDER_ROC, pooled=False)
 
     def _fold_matrix(
         self, fold: int, places: Ints, learner: Learner

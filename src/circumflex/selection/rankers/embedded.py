@@ -7,7 +7,8 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import kernel
 from circumflex.compiled.lanes import WIDTH, add_multiple, aligned_zeros, dot, load, store
-from circumflex.models.glmnet import path
+from circumflex.models.glmnet.logistic import solve_lasso
+from circumflex.models.glmnet.problem import set_up, workspaces
 from circumflex.models.svm.smo import Solver, solve, solver_for
 from circumflex.preprocess.folds import Matrix, one_fold
 from circumflex.selection.rankers.sample import Sample
@@ -64,12 +65,12 @@ def ll21(sample: Sample, sparsity: float = SPARSITY) -> Floats:
         sample.y.astype(np.float64),
         2,
     )
-    problem, work = path.workspaces(fold, 1)
-    n_terms = path.set_up(fold.x[0], fold.y[0, :n_rows], problem)
+    problem, work = workspaces(fold, 1)
+    n_terms = set_up(fold, 0, problem)
     penalty = sparsity * math.sqrt(2)
     if sample.raw:
         problem.z[:n_terms] *= problem.scales[:n_terms, None]
-    path.solve_lasso(problem, work, n_terms, n_rows, penalty)
+    solve_lasso(problem, work, n_terms, n_rows, penalty)
     weights = abs(work.beta[:n_terms])
     slopes = abs((problem.z[:n_terms] * work.residual).sum(axis=1))
     return _best_by_feature(np.where(weights > 0, penalty + weights, slopes).round(9), origins)

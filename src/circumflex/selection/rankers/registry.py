@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats, Ints
-from circumflex.data.dataset import read_dataset
+from circumflex.data.dataset import read_two_classes
 from circumflex.data.table import Table
 from circumflex.errors import InputError, listing, one_of
 from circumflex.rcompat.collation import collation_key
@@ -111,7 +111,7 @@ def rank_features(
 
     raw: take values as they are, as the paper did, so that a feature's units change its rank.
     """
-    data, named = read_dataset(x, y, event), read_rankers(rankers)
+    data, named = read_two_classes(x, y, event, "rank_features"), read_rankers(rankers)
     table = data.predictors
     gappy = [
         name

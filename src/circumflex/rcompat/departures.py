@@ -24,7 +24,28 @@ class Departure(StrEnum):
         "Kernel densities never fall below 1e-12 per bandwidth; in a wide gap between values, "
         "caret's jump between 1e-17 and 0.001 by rounding."
     )
-    FACTOR_RANK = "A factor was ranked by the largest |z| of its dummies; caret's rfe would fail."
+    YEO_JOHNSON = "YeoJohnson was applied under a formula; caret would list it and skip it."
+    BOX_COX_FLOOR = (
+        "BoxCox is undefined for a held-out value of 0 or less, and the smallest training value "
+        "stood in; caret would predict from a missing or infinite value."
+    )
+    SMALL_WEIGHTS = (
+        "A class's weights sum to about 1 or less, and counted as they are; rpart's probabilities "
+        "would take a sum below 1 to be 1."
+    )
+    COUPLING = (
+        "Each pair of classes was coupled under its own names; with four classes or more, kernlab "
+        "would mix the pairs up."
+    )
+    CLASS_PAIRS = (
+        "Each class was scored by its own pairs; with four classes or more, caret's filterVarImp "
+        "would read those of other classes."
+    )
+    LINEAR_FILTER = (
+        "Predictors were filtered by their linear trend; caret's gamScores would test only what "
+        "a spline adds to it."
+    )
+    FACTOR_RANK = "A factor was ranked by the largest score of its dummies; caret's rfe would fail."
     LAST_COLUMN = "The last remaining column was ranked again; caret's rfe would fail."
 
     def __repr__(self) -> str:

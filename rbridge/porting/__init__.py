@@ -1,0 +1,1 @@
+"""Port a saved caret object: read it, redo it natively, and compare."""

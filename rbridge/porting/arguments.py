@@ -1,0 +1,191 @@
+"""From the settings in a caret object to ours."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.data.outcome import Task
+from circumflex.errors import InputError, listing
+from circumflex.inference.scoring import Metric, Summary, summaries_for
+from circumflex.models.contract import Method
+from circumflex.preprocess.options import StepOptions
+from circumflex.preprocess.steps import STEPS
+from rbridge.porting.rds import NULL, Kind, Node
+from rbridge.porting.saved import SavedCaret, as_table, literal
+from rbridge.porting.source import Call, Named
+from rbridge.replay.arguments import STEP_OPTIONS_IN_R
+
+_WITHOUT_EFFECT = {
+    "verbose",
+    "trace",
+    "do.trace",
+    "keep.data",
+    "keep.forest",
+    "keep.inbag",
+    "proximity",
+}
+_WITHOUT_EFFECT |= {"Hess", "model", "fit", "na.action"}
+_USUAL_LOSSES = {
+    "two-class": ("binomial", "bernoulli"),
+    "multi-class": ("multinomial",),
+    "regression": ("gaussian",),
+}
+_FILTERS = ("zv", "nzv", "corr")
+
+
+def _plain(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def model_options(dots: list[tuple[str, Node]], method: Method, task: Task) -> dict[str, Any]:
+    options = {}
+    for name, node in dots:
+        if name in ("family", "distribution"):
+            is_canonical = node["link"].scalar in (None, "logit", "identity")
+            loss = node.scalar or node["family"].scalar or _USUAL_LOSSES[task][0]
+            if is_canonical and loss in _USUAL_LOSSES[task]:
+                continue
+        known = [each for each in method.defaults if name and each.startswith(name)]
+        if name in _WITHOUT_EFFECT:
+            continue
+        if len(known) != 1:
+            raise InputError(
+                f"R's call gave {method.name} a {name!r} that circumflex does not have, so it "
+                f"cannot be ported. Its options are: {listing(method.defaults) or 'none'}."
+            )
+        options[known[0].replace(".", "_")] = _plain(node.scalar)
+    return options
+
+
+def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | None:
+    table = table.rename(columns=lambda name: name.removeprefix("."))
+    return {
+        each.name: [each.kind(value) for value in table[each.name]] for each in method.parameters
+    } or None
+
+
+def scoring_arguments(fit: Node, task: Task, own: Metric | None) -> tuple[Any, Any]:
+    """The metric and the summary function, known by the names of the metrics that they gave."""
+    names, metric = set(fit["perfNames"].texts), fit["metric"].scalar
+    chosen: list[Summary] = []
+    if fit["control"]["method"].scalar == "oob":
+        return metric, None
+    summaries = summaries_for(task, "prAUC" in names)
+    for summary in sorted(
+        summaries, key=lambda each: (-len(names & {*each.metrics}), len(each.metrics))
+    ):
+        taken = {name for each in chosen for name in each.metrics}
+        is_used = {*summary.metrics} <= names or metric in summary.metrics
+        if is_used and not taken & {*summary.metrics}:
+            chosen.append(summary)
+    if own is None and not any(metric in each.metrics for each in chosen):
+        raise InputError(
+            f"R chose by {metric!r}, from a function of your own, which is never evaluated. Pass "
+            f"it in Python: metric=cx.Metric({metric!r}, function, maximize=...)."
+        )
+    listed = [each.name for each in chosen]
+    is_default = listed in ([], ["defaultSummary"])
+    return Named("metric", own) if own else metric, None if is_default else listed[0] if len(
+        listed
+    ) == 1 else listed
+
+
+def drawn_resampling(control: Node) -> dict[str, Any]:
+    """The arguments from which a seed leads to the stored resamples."""
+    method = control["method"].scalar
+    method = "cv" if method == "CV" else method
+    if str(method).startswith("adaptive") or method in ("optimism_boot", "boot_all"):
+        raise InputError(f"caret's resampling method {method!r} is not in circumflex.")
+    wanted = {
+        "number": ("number", method not in ("LOOCV", "oob", "none", "timeslice")),
+        "repeats": ("repeats", method == "repeatedcv"),
+        "p": ("p", method == "LGOCV"),
+        "initial_window": ("initialWindow", method == "timeslice"),
+        "horizon": ("horizon", method == "timeslice"),
+        "fixed_window": ("fixedWindow", method == "timeslice"),
+        "skip": ("skip", method == "timeslice"),
+    }
+    return {"method": method} | {
+        name: _plain(control[in_r].scalar) for name, (in_r, used) in wanted.items() if used
+    }
+
+
+def stored_resampling(saved: SavedCaret) -> dict[str, Any]:
+    method = drawn_resampling(saved.control)["method"]
+    if not saved.index or method == "none":
+        return {"method": method}
+    return {
+        "method": method if method in ("LOOCV", "boot632") else "cv",
+        "index": Named("saved.index", saved.index),
+        "index_out": Named("saved.index_out", saved.index_out) if saved.index_out else None,
+    }
+
+
+def train_control(control: Node, resampling: dict[str, Any], summary: Any) -> Call:
+    sampling, bounds = control["sampling"], control["predictionBounds"]
+    if sampling and not (
+        sampling["name"].scalar in ("down", "up", "smote") and sampling["first"].scalar
+    ):
+        raise InputError("R's call samples by a function other than 'down', 'up' or 'smote'.")
+    is_bounded = (
+        bounds.numbers.any() if bounds.kind == Kind.LOGICAL else np.isfinite(bounds.numbers).any()
+    )
+    if control["indexFinal"] or (is_bounded and not np.isnan(bounds.numbers).all()):
+        raise InputError("caret's indexFinal and predictionBounds are not in circumflex.")
+    ours = {in_r: name for name, in_r in STEP_OPTIONS_IN_R.items()}
+    steps = {
+        ours[name]: _plain(node.scalar)
+        for name, node in control["preProcOptions"].items()
+        if name in ours and node.scalar != getattr(StepOptions(), ours[name])
+    }
+    rule = control["selectionFunction"].scalar
+    return Call(
+        "TrainControl",
+        named=resampling
+        | {
+            "selection_function": None if rule == "best" else rule,
+            "class_probs": control["classProbs"].scalar or None,
+            "summary_function": summary,
+            "sampling": sampling["name"].scalar,
+            "pre_process_options": steps or None,
+        },
+    )
+
+
+def possible_steps(saved: SavedCaret) -> list[list[str] | None]:
+    """Those in the call. If it named a variable, the object tells all of them but the filters."""
+    argument = saved.argument("preP")
+    asked = literal(argument)
+    if asked is not None or not saved.root["preProcess"]:
+        return [[asked] if isinstance(asked, str) else asked]
+    done = [
+        name
+        for name, _ in saved.root["preProcess"]["method"].items()
+        if name not in ("ignore", "remove")
+    ]
+    done = [name for name in done if name not in _FILTERS]
+    sets = [each for size in range(4) for each in itertools.combinations(_FILTERS, size)]
+    return [sorted([*each, *done], key=[*STEPS, *done].index) or None for each in sets]
+
+
+def inner_train(profile: Node, method: Method, task: Task) -> dict[str, Any]:
+    """The options of an rfe with caret's functions."""
+    dots = list(profile["dots"].items())
+
+    def given(start: str) -> Node:
+        return next((node for name, node in dots if name.startswith(start)), NULL)
+
+    control, grid = profile["fit"]["control"], given("tuneG")
+    steps, length = literal(given("preP")), _plain(given("tuneL").scalar)
+    own = [each for each in dots if not each[0].startswith(("method", "trC", "tune", "preP"))]
+    summary = scoring_arguments(profile["fit"], task, None)[1]
+    search = {"search": "random"} if control["search"].scalar == "random" else {}
+    return {
+        "method": method.name,
+        "train_control": train_control(control, drawn_resampling(control) | search, summary),
+        "tune_length": length,
+        "tune_grid": grid_columns(as_table(grid), method) if grid else None,
+        "pre_process": steps,
+    } | model_options(own, method, task)

@@ -1,0 +1,165 @@
+"""Recorded answers of R, and the fingerprints that tell when they no longer apply."""
+
+import base64
+import dataclasses
+import hashlib
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.data.dataset import Dataset
+from circumflex.errors import InputError
+from circumflex.inference.roc import Roc
+from circumflex.inference.scoring import Metric, Summary
+from circumflex.models.contract import Method
+from circumflex.storage.files import write_bytes
+from rbridge.session import Reply
+
+FORMAT, VERSION = "circumflex R answer", 1
+_BITS_KEPT = 40
+
+_INPUTS = {  # What a result was computed from. Any other dataclass counts whole.
+    "TrainResult": ("data", "call", "start"),
+    "RfeResult": ("data", "call", "start", "functions"),
+    "SbfResult": ("data", "call", "start", "functions"),
+    "Functions": ("name", "learner", "tuning"),
+    "VarImp": ("source", "scaled", "use_model"),
+    "PreProcess": ("table", "method", "options"),
+    "ConfusionMatrix": ("table", "event", "prevalence"),
+    "Differences": ("source", "level"),
+    "Resampled": ("fits",),
+    "Roc": ("is_event", "scores"),
+    "PairScores": ("origin",),
+    "Interval": ("source", "method", "level", "n_boot", "start"),
+    "Comparison": ("sources", "method", "n_boot", "start"),
+    "RepeatedRfe": ("runs",),
+    "Nested": ("source", "outer", "effort", "start"),
+    "Tournament": ("fit",),
+    "EnsembleResult": ("data", "settings", "start"),
+    "Search": ("data", "settings", "start"),
+    "GrassiResult": ("search", "settings"),
+    "PereiraResult": ("windows", "settings"),
+    "Window": ("selection",),
+}
+
+
+class _Fingerprint:
+    """Arrays within data count as the data, and all else as the call."""
+
+    def __init__(self) -> None:
+        self.digests = {"data": hashlib.sha256(), "call": hashlib.sha256()}
+
+    def add(self, value: Any, part: str = "call") -> None:
+        if isinstance(value, Dataset | Roc) or type(value).__name__ == "Table":
+            part = "data"
+        if isinstance(value, Method | Metric | Summary):
+            self.add(value.name, part)
+        elif dataclasses.is_dataclass(value):
+            self.add(_inputs_of(value), part)
+        elif isinstance(value, pd.DataFrame | Mapping):
+            self.add(
+                [
+                    (str(name), each)
+                    for name, each in sorted(value.items(), key=lambda item: str(item[0]))
+                ],
+                part,
+            )
+        elif isinstance(value, np.ndarray | pd.Series) and value.dtype.kind in "biuf":
+            self.digests[part].update(repr(value.shape).encode() + _rounded(value).tobytes())
+        elif isinstance(value, list | tuple | range | np.ndarray | pd.Series):
+            self.add(len(value), part)
+            for each in value:
+                self.add(each, part)
+        else:
+            self.digests[part].update(_word(value).encode() + b"\0")
+
+
+def _inputs_of(value: Any) -> dict[str, Any]:
+    """A field at its default is left out, so that a release may add one without staling records."""
+    if type(value).__name__ == "PairScores" and value.origin is None:
+        return {"matrix": value.matrix}
+    if type(value).__name__ in _INPUTS:
+        return {name: getattr(value, name) for name in _INPUTS[type(value).__name__]}
+    return {
+        each.name: held
+        for each in dataclasses.fields(value)
+        if not _is_default(held := getattr(value, each.name), each.default)
+    }
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return type(value) is type(default) and bool(value == default)
+
+
+def _rounded(values: Any) -> Any:
+    """Data that another machine computed may differ in their last bits."""
+    fractions, exponents = np.frexp(np.nan_to_num(np.asarray(values, np.float64), nan=2.0**1000))
+    return (np.ldexp(np.round(fractions * 2**_BITS_KEPT), exponents - _BITS_KEPT) + 0.0).astype(
+        "<f8"
+    )
+
+
+def _word(value: Any) -> str:
+    if isinstance(value, int | float | np.number) and not isinstance(value, bool):
+        return f"{value:.12g}"
+    return str(getattr(value, "__qualname__", value))
+
+
+def fingerprint(result: object, max_fits: int | None) -> dict[str, str]:
+    found = _Fingerprint()
+    found.add([type(result).__name__, result, max_fits])
+    return {part: digest.hexdigest() for part, digest in found.digests.items()}
+
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    key: dict[str, str]
+    is_managed: bool
+    """The R that answered was the pinned one."""
+    reply: Reply
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: version[0] for name, version in self.reply.answer["versions"].items()}
+
+    def write(self, path: Path) -> None:
+        content = {
+            "format": FORMAT,
+            "version": VERSION,
+            "key": self.key,
+            "managed": self.is_managed,
+        }
+        content |= {"warnings": self.reply.warnings, "answer": self.reply.answer}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(path, json.dumps(content, default=_packed, indent=1).encode() + b"\n")
+
+
+def _packed(array: Any) -> dict[str, Any]:
+    doubles = base64.b64encode(zlib.compress(array.astype("<f8").tobytes())).decode()
+    return {"$shape": "x".join(map(str, array.shape)), "$doubles": doubles}
+
+
+def _unpacked(node: dict[str, Any]) -> Any:
+    if "$doubles" not in node:
+        return node
+    doubles = np.frombuffer(zlib.decompress(base64.b64decode(node["$doubles"])), "<f8")
+    return doubles.reshape([int(size) for size in node["$shape"].split("x")]).copy()
+
+
+def read_record(path: Path) -> Record:
+    try:
+        content = json.loads(path.read_bytes(), object_hook=_unpacked)
+        if content["format"] == FORMAT and content["version"] <= VERSION:
+            return Record(
+                content["key"], content["managed"], Reply(content["answer"], content["warnings"])
+            )
+    except (ValueError, KeyError, TypeError, zlib.error) as error:
+        raise InputError(f"{path} is damaged ({error}). Renew it with pytest --r-record.") from None
+    raise InputError(
+        f"{path} has format version {content['version']}, which needs a newer circumflex."
+    )

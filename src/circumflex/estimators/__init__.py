@@ -1,0 +1,1 @@
+"""Our splitters, selectors and tuned models, under the conventions of scikit-learn."""

@@ -1,0 +1,54 @@
+"""How figures look. Colours are Okabe and Ito's, and shapes or dashes repeat what they say."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+import matplotlib
+from matplotlib.figure import Figure
+
+Subject = TypeVar("Subject")
+
+BLUE, ORANGE, GREEN, GREY, BLACK = "#0072B2", "#D55E00", "#009E73", "#8C8C8C", "#000000"
+WIDTH = 7.0
+SERIES = ((BLACK, "o", "-"), (BLUE, "s", "--"), (ORANGE, "^", "-."), (GREEN, "D", ":"))
+REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 0}
+_STYLE: dict[Any, Any] = {
+    "font.size": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.markersize": 5.5,
+    "lines.linewidth": 1.4,
+    "savefig.dpi": 300,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "circumflex",
+}
+
+
+def style() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(_STYLE)
+
+
+def drawn(
+    draw: Callable[[Figure, Subject], None], subject: Subject, figure: Figure | None = None
+) -> Figure:
+    figure = figure or Figure()
+    figure.set_layout_engine("constrained")
+    figure.set_size_inches(WIDTH, 4)
+    with style():
+        draw(figure, subject)
+    return figure
+
+
+def shown(draw: Callable[[Figure, Subject], None], subject: Subject) -> Figure:
+    """A figure that pyplot knows of, so that notebooks and `plt.show()` display it."""
+    from matplotlib import pyplot
+
+    return drawn(draw, subject, pyplot.figure())
+
+
+def plain(text: object, most: int = 48) -> str:
+    """Users' text is never read as mathematics."""
+    whole = str(text)
+    return (whole if len(whole) <= most else whole[: most - 1] + "\u2026").replace("$", r"\$")

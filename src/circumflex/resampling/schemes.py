@@ -1,0 +1,205 @@
+"""The resamples that each method of `TrainControl` stands for, by row and by group."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from circumflex.arrays import Ints
+from circumflex.data.dataset import Dataset
+from circumflex.errors import InputError
+from circumflex.rcompat.stream import RStream
+from circumflex.resampling import draws
+from circumflex.resampling.resamples import Resamples, RowLists, numbered
+from circumflex.resampling.splitters import create_time_slices
+from circumflex.resampling.strata import breaks_for_folds, outcome_strata
+
+MAX_PAIRS = 5_000_000
+MAX_LISTED_ROWS = 200_000_000
+
+
+class Design(NamedTuple):
+    data: Dataset
+    number: int
+    n_repeats: int
+    p: float
+    max_pairs: int | None
+    slices: tuple[int, int, bool, int]
+
+    @property
+    def groups(self) -> Ints:
+        assert self.data.groups is not None
+        return self.data.groups
+
+    @property
+    def n_groups(self) -> int:
+        return int(self.groups.max()) + 1
+
+
+Draw = Callable[[Design, RStream], Resamples]
+
+
+class Scheme(NamedTuple):
+    words: str
+    by_row: Draw
+    by_group: Draw | None = None
+
+
+def _from_training(training: list[Ints], n_rows: int) -> Resamples:
+    held_out = [draws.complement(rows, n_rows) for rows in training]
+    if not any(map(len, held_out)):
+        raise InputError("No resample holds out any row. Lower p, or use more rows.")
+    return Resamples(n_rows, RowLists.pack(held_out), RowLists.pack(training))
+
+
+def _bootstrap(design: Design, stream: RStream) -> Resamples:
+    n_rows = design.data.n_rows
+    return _from_training([draws.bootstrap(n_rows, stream) for _ in range(design.number)], n_rows)
+
+
+def _from_sampled_groups(design: Design, samples: list[Ints]) -> Resamples:
+    rows = np.arange(design.data.n_rows)
+    times = [np.bincount(sample, minlength=design.n_groups)[design.groups] for sample in samples]
+    return _from_training([rows.repeat(each) for each in times], len(rows))
+
+
+def _bootstrap_of_groups(design: Design, stream: RStream) -> Resamples:
+    samples = [draws.bootstrap(design.n_groups, stream) for _ in range(design.number)]
+    return _from_sampled_groups(design, samples)
+
+
+def _random_splits(design: Design, stream: RStream) -> Resamples:
+    strata = outcome_strata(design.data.outcome, max(min(5, design.data.n_rows), 2))
+    training = [draws.partition(strata, design.p, stream) for _ in range(design.number)]
+    return _from_training(training, design.data.n_rows)
+
+
+def _random_splits_of_groups(design: Design, stream: RStream) -> Resamples:
+    size = math.ceil(design.n_groups * design.p)
+    samples = [stream.sample(design.n_groups, size) for _ in range(design.number)]
+    return _from_sampled_groups(design, samples)
+
+
+def _fold_rows(design: Design, stream: RStream) -> list[Ints]:
+    data, k = design.data, design.number
+    if data.groups is None:
+        strata = outcome_strata(data.outcome, breaks_for_folds(data.n_rows, k))
+        return draws.folds(strata, k, stream)
+    if k > design.n_groups:
+        raise InputError(f"{k} folds need as many groups, not {design.n_groups}. Lower number.")
+    training = draws.rows_outside(data.groups, draws.group_folds(design.n_groups, k, stream))
+    return [draws.complement(rows, data.n_rows) for rows in training]
+
+
+def _folds(design: Design, stream: RStream) -> Resamples:
+    return Resamples(design.data.n_rows, RowLists.pack(_fold_rows(design, stream)), prefix="Fold")
+
+
+def _repeated_folds(design: Design, stream: RStream) -> Resamples:
+    held_out: dict[str, Ints] = {}
+    for repeat in numbered("Rep", design.n_repeats):
+        folds = _fold_rows(design, stream)
+        names = [f"{name}.{repeat}" for name in numbered("Fold", len(folds))]
+        held_out |= zip(names, folds, strict=True)
+    return Resamples(design.data.n_rows, RowLists.pack([*held_out.values()]), None, tuple(held_out))
+
+
+def _single_rows(design: Design, stream: RStream) -> Resamples:
+    n_rows = design.data.n_rows
+    return Resamples(n_rows, RowLists.of_matrix(np.arange(n_rows)[:, None]), prefix="Fold")
+
+
+def _single_groups(design: Design, stream: RStream) -> Resamples:
+    if design.n_groups < 2:
+        raise InputError("All rows are in one group, so none is left to train on.")
+    held_out = RowLists.pack(draws.rows_by_fold(design.groups))
+    return Resamples(design.data.n_rows, held_out, prefix="Fold")
+
+
+def _pairs(design: Design, stream: RStream) -> Resamples:
+    outcome = design.data.outcome
+    outcome.require_two_classes("Leave-pair-out")
+    events = np.flatnonzero(outcome.is_event)
+    others = np.flatnonzero(~outcome.is_event)
+    if min(len(events), len(others)) < 2:
+        raise InputError(
+            f"Leave-pair-out needs two rows of each class, but there are {len(events)} events "
+            f"and {len(others)} non-events."
+        )
+    n_pairs = len(events) * len(others)
+    if design.max_pairs is not None and design.max_pairs < n_pairs:
+        chosen: Ints = np.sort(stream.sample(n_pairs, design.max_pairs))
+    else:
+        chosen = np.arange(_within_limit(n_pairs, "Set max_pairs, or use method='repeatedcv'."))
+    pairs = np.column_stack([events[chosen // len(others)], others[chosen % len(others)]])
+    return Resamples(design.data.n_rows, RowLists.of_matrix(pairs), prefix="Pair")
+
+
+def _pairs_apart_from_their_groups(design: Design, stream: RStream) -> Resamples:
+    """The same pairs, each trained without any row of its two groups."""
+    resamples, groups = _pairs(design, stream), design.groups
+    if design.n_groups < 3:
+        raise InputError(f"Grouped pairs need at least 3 groups, not {design.n_groups}.")
+    if len(resamples) * len(groups) > MAX_LISTED_ROWS:
+        raise InputError(
+            f"{len(resamples):,} grouped pairs x {len(groups):,} rows are more than the limit of "
+            f"{MAX_LISTED_ROWS:,}. Set max_pairs, or use method='repeatedcv'."
+        )
+    first, second = groups[resamples.held_out.rows].reshape(-1, 2).T
+    trains = (groups != first[:, None]) & (groups != second[:, None])
+    rows = np.flatnonzero(trains) % len(groups)
+    return replace(resamples, training=RowLists(rows, np.append(0, trains.sum(axis=1).cumsum())))
+
+
+def _all_pairs(design: Design, stream: RStream) -> Resamples:
+    n_rows = design.data.n_rows
+    design.data.outcome.require_two_classes("A tournament")
+    _within_limit(n_rows * (n_rows - 1) // 2, "With this many rows, use the scores of nested.")
+    pairs = np.column_stack(np.triu_indices(n_rows, 1))
+    return Resamples(n_rows, RowLists.of_matrix(pairs), prefix="Pair")
+
+
+def _within_limit(n_pairs: int, way_out: str) -> int:
+    if n_pairs > MAX_PAIRS:
+        raise InputError(f"{n_pairs:,} pairs are more than the limit of {MAX_PAIRS:,}. {way_out}")
+    return n_pairs
+
+
+def _time_slices(design: Design, stream: RStream) -> Resamples:
+    training, held_out = create_time_slices(range(design.data.n_rows), *design.slices)
+    width = len(str(held_out[-1][0]))
+    names = tuple(f"Training{rows[0]:0{width}}" for rows in held_out)
+    return Resamples(design.data.n_rows, RowLists.pack(held_out), RowLists.pack(training), names)
+
+
+def _out_of_bag(design: Design, stream: RStream) -> Resamples:
+    return Resamples.of_all_rows(design.data.n_rows)
+
+
+def _no_resamples(design: Design, stream: RStream) -> Resamples:
+    return Resamples(design.data.n_rows, RowLists.pack([]))
+
+
+SCHEMES = {
+    "boot": Scheme("{n:,} bootstrap resamples", _bootstrap, _bootstrap_of_groups),
+    "boot632": Scheme("{n:,} bootstrap resamples, .632 rule", _bootstrap, _bootstrap_of_groups),
+    "cv": Scheme("{n:,}-fold cross-validation", _folds, _folds),
+    "repeatedcv": Scheme(
+        "{repeats} rounds of cross-validation, {n:,} folds", _repeated_folds, _repeated_folds
+    ),
+    "LOOCV": Scheme(
+        "leave-one-out cross-validation, predictions pooled", _single_rows, _single_groups
+    ),
+    "LGOCV": Scheme(
+        "{n:,} random splits that train on {p:.0%}", _random_splits, _random_splits_of_groups
+    ),
+    "lpocv": Scheme(
+        "leave-pair-out cross-validation, {n:,} pairs", _pairs, _pairs_apart_from_their_groups
+    ),
+    "tlpocv": Scheme("tournament leave-pair-out, {n:,} pairs of any classes", _all_pairs),
+    "timeslice": Scheme("{n:,} time slices", _time_slices),
+    "oob": Scheme("out-of-bag predictions", _out_of_bag),
+    "none": Scheme("none", _no_resamples, _no_resamples),
+}

@@ -1,0 +1,164 @@
+"""caret's resamples and their differences: several models on the same folds."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from circumflex.display import Display, Displayed
+from circumflex.errors import InputError, listing, one_of, share
+from circumflex.rcompat.summaries import quantiles
+from circumflex.training.evaluation import Evaluation
+
+_OVERLAP = (
+    "As in caret, the t tests take the resamples as independent. They share rows, so the p-values "
+    "are too small."
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Differences(Displayed):
+    table: pd.DataFrame
+    """A row per metric and pair of models: the first minus the second."""
+    level: float
+    """Of each interval, once adjusted for the number of pairs."""
+    source: "Resampled"
+
+    def plot(self) -> Any:
+        """The differences and their intervals, as a matplotlib figure."""
+        from circumflex.report import charts
+
+        return charts.shown(charts.differences, self.table)
+
+    def display(self) -> Display:
+        facts = [f"Intervals of {self.level:.2%}; p_adjusted is Bonferroni's, within a metric."]
+        return Display("Differences between models", facts, self.table, [_OVERLAP])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Resampled(Displayed):
+    by_metric: dict[str, pd.DataFrame]
+    """A row per resample and a column per model."""
+    fits: dict[str, Any]
+
+    @property
+    def values(self) -> pd.DataFrame:
+        """As caret lays them out: `Resample`, and a column `model~metric` for each."""
+        columns = {
+            f"{model}~{metric}": table[model]
+            for model in self.fits
+            for metric, table in self.by_metric.items()
+        }
+        return pd.DataFrame(columns).reset_index()
+
+    def summary(self) -> pd.DataFrame:
+        rows = [
+            (metric, model, *_six_numbers(values.dropna().to_numpy()), values.isna().sum())
+            for metric, table in self.by_metric.items()
+            for model, values in table.items()
+        ]
+        numbers = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.", "NA's"]
+        return pd.DataFrame(rows, columns=["metric", "model", *numbers])
+
+    def correlations(self, metric: str | None = None) -> pd.DataFrame:
+        """caret's `modelCor`."""
+        return next(iter(self._only(metric).values())).corr()
+
+    def diff(self, metric: str | None = None, level: float = 0.95) -> Differences:
+        """A paired t test of each model against each later one."""
+        pairs = list(itertools.combinations(self.fits, 2))
+        level = 1 - (1 - share(level, "level")) / len(pairs)
+        rows = [
+            (name, first, second, *_t_test((table[first] - table[second]).dropna(), level))
+            for name, table in self._only(metric).items()
+            for first, second in pairs
+        ]
+        names = ["metric", "first", "second", "difference", "lower", "upper", "t", "p_value"]
+        table = pd.DataFrame(rows, columns=names)
+        n_tests = table.groupby("metric")["p_value"].transform("count")
+        table["p_adjusted"] = (table["p_value"] * n_tests).clip(upper=1)
+        return Differences(table, level, self)
+
+    def _only(self, metric: str | None) -> dict[str, pd.DataFrame]:
+        if metric is None:
+            return self.by_metric
+        return {metric: self.by_metric[one_of(metric, self.by_metric, "metric")]}
+
+    def plot(self, metric: str | None = None) -> Any:
+        """Box plots, as a matplotlib figure."""
+        from circumflex.report import charts
+
+        return charts.shown(charts.boxes, self._only(metric))
+
+    def display(self) -> Display:
+        n_resamples = len(next(iter(self.by_metric.values())))
+        return Display(f"{len(self.fits)} models on {n_resamples:,} resamples", (), self.summary())
+
+
+def _six_numbers(values: Any) -> list[float]:
+    if not len(values):
+        return [np.nan] * 6
+    return np.insert(quantiles(values, [0, 0.25, 0.5, 0.75, 1]), 3, values.mean()).tolist()
+
+
+def _t_test(gaps: "pd.Series[float]", level: float) -> tuple[Any, ...]:
+    centre, freedom = gaps.mean(), len(gaps) - 1
+    error = np.float64(gaps.std()) / np.sqrt(len(gaps)) or np.nan
+    with np.errstate(all="ignore"):
+        t, reach = centre / error, special.stdtrit(freedom, (1 + level) / 2) * error
+    return centre, centre - reach, centre + reach, t, 2 * special.stdtr(freedom, -abs(t))
+
+
+def resamples(fits: Mapping[str, Any] | Sequence[Any]) -> Resampled:
+    """Put side by side the results of train, rfe or sbf that share their rows and resamples."""
+    named = (
+        {str(name): fit for name, fit in fits.items()}
+        if isinstance(fits, Mapping)
+        else {
+            f"Model{i + 1}": fit for i, fit in enumerate(fits if isinstance(fits, Sequence) else ())
+        }
+    )
+    if len(named) < 2 or not all(hasattr(fit, "evaluation") for fit in named.values()):
+        raise InputError("resamples needs two or more results of train, rfe or sbf, by name.")
+    (first_name, first), *others = named.items()
+    for name, fit in others:
+        _require_paired(first.evaluation, fit.evaluation, listing([first_name, name]))
+    if not len(first.resample):
+        raise InputError("These results have no metrics by resample. Use 'cv' or 'boot'.")
+    metrics = [
+        metric
+        for metric in first.evaluation.scoring.names
+        if all(metric in fit.evaluation.scoring.names for fit in named.values())
+    ]
+    if not metrics:
+        raise InputError("These results share no metric. Give them one metric or summary_function.")
+    index = pd.Index(first.resample["Resample"])
+    by_metric = {
+        metric: pd.DataFrame(
+            {name: fit.resample[metric].to_numpy() for name, fit in named.items()}, index
+        )
+        for metric in metrics
+    }
+    return Resampled(by_metric, named)
+
+
+def _require_paired(one: Evaluation, other: Evaluation, names: str) -> None:
+    if one.outcome.levels != other.outcome.levels or not np.array_equal(
+        one.outcome.codes, other.outcome.codes
+    ):
+        raise InputError(
+            f"{names} differ in their rows, outcome or event, so they cannot be paired."
+        )
+    ours, theirs = one.resamples, other.resamples
+    is_same = one.pooled == other.pooled and np.array_equal(
+        ours.held_out.starts, theirs.held_out.starts
+    )
+    if not (is_same and np.array_equal(ours.held_out.rows, theirs.held_out.rows)):
+        raise InputError(
+            f"{names} were scored on different resamples, so their values cannot be paired. Give "
+            "train calls one seed and one control, or pass the same index= to all."
+        )

@@ -1,0 +1,136 @@
+"""What a user asks of train, and the checked call that it becomes once the data are known."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from circumflex.data.dataset import Dataset
+from circumflex.errors import InputError, listing, one_of, whole_number
+from circumflex.inference.scoring import Metric
+from circumflex.models.contract import Method, Settings
+from circumflex.models.encoding import encode
+from circumflex.models.registry import find_method, methods_for
+from circumflex.preprocess.options import read_step_options
+from circumflex.preprocess.steps import read_steps
+from circumflex.rcompat.versions import rules_for
+from circumflex.training.call import (
+    MAX_CANDIDATES,
+    Selector,
+    TrainCall,
+    TrainControl,
+    read_grid,
+    read_options,
+    scoring_for,
+)
+from circumflex.training.learner import Learner
+
+_OTHER_ARGUMENTS = ("weights", "groups", "event", "task", "seed", "as_in", "n_jobs", "progress")
+
+
+@dataclass(frozen=True, eq=False)
+class Train:
+    """The arguments of `train`, without data. rfe and sbf take one, to tune inside each fit."""
+
+    method: Any = "rf"
+    metric: str | Metric | None = None
+    control: TrainControl | None = None
+    tune_length: int | None = None
+    tune_grid: Any = field(default=None, repr=False)
+    pre_process: str | Iterable[str] | None = None
+    select: Selector | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.control, TrainControl | None):
+            raise InputError(
+                f"control must be a TrainControl, not a {type(self.control).__name__}."
+            )
+        if self.select is not None and not isinstance(self.select, Selector):
+            raise InputError(f"select must be a selection such as Rfe(...), not {self.select!r}.")
+        if not isinstance(self.pre_process, str | None):
+            object.__setattr__(self, "pre_process", tuple(self.pre_process))
+
+    def call_for(self, data: Dataset, rounding: bool, as_in: str | None) -> TrainCall:
+        control, task, rules = self.control or TrainControl(), data.outcome.task, rules_for(as_in)
+        method, grid = self._method_and_grid(data)
+        spelt = {name.replace(".", "_"): name for name in method.defaults}
+        options = {spelt.get(name, name): value for name, value in self.options.items()}
+        require_known_options(options, method.defaults, self)
+        scoring = scoring_for(self.metric, task, control, control.class_probs)
+        class_probs = (
+            control.class_probs or control.method == "lpocv" or scoring.needs_probabilities
+        )
+        settings = Settings(
+            class_probs and task != "regression",
+            rounding,
+            read_options(method.options, options),
+            rules.class_pairs_are_mixed_up,
+        )
+        steps = read_steps(self.pre_process, encode(data.predictors, method).numeric.sum())
+        if rules.formula_skips_yeo_johnson and data.formula is not None:
+            steps = tuple(step for step in steps if step != "YeoJohnson")
+        step_options = read_step_options(control.pre_process_options)
+        length = (
+            (1 if control.method == "none" else 3) if self.tune_length is None else self.tune_length
+        )
+        call = TrainCall(
+            learner=Learner(method, steps, settings, as_in, step_options, control.sampling),
+            scoring=scoring,
+            control=control,
+            tune_length=whole_number(length, "tune_length", 1, MAX_CANDIDATES),
+            tune_grid=None if grid is None else read_grid(grid, method),
+            select=self.select,
+        )
+        _require_fitting_parts(call, data)
+        return call
+
+    def _method_and_grid(self, data: Dataset) -> tuple[Method, Any]:
+        if not hasattr(self.method, "get_params"):
+            return find_method(self.method, data.outcome.task), self.tune_grid
+        from circumflex.models.estimator import method_of
+
+        if self.tune_grid is None and self.tune_length not in (None, 1):
+            raise InputError("An estimator has no grid of its own. List its values in tune_grid.")
+        return method_of(self.method, self.tune_grid, data.outcome.task)
+
+
+def require_known_options(options: Iterable[str], known: Iterable[str], request: Any) -> None:
+    """An unknown option is as likely a misspelt argument, so both are offered."""
+    known = list(known)
+    arguments = [each.name for each in fields(request) if each.name != "options"]
+    for name in options:
+        if name not in known:
+            others = [each for each in [*arguments, *_OTHER_ARGUMENTS] if each != name]
+            one_of(name, [*known, *others], "option")
+
+
+def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:
+    method, control, task = call.learner.method, call.control, data.outcome.task
+    if data.weights is not None and not method.takes_weights:
+        able = [name for name in methods_for(task) if find_method(name, task).takes_weights]
+        raise InputError(
+            f"{method.name!r} takes no case weights; caret would ignore them. Drop weights=, or "
+            f"use one of {listing(able)}."
+        )
+    if not method.gives_probabilities and "logLoss" in call.scoring.names:
+        raise InputError(
+            f"{method.name} gives scores, and logLoss needs probabilities. Wrap it in "
+            "CalibratedClassifierCV, or use metric='ROC'."
+        )
+    if control.method == "oob" and (method.out_of_bag is None or call.select is not None):
+        raise InputError("'oob' needs method='rf', and no select=. Use method='cv' or 'boot'.")
+    if control.sampling is None:
+        return
+    if task == "regression":
+        raise InputError("sampling evens out classes, and a regression has none. Drop sampling=.")
+    if data.weights is not None:
+        raise InputError("sampling and weights both even out the classes. Use one of them.")
+    if control.sampling == "smote":
+        has_factors = any(column.is_factor for column in data.predictors.columns)
+        if (has_factors and method.factors != "dummies") or np.isnan(data.predictors.values).any():
+            raise InputError(
+                "smote needs numbers without gaps. Use a formula to turn factors into dummies, "
+                "or sampling='up'."
+            )
