@@ -103,9 +103,16 @@ whole_factors <- function(stock, encode) {
 
 # Run an analysis while a package has one of its functions replaced.
 with_replaced <- function(package, name, replace, analysis) {
+  homes <- list(asNamespace(package), asNamespace("stats")[[".__S3MethodsTable__."]])
+  put <- function(value) for (home in Filter(function(home) exists(name, home, inherits = FALSE), homes)) {
+    was_locked <- bindingIsLocked(name, home)
+    unlockBinding(name, home)
+    assign(name, value, home)
+    if (was_locked) lockBinding(name, home)
+  }
   stock <- getFromNamespace(name, package)
-  assignInNamespace(name, replace(stock), package)
-  on.exit(assignInNamespace(name, stock, package))
+  put(replace(stock))
+  on.exit(put(stock))
   analysis
 }
 

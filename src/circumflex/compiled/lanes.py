@@ -154,41 +154,45 @@ def product_of(lanes: Lanes) -> float:
     return float(lanes.prod())
 
 
-@compiled_as(
-    _LANES,
-    lambda site, *terms: site.call(
-        f"llvm.fmuladd.v{WIDTH}f64",
-        _DOUBLES,
-        *(_as_lanes(site, position, term) for position, term in enumerate(terms)),
-    ),
-)
+def _emit_product_sum(name: str, site: Site, *terms: Any) -> Any:
+    lanes = (_as_lanes(site, position, term) for position, term in enumerate(terms))
+    return site.call(f"llvm.{name}.v{WIDTH}f64", _DOUBLES, *lanes)
+
+
+@compiled_as(_LANES, functools.partial(_emit_product_sum, "fma"))
+def fused(a: Lanes | float, b: Lanes | float, c: Lanes | float) -> Lanes:
+    """a * b + c, always rounded once."""
+    return np.asarray(a * b + c)
+
+
+@compiled_as(_LANES, functools.partial(_emit_product_sum, "fmuladd"))
 def multiply_add(a: Lanes | float, b: Lanes | float, c: Lanes | float) -> Lanes:
     """a * b + c, rounded once where the processor can."""
     return np.asarray(a * b + c)
 
 
 @compiled_as(_LANES, _emit_power_of_two)
-def _power_of_two(exponent: Lanes) -> Lanes:
+def power_of_two(exponent: Lanes) -> Lanes:
     return 2.0**exponent
 
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(13, 1, -1))
-_LOG2_HIGH, _LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
-_ROUNDER = 1.5 * 2.0**52  # Adding and then subtracting it rounds to a whole number.
+LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+ROUNDER = 1.5 * 2.0**52  # Adding and then subtracting it rounds to a whole number.
 
 
 @inline
 def exp(x: Lanes) -> Lanes:
     """e**x within one unit in the last place, for x below 600."""
     x = maximum(x, -750.0)
-    twos = multiply_add(x, 1.4426950408889634, _ROUNDER) - _ROUNDER
-    rest = multiply_add(twos, -_LOG2_LOW, multiply_add(twos, -_LOG2_HIGH, x))
+    twos = multiply_add(x, 1.4426950408889634, ROUNDER) - ROUNDER
+    rest = multiply_add(twos, -LOG2_LOW, multiply_add(twos, -LOG2_HIGH, x))
     series = spread(0.0)
     for coefficient in _TAYLOR:
         series = multiply_add(series, rest, coefficient)
     near_one = multiply_add(series, rest * rest, rest) + 1.0
     # Scaling in two steps lets the smallest results underflow gradually.
-    return near_one * _power_of_two(twos + 100.0) * 2.0**-100
+    return near_one * power_of_two(twos + 100.0) * 2.0**-100
 
 
 @inline

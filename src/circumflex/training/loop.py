@@ -21,7 +21,7 @@ from circumflex.training.learner import Learner, fail_folds
 from circumflex.training.levels import lacks_a_level
 from circumflex.training.runner import Runner
 
-_LONGEST_BLOCK, _SHORTEST_BLOCK = 2e8, 5e6  # Nanoseconds.
+_LONGEST_BLOCK, _SHORTEST_BLOCK = 2e8, 1.5e7  # Nanoseconds.
 _BLOCKS_WANTED = 64
 _VALUES_IN_A_BLOCK = 2**18
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, kernel
-from circumflex.models.gbm.tree import Growth, Trees, grow, leaf_of
+from circumflex.models.gbm.tree import Growth, Trees, find_leaves, grow
 from circumflex.rcompat import twister
 
 
@@ -31,8 +31,9 @@ def _draw_bag(b: Boosting, state: twister.State) -> None:
     n_rows, size = len(b.in_bag), 0
     for row in range(n_rows):
         b.in_bag[row] = twister.uniform(state) * (n_rows - row) < len(b.bag) - size
-        if b.in_bag[row]:
-            b.bag[size], size = row, size + 1
+        b.reached[size], size = row, size + b.in_bag[row]
+    for place in range(size):
+        b.bag[place] = b.reached[place]
 
 
 @helper
@@ -93,17 +94,19 @@ def boost(b: Boosting, g: Growth, trees: Trees, state: twister.State) -> None:
             _set_residuals(b, g.weights)
         _open_root(b, g, output)
         n_nodes = grow(g, trees, slot)
-        for row in range(len(b.in_bag)):
-            b.reached[row] = leaf_of(trees, slot, g.x, g.n_levels, row)
+        find_leaves(trees, slot, g.x, g.n_levels, b.reached)
         _set_leaves(b, g, output, n_nodes, trees, slot)
         for row in range(len(b.in_bag)):
             b.fits[output, row] += trees.cut[slot, b.reached[row]]
 
 
 @kernel
-def add_trees(trees: Trees, first: int, stop: int, x: Floats, n_levels: Ints, fits: Floats) -> None:
+def add_trees(
+    trees: Trees, first: int, stop: int, x: Floats, n_levels: Ints, reached: Ints, fits: Floats
+) -> None:
     """Add the trees of rounds `first` up to `stop` to [output, row]."""
     for slot in range(first * len(fits), stop * len(fits)):
         sums = fits[slot % len(fits)]
+        find_leaves(trees, slot, x, n_levels, reached)
         for row in range(len(sums)):
-            sums[row] += trees.cut[slot, leaf_of(trees, slot, x, n_levels, row)]
+            sums[row] += trees.cut[slot, reached[row]]

@@ -87,8 +87,9 @@ def _predict_at(state: State, folds: Folds, rounds: Ints, outs: list[Predictions
     """After each of several numbers of rounds, which ascend."""
     trees, x = Trees._make(state[name] for name in Trees._fields), folds.held_out().copy()
     fits = state["start"][:, None].repeat(x.shape[1], axis=1)
+    reached = np.empty(x.shape[1], np.uint32)
     for first, stop, out in zip([0, *rounds], rounds, outs, strict=False):
-        add_trees(trees, int(first), int(stop), x, folds.n_levels[0], fits)
+        add_trees(trees, int(first), int(stop), x, folds.n_levels[0], reached, fits)
         if folds.n_classes > 2:
             out.predicted[0], out.probabilities[0] = fits.argmax(axis=0), softmax(fits.T)
         elif folds.n_classes:

@@ -55,6 +55,11 @@ class Growth(NamedTuple):
     by_level: Floats
     level_order: Ints
     gains: Floats
+    is_weighted: bool
+    centred: Floats
+    factors: Floats
+    ceilings: Floats
+    """By column: no cut in the node being searched gains more."""
 
 
 def growth_for(x: Floats, n_levels: Ints, weights: Floats, n_splits: int, smallest: int) -> Growth:
@@ -75,6 +80,10 @@ def growth_for(x: Floats, n_levels: Ints, weights: Floats, n_splits: int, smalle
         by_level=np.zeros((4, MAX_SPLIT_LEVELS)),
         level_order=np.zeros(MAX_SPLIT_LEVELS, np.int64),
         gains=np.zeros(len(x)),
+        is_weighted=bool((weights != 1).any()),
+        centred=np.zeros(n_rows),
+        factors=np.zeros(n_rows),
+        ceilings=np.full(len(x), np.inf),
     )
 
 
@@ -158,13 +167,54 @@ def _best_grouping(g: Growth, node: int, column: int, best: Split) -> Split:
 
 
 @helper
+def _fill_ceilings(g: Growth, node: int) -> int:
+    """Without weights, a quick scan that ignores ties. Return the most promising column."""
+    first, stop, top = g.spans[node, 0], g.spans[node, 1], 0
+    size, centred, factors = stop - first, g.centred, g.factors[: stop - first - g.smallest_leaf]
+    for row in g.rows[0, first:stop]:
+        centred[row] = g.pulls[row] - g.sums[node, 0] / size
+    for place in range(len(factors)):
+        factors[place] = (place + 1 >= g.smallest_leaf) * size / ((place + 1) * (size - place - 1))
+    for column in range(0, len(g.x), 2):  # Two at a time, so that neither sum waits.
+        other = min(column + 1, len(g.x) - 1)
+        rows, other_rows = g.rows[column, first:], g.rows[other, first:]
+        left = other_left = most = other_most = 0.0
+        for place in range(len(factors)):
+            left, other_left = left + centred[rows[place]], other_left + centred[other_rows[place]]
+            gain, other_gain = (
+                left * left * factors[place],
+                other_left * other_left * factors[place],
+            )
+            most = most if most > gain else gain
+            other_most = other_most if other_most > other_gain else other_gain
+        g.ceilings[column], g.ceilings[other] = most, other_most
+    for column in range(len(g.x)):
+        top = column if g.ceilings[column] > g.ceilings[top] else top
+    return top
+
+
+@helper
+def _best_in_column(g: Growth, node: int, column: int, best: Split) -> Split:
+    if g.n_levels[column]:
+        return _best_grouping(g, node, column, best)
+    if g.ceilings[column] < best.gain * _MARGIN:
+        return best
+    return _best_cut(g, node, column, best)
+
+
+@helper
 def _search(g: Growth, node: int) -> None:
-    best = Split(0.0, 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
-    for column in range(len(g.x) * (g.spans[node, 1] - g.spans[node, 0] >= 2 * g.smallest_leaf)):
-        if g.n_levels[column]:
-            best = _best_grouping(g, node, column, best)
-        else:
-            best = _best_cut(g, node, column, best)
+    """Of equal gains the first column wins, so the most promising one only sets the bar."""
+    best = none = Split(0.0, 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
+    if g.spans[node, 1] - g.spans[node, 0] >= 2 * g.smallest_leaf:
+        top = 0 if g.is_weighted else _fill_ceilings(g, node)
+        promising = _best_in_column(g, node, top, none)
+        best = Split(promising.gain * _MARGIN, 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
+        for column in range(len(g.x)):
+            if column != top:
+                best = _best_in_column(g, node, column, best)
+            elif promising.gain > best.gain:
+                best = promising
     kept = g.splits[node]
     kept[0], kept[1], kept[2], kept[3], kept[4], kept[5], kept[6], kept[7] = best
 
@@ -219,11 +269,14 @@ def grow(g: Growth, trees: Trees, slot: int) -> int:
     return 2 * n_splits + 1
 
 
-@inline
-def leaf_of(trees: Trees, slot: int, x: Floats, n_levels: Ints, row: int) -> int:
-    node = 0
-    while trees.left[slot, node]:
-        column = trees.column[slot, node]
-        side = goes_right(x[column, row], trees.cut[slot, node], n_levels[column] > 0)
-        node = trees.left[slot, node] + side
-    return node
+@helper
+def find_leaves(trees: Trees, slot: int, x: Floats, n_levels: Ints, reached: Ints) -> None:
+    """All rows pass each split in turn, which needs no branches."""
+    for row in range(len(reached)):
+        reached[row] = 0
+    for node in range(trees.left.shape[1]):
+        column, cut, left = trees.column[slot, node], trees.cut[slot, node], trees.left[slot, node]
+        values, is_factor = x[column], n_levels[column] > 0
+        for row in range(len(reached) if left else 0):
+            child = left + goes_right(values[row], cut, is_factor)
+            reached[row] = child if reached[row] == node else reached[row]

@@ -49,7 +49,7 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
     n_outputs = len(classes) if len(classes) > 2 else 1
     n_in_r = n_hidden * (len(x) + 1) + n_outputs * ((n_hidden or len(x) + 1) + 1)
     raise_if_failed(Failure.TOO_MANY_WEIGHTS * (n_in_r > options["MaxNWts"]))
-    targets = y == classes[-n_outputs:, None] if len(classes) else y[None]
+    targets = np.searchsorted(classes, folds.y[0]) if len(classes) else folds.y[0]
     net = _network(x, n_hidden, classes, settings)._replace(
         targets=targets.astype(np.float64), case_weights=folds.weights[0], decay=candidate[-1]
     )

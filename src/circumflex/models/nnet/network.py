@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline, kernel
-from circumflex.compiled.lanes import WIDTH, aligned_zeros, load, store
+from circumflex.compiled.lanes import WIDTH, aligned_zeros, load, maximum, spread, store, where
+from circumflex.compiled.libm import fill_exp
 
 SATURATED = 15.0
 LEAST = 1e-80
@@ -48,17 +49,20 @@ class Network(NamedTuple):
     n_fixed: int
     """The first outputs, whose sums stay 0."""
     targets: Floats
+    """By row: the value, or the position of the class."""
     case_weights: Floats
     decay: float
+    spare: Floats
+    exps: Floats
+    places: Ints
+    """Scratch, by row."""
 
 
 def _layer(inputs: Floats, n_units: int, n_rows: int, first_weight: int) -> Layer:
     by_row = aligned_zeros(n_rows, len(inputs) + 1)
     by_row[:, 0], by_row[:, 1 : len(inputs) + 1] = 1, inputs[:, :n_rows].T
     values, blame = aligned_zeros(2, n_units, n_rows)
-    return Layer(
-        inputs, by_row, values, blame, aligned_zeros(n_units, len(inputs) + 1), first_weight
-    )
+    return Layer(inputs, by_row, values, blame, aligned_zeros(len(inputs) + 1), first_weight)
 
 
 def network_for(x: Floats, n_hidden: int, n_outputs: int, n_fixed: int, loss: Loss) -> Network:
@@ -69,7 +73,9 @@ def network_for(x: Floats, n_hidden: int, n_outputs: int, n_fixed: int, loss: Lo
     output = _layer(
         hidden.values if n_hidden else inputs, n_outputs, n_rows, n_hidden * (len(x) + 1)
     )
-    return Network(hidden, output, int(loss), n_rows, n_fixed, np.empty((0, 0)), np.empty(0), 0.0)
+    unset = np.empty(0), np.empty(0), 0.0
+    scratch = *aligned_zeros(2, n_rows), aligned_zeros(n_rows, dtype=np.uint32)
+    return Network(hidden, output, int(loss), n_rows, n_fixed, *unset, *scratch)
 
 
 def count_weights(net: Network) -> int:
@@ -84,63 +90,87 @@ def _add_product(target: Floats, factor: float, source: Floats) -> None:
         store(target, start, load(target, start) + factor * load(source, start))
 
 
+@inline
+def _add_inputs(inputs: Floats, weights: Floats, sums: Floats) -> None:
+    """Two vectors of rows at a time, because each sum must wait for its own last term."""
+    for first in range(0, len(sums), 2 * WIDTH):
+        second = min(first + WIDTH, len(sums) - WIDTH)
+        one = other = spread(weights[0])
+        for source in range(len(inputs)):
+            one = one + weights[source + 1] * load(inputs[source], first)
+            other = other + weights[source + 1] * load(inputs[source], second)
+        store(sums, first, one)
+        store(sums, second, other)
+
+
 @helper
 def _add_up(layer: Layer, weights: Floats, n_fixed: int) -> None:
-    place = layer.first_weight
-    for unit in range(len(layer.values)):
-        sums = layer.values[unit]
-        for row in range(len(sums)):
-            sums[row] = weights[place] if unit >= n_fixed else 0.0
-        if unit >= n_fixed:
-            for source in range(len(layer.inputs)):
-                _add_product(sums, weights[place + 1 + source], layer.inputs[source])
-            place += len(layer.inputs) + 1
+    for unit in range(n_fixed):
+        for start in range(0, layer.values.shape[1], WIDTH):
+            store(layer.values[unit], start, spread(0.0))
+    for unit in range(len(layer.values) - n_fixed):
+        own = weights[layer.first_weight + unit * (len(layer.inputs) + 1) :]
+        _add_inputs(layer.inputs, own, layer.values[n_fixed + unit])
 
 
 @helper
-def _squash(values: Floats, n_rows: int) -> None:
+def _squash(net: Network, values: Floats) -> None:
     for unit in range(len(values)):
         sums = values[unit]
-        for row in range(n_rows):
-            if abs(sums[row]) > SATURATED:
-                sums[row] = 0.0 if sums[row] > 0 else np.inf
-            else:
-                sums[row] = math.exp(-sums[row])
-        for start in range(0, n_rows, WIDTH):
-            store(sums, start, 1.0 / (1.0 + load(sums, start)))
+        for start in range(0, len(sums), WIDTH):
+            value = load(sums, start)
+            store(
+                net.spare, start, where(maximum(value, 0.0 - value) > SATURATED, 0.0, 0.0 - value)
+            )
+        fill_exp(net.spare, net.exps, net.places)
+        for start in range(0, len(sums), WIDTH):
+            value, logistic = load(sums, start), 1.0 / (1.0 + load(net.exps, start))
+            store(
+                sums, start, where(value > SATURATED, 1.0, where(value < -SATURATED, 0.0, logistic))
+            )
 
 
 @helper
-def _normalise(values: Floats, n_rows: int) -> None:
-    for row in range(n_rows):
-        top, total = values[0, row], 0.0
+def _normalise(net: Network, values: Floats) -> None:
+    for start in range(0, values.shape[1], WIDTH):
+        top = load(values[0], start)
         for unit in range(len(values)):
-            top = max(top, values[unit, row])
+            top = maximum(top, load(values[unit], start))
+        store(net.exps, start, top)
+    for unit in range(len(values)):
+        for start in range(0, values.shape[1], WIDTH):
+            store(net.spare, start, load(values[unit], start) - load(net.exps, start))
+        fill_exp(net.spare, values[unit], net.places)
+    for start in range(0, values.shape[1], WIDTH):
+        total = spread(0.0)
         for unit in range(len(values)):
-            values[unit, row] = math.exp(values[unit, row] - top)
-            total += values[unit, row]
+            total = total + load(values[unit], start)
         for unit in range(len(values)):
-            values[unit, row] /= total
+            store(values[unit], start, load(values[unit], start) / total)
 
 
 @kernel
 def run_forward(net: Network, weights: Floats) -> None:
     _add_up(net.hidden, weights, 0)
-    _squash(net.hidden.values, net.n_rows)
+    _squash(net, net.hidden.values)
     _add_up(net.output, weights, net.n_fixed)
     if net.loss == Loss.SOFTMAX.value:
-        _normalise(net.output.values, net.n_rows)
+        _normalise(net, net.output.values)
     elif net.loss != Loss.LINEAR_SQUARES.value:
-        _squash(net.output.values, net.n_rows)
+        _squash(net, net.output.values)
 
 
 @inline
-def _row_error(loss: int, output: float, target: float) -> float:
-    if loss == Loss.SOFTMAX.value:
-        return 0.0 if not target else -math.log(output) if output > 0 else 1000.0
-    if loss == Loss.ENTROPY.value:
-        return -math.log(max(output if target else 1 - output, LEAST))
-    return (output - target) * (output - target)
+def _row_error(net: Network, row: int) -> float:
+    outputs, target = net.output.values, net.targets[row]
+    if net.loss == Loss.SOFTMAX.value:
+        of_truth = outputs[int(target), row]
+        return -math.log(of_truth) if of_truth > 0 else 1000.0
+    if net.loss == Loss.ENTROPY.value:
+        return -math.log(
+            max(target * outputs[0, row] + (1 - target) * (1 - outputs[0, row]), LEAST)
+        )
+    return float((outputs[0, row] - target) * (outputs[0, row] - target))
 
 
 @helper
@@ -149,9 +179,7 @@ def error_at(net: Network, weights: Floats, n_weights: int) -> float:
     run_forward(net, weights)
     error = penalty = 0.0
     for row in range(net.n_rows):
-        for unit in range(len(net.targets)):
-            output, target = net.output.values[unit, row], net.targets[unit, row]
-            error += net.case_weights[row] * _row_error(net.loss, output, target)
+        error += net.case_weights[row] * _row_error(net, row)
     for weight in weights[:n_weights]:
         penalty += net.decay * weight * weight
     return error + penalty
@@ -161,12 +189,12 @@ def error_at(net: Network, weights: Floats, n_weights: int) -> float:
 def _assign_blame(net: Network, weights: Floats) -> None:
     hidden, output = net.hidden, net.output
     for unit in range(len(output.values)):
-        for row in range(net.n_rows):
-            value = output.values[unit, row]
-            blame = value - net.targets[unit, row]
+        for start in range(0, net.n_rows, WIDTH):
+            value, target = load(output.values[unit], start), load(net.targets, start)
+            blame = value - (where(target == unit, 1.0, 0.0) if len(output.values) > 1 else target)
             if net.loss <= Loss.LOGISTIC_SQUARES.value:
-                blame = 2 * blame * (value * (1 - value) if net.loss else 1.0)
-            output.blame[unit, row] = blame
+                blame = 2.0 * blame * (value * (1.0 - value) if net.loss else spread(1.0))
+            store(output.blame[unit], start, blame)
     for unit in range(len(hidden.values)):
         blames, values = hidden.blame[unit], hidden.values[unit]
         for row in range(len(blames)):
@@ -179,20 +207,31 @@ def _assign_blame(net: Network, weights: Floats) -> None:
             output.by_row[row, unit + 1] = values[row]
 
 
+@inline
+def _add_rows(by_row: Floats, amounts: Floats, sums: Floats) -> None:
+    for first in range(0, len(sums), 2 * WIDTH):
+        second = min(first + WIDTH, len(sums) - WIDTH)
+        one, other = load(sums, first), load(sums, second)
+        for row in range(len(by_row)):
+            one = one + amounts[row] * load(by_row[row], first)
+            other = other + amounts[row] * load(by_row[row], second)
+        store(sums, first, one)
+        store(sums, second, other)
+
+
 @helper
 def _fill_slopes(net: Network, layer: Layer, n_fixed: int, weights: Floats, out: Floats) -> None:
-    width, slopes = len(layer.inputs) + 1, layer.slopes[n_fixed:]
-    own = weights[layer.first_weight :]
-    for unit in range(len(slopes)):
+    width, slopes, blames = len(layer.inputs) + 1, layer.slopes, net.spare
+    for unit in range(len(layer.values) - n_fixed):
+        first = layer.first_weight + unit * width
+        for start in range(0, net.n_rows, WIDTH):
+            blame = load(layer.blame[n_fixed + unit], start)
+            store(blames, start, load(net.case_weights, start) * blame)
         for source in range(width):
-            slopes[unit, source] = 2 * net.decay * own[unit * width + source]
-    for row in range(net.n_rows):
-        for unit in range(len(slopes)):
-            blame = net.case_weights[row] * layer.blame[n_fixed + unit, row]
-            _add_product(slopes[unit], blame, layer.by_row[row])
-    for unit in range(len(slopes)):
+            slopes[source] = 2 * net.decay * weights[first + source]
+        _add_rows(layer.by_row, blames, slopes)
         for source in range(width):
-            out[layer.first_weight + unit * width + source] = slopes[unit, source]
+            out[first + source] = slopes[source]
 
 
 @helper

@@ -3,8 +3,9 @@
 kernlab stops at a gap of 0.001, well short of the optimum, so its numbers are reached only by
 taking the same steps: a kernel rounded to single precision, the same ties, the same shrinking.
 
-Rows never move. A problem is a list of rows of the fold's kernel, and a row that is not in the
-problem, or is shrunk, is barred from being chosen. So the inner fits share the fold's matrix.
+A problem is a list of rows of the fold's kernel, and a row that is not in the problem, or is
+shrunk, is barred from being chosen. So the inner fits share the fold's matrix. Once many rows are
+barred, steps are taken on a packed copy of the rest.
 """
 
 from typing import NamedTuple
@@ -50,12 +51,38 @@ class Solver(NamedTuple):
     seniority: Floats
     """A row's place in `order`, above its number. The later place wins a tie."""
     order: Ints
+    packed: Floats
+    """Room for a copy of the fields of `Active` that are vectors."""
+    packed_kernel: Singles
 
 
-def solver_for(n_rows: int) -> Solver:
-    matrix = aligned_zeros(n_rows, n_rows, dtype=np.float32)
+class Active(NamedTuple):
+    """The rows that steps choose from: all of the solver's, or a packed copy of some."""
+
+    kernel: Singles
+    diagonal: Floats
+    sign: Floats
+    weight: Floats
+    pull: Floats
+    rise_bar: Floats
+    fall_bar: Floats
+    gain: Floats
+    seniority: Floats
+
+
+def solver_for(n_distinct: int, n_copies: int = 1) -> Solver:
+    n_rows = n_distinct * n_copies
+    matrix = aligned_zeros(n_distinct, n_rows, dtype=np.float32)
     diagonal, sign, *vectors = aligned_zeros(9, n_rows)
-    return Solver._make([matrix, diagonal, sign, sign, *vectors, np.zeros(n_rows, np.int64)])
+    most = len(sign) * 3 // 4
+    room = aligned_zeros(8, most), aligned_zeros(most, most, dtype=np.float32)
+    return Solver._make([matrix, diagonal, sign, sign, *vectors, np.zeros(n_rows, np.int64), *room])
+
+
+@inline
+def _line(kernel: Singles, row: int) -> int:
+    """A row's second copy shares the kernel's line of its first."""
+    return row - len(kernel) if row >= len(kernel) else row
 
 
 @inline
@@ -64,7 +91,7 @@ def _bounds(sign: float, cost: float) -> tuple[float, float]:
 
 
 @inline
-def _set_bars(s: Solver, row: int, cost: float) -> None:
+def _set_bars(s: Solver | Active, row: int, cost: float) -> None:
     low, high = _bounds(s.sign[row], cost)
     s.rise_bar[row] = 0.0 if s.weight[row] < high else -np.inf
     s.fall_bar[row] = 0.0 if s.weight[row] > low else -np.inf
@@ -76,7 +103,7 @@ def _place(s: Solver, place: int, row: int) -> None:
 
 
 @inline
-def _extremes(s: Solver) -> tuple[float, float]:
+def _extremes(s: Solver | Active) -> tuple[float, float]:
     """The largest pull among rows that may rise, and the smallest among those that may fall."""
     top, bottom = spread(-np.inf), spread(-np.inf)
     for start in range(0, len(s.pull), WIDTH):
@@ -87,7 +114,7 @@ def _extremes(s: Solver) -> tuple[float, float]:
 
 
 @inline
-def _senior_row_with(s: Solver, values: Floats, bar: Floats, wanted: float) -> int:
+def _senior_row_with(s: Active, values: Floats, bar: Floats, wanted: float) -> int:
     senior = spread(0.0)
     for start in range(0, len(values), WIDTH):
         matches = load(values, start) + load(bar, start) == wanted
@@ -96,8 +123,8 @@ def _senior_row_with(s: Solver, values: Floats, bar: Floats, wanted: float) -> i
 
 
 @inline
-def _best_partner(s: Solver, i: int, top: float) -> int:
-    best, similarity = spread(0.0), s.kernel[i]
+def _best_partner(s: Active, i: int, top: float) -> int:
+    best, similarity = spread(0.0), s.kernel[_line(s.kernel, i)]
     for start in range(0, len(s.pull), WIDTH):
         gap = maximum(top - load(s.pull, start) + load(s.fall_bar, start), 0.0)
         curvature = s.diagonal[i] + load(s.diagonal, start) - 2.0 * load(similarity, start)
@@ -108,20 +135,24 @@ def _best_partner(s: Solver, i: int, top: float) -> int:
 
 
 @inline
-def _set_weight(s: Solver, row: int, weight: float, cost: float) -> None:
+def _set_weight(s: Active, whole: Solver, row: int, weight: float, cost: float) -> None:
     change = (abs(weight) >= cost) - (abs(s.weight[row]) >= cost)
     s.weight[row] = weight
     _set_bars(s, row, cost)
     if change:
-        amount, similarity = change * s.sign[row] * cost, s.kernel[row]
-        for start in range(0, len(s.pull), WIDTH):
-            store(s.capped, start, load(s.capped, start) + amount * load(similarity, start))
+        amount = change * s.sign[row] * cost
+        similarity, capped = (
+            whole.kernel[_line(whole.kernel, whole.order[int(s.seniority[row]) >> _ROW_BITS])],
+            whole.capped,
+        )
+        for start in range(0, len(capped), WIDTH):
+            store(capped, start, load(capped, start) + amount * load(similarity, start))
 
 
 @inline
-def _step(s: Solver, i: int, j: int, cost: float) -> None:
-    """Move weight from row j to row i, as far as pays and the bounds allow."""
-    curvature = s.diagonal[i] + s.diagonal[j] - 2.0 * s.kernel[i, j]
+def _step(s: Active, whole: Solver, i: int, j: int, cost: float) -> tuple[float, float]:
+    """Move weight from row j to row i, as far as pays and the bounds allow. Give `_extremes`."""
+    curvature = s.diagonal[i] + s.diagonal[j] - 2.0 * s.kernel[_line(s.kernel, i)][j]
     amount = (s.pull[i] - s.pull[j]) / (curvature if curvature > 0 else FLAT)
     ceiling, floor = _bounds(s.sign[i], cost)[1], _bounds(s.sign[j], cost)[0]
     both, risen, fallen = s.weight[i] + s.weight[j], s.weight[i] + amount, s.weight[j] - amount
@@ -130,12 +161,78 @@ def _step(s: Solver, i: int, j: int, cost: float) -> None:
             risen, fallen = ceiling, both - ceiling
     elif fallen < floor:
         risen, fallen = both - floor, floor
-    rise, fall, from_i, from_j = risen - s.weight[i], fallen - s.weight[j], s.kernel[i], s.kernel[j]
+    rise, fall, from_i, from_j = (
+        risen - s.weight[i],
+        fallen - s.weight[j],
+        s.kernel[_line(s.kernel, i)],
+        s.kernel[_line(s.kernel, j)],
+    )
+    _set_weight(s, whole, i, risen, cost)
+    _set_weight(s, whole, j, fallen, cost)
+    top, bottom = spread(-np.inf), spread(-np.inf)
     for start in range(0, len(s.pull), WIDTH):
-        change = load(from_i, start) * rise + load(from_j, start) * fall
-        store(s.pull, start, load(s.pull, start) - change)
-    _set_weight(s, i, risen, cost)
-    _set_weight(s, j, fallen, cost)
+        pull = load(s.pull, start) - (load(from_i, start) * rise + load(from_j, start) * fall)
+        store(s.pull, start, pull)
+        top = maximum(top, load(s.rise_bar, start) + pull)
+        bottom = maximum(bottom, load(s.fall_bar, start) - pull)
+    return largest(top), -largest(bottom)
+
+
+@helper
+def _take_steps(s: Active, whole: Solver, most: int, cost: float) -> int:
+    """Return how many were taken before the gap closed."""
+    top, bottom = _extremes(s)
+    for count in range(most):
+        if not top - bottom >= GAP:
+            return count
+        i = _senior_row_with(s, s.pull, s.rise_bar, top)
+        top, bottom = _step(s, whole, i, _best_partner(s, i, top), cost)
+    return most
+
+
+@inline
+def _pack(s: Solver, n_active: int) -> Active:
+    rows, room = s.order[:n_active], s.packed
+    width = -(-n_active // WIDTH) * WIDTH
+    a = Active(
+        s.packed_kernel, room[0, :width], room[1, :width], room[2, :width], room[3, :width],
+        room[4, :width], room[5, :width], room[6, :width], room[7, :width],
+    )  # fmt: skip
+    for place in range(n_active, width):
+        a.rise_bar[place] = a.fall_bar[place] = -np.inf
+    for place in range(n_active):
+        row = rows[place]
+        a.diagonal[place], a.sign[place], a.weight[place] = (
+            s.diagonal[row],
+            s.sign[row],
+            s.weight[row],
+        )
+        a.pull[place], a.seniority[place] = s.pull[row], (place << _ROW_BITS) + place
+        _set_bars_as(a, place, s, row)
+        line, source = a.kernel[place], s.kernel[_line(s.kernel, row)]
+        for other in range(n_active):
+            line[other] = source[np.uint64(rows[other])]
+    return a
+
+
+@inline
+def _set_bars_as(s: Solver | Active, row: int, other: Solver | Active, other_row: int) -> None:
+    s.rise_bar[row], s.fall_bar[row] = other.rise_bar[other_row], other.fall_bar[other_row]
+
+
+@helper
+def _advance(s: Solver, n_active: int, size: int, most: int, cost: float) -> int:
+    """Packing pays sooner once rows have been shrunk, since the run is then a long one."""
+    if most == 1 or n_active >= (len(s.packed_kernel) if n_active < size else len(s.pull) // 2):
+        vectors = s.diagonal, s.sign, s.weight, s.pull, s.rise_bar, s.fall_bar, s.gain, s.seniority
+        return _take_steps(Active(s.kernel, *vectors), s, most, cost)
+    packed = _pack(s, n_active)
+    count = _take_steps(packed, s, most, cost)
+    for place in range(n_active):
+        row = s.order[place]
+        s.weight[row], s.pull[row] = packed.weight[place], packed.pull[place]
+        _set_bars_as(s, row, packed, place)
+    return count
 
 
 @inline
@@ -153,7 +250,7 @@ def _unshrink(s: Solver, n_active: int, size: int, cost: float) -> None:
     for free in s.order[:n_active]:
         if _is_free(s, free):
             for row in shrunk:
-                s.pull[row] -= s.weight[free] * s.kernel[free, row]
+                s.pull[row] -= s.weight[free] * s.kernel[_line(s.kernel, free)][row]
 
 
 @inline
@@ -206,10 +303,11 @@ def solve(s: Solver, size: int, cost: float) -> float:
     """Find the weights of the rows `order[:size]`, and return the decision function's offset."""
     _start(s, size, cost)
     n_active, period, was_unshrunk = size, min(size, 1000), False
-    countdown = period + 1
-    for _ in range(MAX_STEPS):
+    countdown, n_steps, top, bottom = period, 0, 0.0, 0.0
+    while n_steps < MAX_STEPS:
+        count = _advance(s, n_active, size, countdown, cost)
+        countdown, n_steps = countdown - count, n_steps + count
         top, bottom = _extremes(s)
-        countdown -= 1
         if countdown == 0:
             if not was_unshrunk and top - bottom <= 10 * GAP:
                 _unshrink(s, n_active, size, cost)
@@ -222,6 +320,4 @@ def solve(s: Solver, size: int, cost: float) -> float:
             top, bottom = _extremes(s)
             if not top - bottom >= GAP:
                 break
-        i = _senior_row_with(s, s.pull, s.rise_bar, top)
-        _step(s, i, _best_partner(s, i, top), cost)
     return _offset(s, size, top, bottom)
