@@ -1,5 +1,6 @@
 """The stages that train and rfe share: resamples, held-out predictions and the final model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from circumflex.data.dataset import Dataset
 from circumflex.inference.pairs import pair_outcomes
 from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Failure, Predictions
+from circumflex.rcompat.departures import Departure
 from circumflex.resampling.resamples import Resamples
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import FittedModel
@@ -50,7 +52,11 @@ def _places(resamples: Resamples, resample: Floats, row: Ints) -> tuple[Ints, In
 
 
 def compare_predictions(
-    evaluation: Evaluation, theirs: Answer, tolerance: float, findings: Findings
+    evaluation: Evaluation,
+    theirs: Answer,
+    tolerance: float,
+    findings: Findings,
+    departures: Sequence[Departure] = (),
 ) -> Evaluation:
     """Return the evaluation with R's scores put in wherever a near tie fell the other way."""
     ours, candidates = evaluation.predictions, positions(theirs["candidate"])
@@ -63,7 +69,8 @@ def compare_predictions(
             "is."
         )
     adjusted, where = Predictions._make(part.copy() for part in ours), (candidates, places)
-    is_loose = tolerance > limit("numeric")
+    # Near their floor, R's kernel densities keep five digits, which a logarithm brings out.
+    is_loose = tolerance > limit("numeric") or Departure.DENSITY_FLOOR in departures
     if not evaluation.outcome.levels:
         findings.compare(
             "predictions", "held-out values", ours.predicted[where], theirs["predicted"], tolerance

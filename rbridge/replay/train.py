@@ -62,7 +62,7 @@ class TrainReplay:
             self._compare_metrics(answer, findings)
         elif len(fit.plan.resamples):
             self.adjusted = resampled.compare_predictions(
-                fit.evaluation, answer["predictions"], tolerance, findings
+                fit.evaluation, answer["predictions"], tolerance, findings, fit.departures
             )
             self._compare_metrics(answer, findings)
         self._compare_choice(answer, findings)

@@ -103,3 +103,10 @@ def test_rpart_with_weights_that_sum_to_one():
 def test_out_of_bag_estimates(name):
     x, y = datasets.load(name)
     assert_r_agrees(cx.train(x, y, "rf", control=cx.TrainControl("oob"), ntree=24, seed=5))
+
+
+def test_a_glmnet_path_that_diverges_is_never_used():
+    x, y = datasets.load("Cars93")
+    options = {"pre_process": ["nzv", "corr", "center"], "control": cx.TrainControl("none")}
+    with pytest.raises(cx.FitError, match="Raise tune_length"):
+        cx.train("DriveTrain ~ .", x.join(y), "glmnet", **options)

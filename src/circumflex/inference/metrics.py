@@ -178,7 +178,9 @@ def _fill_areas(
         for row in range(first, stop):
             n_events += observed[row] == 0
         quicksort(scores[first:stop], order, stack)
-        out[0, resample] = _trapezoids(observed[first:stop], scores[first:stop], order, n_events)
+        area = _trapezoids(observed[first:stop], scores[first:stop], order, n_events)
+        n_halves = 2 * n_events * (stop - first - n_events)
+        out[0, resample] = np.rint(area * n_halves) / n_halves  # Here R counts ranks, exactly.
         out[1, resample] = _precision_trapezoids(observed[first:stop], scores[first:stop], order)
 
 
@@ -225,21 +227,44 @@ def multi_class(observed: Floats, starts: Ints, predictions: Predictions) -> Flo
     levels = range(predictions.probabilities.shape[2])
     areas = np.array([_areas(observed, starts, predictions, level) for level in levels])
     with np.errstate(invalid="ignore"):
-        means = np.nansum(areas, axis=0) / np.count_nonzero(~np.isnan(areas), axis=0)
+        means = np.nansum(areas, 0, np.longdouble) / np.count_nonzero(~np.isnan(areas), axis=0)
     counted = multi_class_counts(observed, starts, predictions)
-    return np.concatenate([log_loss(observed, starts, predictions), means, counted])
+    return np.concatenate(
+        [log_loss(observed, starts, predictions), means.astype(np.float64), counted]
+    )
+
+
+@helper
+def _squared_correlation(one: Floats, other: Floats) -> float:
+    """A constant has none. Values that differ only by rounding have the one that R finds."""
+    centre = other_centre = products = squares = other_squares = extend(0.0)
+    varies = other_varies = False
+    for row in range(len(one)):
+        centre, other_centre = centre + one[row], other_centre + other[row]
+        varies, other_varies = varies or one[row] != one[0], other_varies or other[row] != other[0]
+    for row in range(len(one)):
+        gap, other_gap = one[row] - centre / len(one), other[row] - other_centre / len(one)
+        products = products + gap * other_gap
+        squares, other_squares = squares + gap * gap, other_squares + other_gap * other_gap
+    explained = narrow(products * products / (squares * other_squares))
+    return min(explained, 1.0) if varies and other_varies and not np.isnan(explained) else np.nan
+
+
+@kernel
+def _fill_explained(observed: Floats, starts: Ints, predicted: Floats, out: Floats) -> None:
+    for candidate in range(len(predicted)):
+        for resample in range(len(starts) - 1):
+            rows = slice(starts[resample], starts[resample + 1])
+            out[candidate, resample] = _squared_correlation(
+                observed[rows], predicted[candidate, rows]
+            )
 
 
 def errors(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
-    """RMSE, the squared correlation and MAE. A constant has no correlation."""
+    """RMSE, the squared correlation and MAE."""
     gaps = predictions.predicted - observed
-    truth, guess = (
-        each - _means(each, starts).repeat(np.diff(starts), axis=1)
-        for each in (observed[None], predictions.predicted)
-    )
-    with np.errstate(invalid="ignore"):
-        spreads = _means(truth**2, starts) * _means(guess**2, starts)
-        explained = np.minimum(_means(truth * guess, starts) ** 2 / spreads, 1)
+    explained = np.empty((len(gaps), len(starts) - 1))
+    _fill_explained(observed, starts, predictions.predicted, explained)
     return np.array([np.sqrt(_means(gaps**2, starts)), explained, _means(abs(gaps), starts)])
 
 

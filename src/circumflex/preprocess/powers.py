@@ -74,7 +74,8 @@ def apply_box_cox(folds: Folds, learned: Floats) -> None:
                 continue
             for row in range(len(values)):
                 value = values[row]
-                changed = math.log(value) if abs(power) < _FUDGE else (value**power - 1) / power
+                raised = value * value if power == 2 else value**power  # As R rounds a square.
+                changed = math.log(value) if abs(power) < _FUDGE else (raised - 1) / power
                 if row < folds.n_train[fold]:
                     lowest = changed if changed < lowest else lowest
                 values[row] = changed if math.isfinite(changed) or np.isnan(value) else lowest

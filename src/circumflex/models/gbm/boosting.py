@@ -58,7 +58,8 @@ def _open_root(b: Boosting, g: Growth, output: int) -> None:
     for row in b.bag:
         g.pulls[row] = g.weights[row] * b.residuals[output, row]
         pull, weight = pull + g.pulls[row], weight + g.weights[row]
-    g.sums[0, 0], g.sums[0, 1], g.spans[0, 0], g.spans[0, 1] = pull, weight, 0, len(b.bag)
+    g.sums[0, 0], g.sums[0, 1], g.sums[0, 2] = pull, weight, len(b.bag)
+    g.spans[0, 0], g.spans[0, 1] = 0, len(b.bag)
     for column in range(len(g.x)):
         rows, size = g.rows[column], np.uint64(0)
         for row in b.sorted_rows[column]:

@@ -3,6 +3,7 @@
 Splits that gain equally on paper are told apart by rounding, so sums run in gbm's order.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
 from circumflex.models.encoding import MAX_SPLIT_LEVELS
 
-_MARGIN = 1 - 1e-6
+_NOISE = 1e-9
 
 
 class Trees(NamedTuple):
@@ -48,7 +49,10 @@ class Growth(NamedTuple):
     goes_right: Ints
     spans: Ints
     sums: Floats
-    """[node, pull or weight]"""
+    """[node, pull or weight or rows]. They are its parent's scan's, and the rows that it then
+    gets differ if the cut lay between adjacent doubles."""
+    noise: Floats
+    """One number: how far rounding can move the root of a gain in this tree."""
     splits: Floats
     """[node, field of Split]"""
     leaves: Ints
@@ -74,7 +78,8 @@ def growth_for(x: Floats, n_levels: Ints, weights: Floats, n_splits: int, smalle
         spare=np.zeros(n_rows + 1, np.uint32),
         goes_right=np.zeros(n_rows, np.uint32),
         spans=np.zeros((n_nodes, 2), np.int64),
-        sums=np.zeros((n_nodes, 2)),
+        sums=np.zeros((n_nodes, 3)),
+        noise=np.zeros(1),
         splits=np.zeros((n_nodes, len(Split._fields))),
         leaves=np.zeros(n_splits + 1, np.int64),
         by_level=np.zeros((4, MAX_SPLIT_LEVELS)),
@@ -99,12 +104,23 @@ def _gain(left_sum: float, left_weight: float, right_sum: float, right_weight: f
 
 
 @inline
+def _less_noise(g: Growth, gain: float) -> float:
+    """gbm also splits where all the gain is rounding, so no shortcut may rule that out."""
+    return float(max(math.sqrt(gain) - g.noise[0], 0.0) ** 2)
+
+
+@inline
+def _n_cuts(g: Growth, node: int) -> int:
+    return int(min(g.spans[node, 1] - g.spans[node, 0] - 1, int(g.sums[node, 2]) - g.smallest_leaf))
+
+
+@inline
 def _best_cut(g: Growth, node: int, column: int, best: Split) -> Split:
     """A bound that needs no division rules out most cuts."""
     rows, values = g.rows[column, g.spans[node, 0] : g.spans[node, 1]], g.x[column]
     left_sum, left_weight, right_sum, right_weight = 0.0, 0.0, g.sums[node, 0], g.sums[node, 1]
-    bar = best.gain * _MARGIN * right_weight
-    for place in range(len(rows) - g.smallest_leaf):
+    bar = _less_noise(g, best.gain) * right_weight
+    for place in range(_n_cuts(g, node)):
         row = rows[place]
         left_sum, right_sum = left_sum + g.pulls[row], right_sum - g.pulls[row]
         left_weight, right_weight = left_weight + g.weights[row], right_weight - g.weights[row]
@@ -117,7 +133,7 @@ def _best_cut(g: Growth, node: int, column: int, best: Split) -> Split:
             best = Split(
                 gain, column, cut, place + 1, left_sum, left_weight, right_sum, right_weight
             )
-            bar = gain * _MARGIN * g.sums[node, 1]
+            bar = _less_noise(g, gain) * g.sums[node, 1]
     return best
 
 
@@ -153,7 +169,7 @@ def _order_levels(g: Growth, node: int, column: int) -> None:
 def _best_grouping(g: Growth, node: int, column: int, best: Split) -> Split:
     _order_levels(g, node, column)
     left_sum, left_weight, right_sum, right_weight = 0.0, 0.0, g.sums[node, 0], g.sums[node, 1]
-    size, n_left, mask = g.spans[node, 1] - g.spans[node, 0], 0, 0
+    size, n_left, mask = g.sums[node, 2], 0, 0
     for level in g.level_order[: g.n_levels[column]]:
         pull, weight = g.by_level[0, level], g.by_level[1, level]
         left_sum, right_sum = left_sum + pull, right_sum - pull
@@ -170,7 +186,7 @@ def _best_grouping(g: Growth, node: int, column: int, best: Split) -> Split:
 def _fill_ceilings(g: Growth, node: int) -> int:
     """Without weights, a quick scan that ignores ties. Return the most promising column."""
     first, stop, top = g.spans[node, 0], g.spans[node, 1], 0
-    size, centred, factors = stop - first, g.centred, g.factors[: stop - first - g.smallest_leaf]
+    size, centred, factors = g.sums[node, 2], g.centred, g.factors[: _n_cuts(g, node)]
     for row in g.rows[0, first:stop]:
         centred[row] = g.pulls[row] - g.sums[node, 0] / size
     for place in range(len(factors)):
@@ -197,7 +213,7 @@ def _fill_ceilings(g: Growth, node: int) -> int:
 def _best_in_column(g: Growth, node: int, column: int, best: Split) -> Split:
     if g.n_levels[column]:
         return _best_grouping(g, node, column, best)
-    if g.ceilings[column] < best.gain * _MARGIN:
+    if g.ceilings[column] < _less_noise(g, best.gain):
         return best
     return _best_cut(g, node, column, best)
 
@@ -206,10 +222,10 @@ def _best_in_column(g: Growth, node: int, column: int, best: Split) -> Split:
 def _search(g: Growth, node: int) -> None:
     """Of equal gains the first column wins, so the most promising one only sets the bar."""
     best = none = Split(0.0, 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
-    if g.spans[node, 1] - g.spans[node, 0] >= 2 * g.smallest_leaf:
+    if _n_cuts(g, node) >= g.smallest_leaf:
         top = 0 if g.is_weighted else _fill_ceilings(g, node)
         promising = _best_in_column(g, node, top, none)
-        best = Split(promising.gain * _MARGIN, 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
+        best = Split(_less_noise(g, promising.gain), 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
         for column in range(len(g.x)):
             if column != top:
                 best = _best_in_column(g, node, column, best)
@@ -220,7 +236,7 @@ def _search(g: Growth, node: int) -> None:
 
 
 @helper
-def _divide_rows(g: Growth, node: int, column: int, cut: float) -> None:
+def _divide_rows(g: Growth, node: int, child: int, column: int, cut: float) -> None:
     first, stop, sides, spare = g.spans[node, 0], g.spans[node, 1], g.goes_right, g.spare
     for row in g.rows[0, first:stop]:
         sides[row] = goes_right(g.x[column, row], cut, g.n_levels[column] > 0)
@@ -232,13 +248,14 @@ def _divide_rows(g: Growth, node: int, column: int, cut: float) -> None:
         rest = rows[n_left:]
         for place in range(len(rest)):
             rest[place] = spare[place]
+        g.spans[child, 1] = g.spans[child + 1, 0] = stop - len(rest)
+    g.spans[child, 0], g.spans[child + 1, 1] = first, stop
 
 
 @inline
 def _open_children(g: Growth, node: int, child: int) -> None:
-    split, middle = g.splits[node], g.spans[node, 0] + int(g.splits[node, 3])
-    g.spans[child, 0], g.spans[child, 1] = g.spans[node, 0], middle
-    g.spans[child + 1, 0], g.spans[child + 1, 1] = middle, g.spans[node, 1]
+    split = g.splits[node]
+    g.sums[child, 2], g.sums[child + 1, 2] = split[3], g.sums[node, 2] - split[3]
     g.sums[child, 0], g.sums[child, 1] = split[4], split[5]
     g.sums[child + 1, 0], g.sums[child + 1, 1] = split[6], split[7]
 
@@ -247,6 +264,9 @@ def _open_children(g: Growth, node: int, child: int) -> None:
 def grow(g: Growth, trees: Trees, slot: int) -> int:
     """Grow from a root whose rows and sums are set, and return the number of nodes."""
     g.leaves[0], trees.left[slot, 0], n_splits = 0, 0, 0
+    g.noise[0] = 0.0
+    for row in g.rows[0, : g.spans[0, 1]]:
+        g.noise[0] += _NOISE * abs(g.pulls[row]) / math.sqrt(g.sums[0, 1])
     _search(g, 0)
     while n_splits + 1 < len(g.leaves):
         place = 0
@@ -263,7 +283,7 @@ def grow(g: Growth, trees: Trees, slot: int) -> int:
         g.leaves[place], g.leaves[n_splits] = child, child + 1
         _open_children(g, node, child)
         if n_splits + 1 < len(g.leaves):
-            _divide_rows(g, node, column, cut)
+            _divide_rows(g, node, child, column, cut)
             _search(g, child)
             _search(g, child + 1)
     return 2 * n_splits + 1

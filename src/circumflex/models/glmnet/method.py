@@ -8,6 +8,7 @@ import pandas as pd
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import inline, kernel
+from circumflex.errors import FitError
 from circumflex.models.classes import first_largest, smallest_class
 from circumflex.models.contract import (
     Failure,
@@ -154,6 +155,11 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
         folds._replace(weights=folds.in_training().astype(np.float64)), length + 2, 0.5, 0.0
     )
     lambdas = work.lambdas[1 : n_fitted - 1]
+    if not len(lambdas):
+        raise FitError(
+            "glmnet does not converge on the short path that its grid comes from, here or in R. "
+            "Raise tune_length, or pass tune_grid."
+        )
     return crossed({"alpha": even_steps(0.1, 1, length), "lambda": lambdas})
 
 

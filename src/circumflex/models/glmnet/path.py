@@ -1,5 +1,7 @@
 """The path of an elastic net over falling penalties, and the model between its points."""
 
+import math
+
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import by_class, helper, kernel
 from circumflex.models.glmnet import gaussian, logistic, multinomial
@@ -67,7 +69,7 @@ def follow_path(
             problem, work, sizes, penalties, THRESHOLD * null_loss, n_sweeps <= point
         )
         n_sweeps += more
-        if n_sweeps > MAX_SWEEPS:
+        if n_sweeps > MAX_SWEEPS or not math.isfinite(loss + work.beta[n_terms]):
             break
         gain, explained = 1 - loss / null_loss - explained, 1 - loss / null_loss
     return point + 1
