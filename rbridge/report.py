@@ -128,7 +128,7 @@ class Report(Displayed):
         wrong = [place for place in places if not _is_same(stored.get(place), rerun.get(place))]
         stage = Stage(
             "stored results",
-            "results.json against a rerun",
+            "the stored numbers against a rerun",
             True,
             len(places),
             0.0,

@@ -4,10 +4,12 @@ import atexit
 import json
 import math
 import os
+import signal
 import subprocess
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,9 @@ class Worker:
 
     def stop(self) -> None:
         if self.owner == os.getpid():
+            if hasattr(os, "killpg"):  # With whatever R has started.
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self.process.pid, signal.SIGKILL)
             self.process.kill()
             self.process.communicate()
             self.folder.cleanup()

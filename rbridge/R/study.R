@@ -23,11 +23,15 @@ dummies <- function(x, formula = ~.) {
 with_rows <- function(table) {
   if (is.null(table$path)) return(table)
   path <- c(commandArgs(trailingOnly = TRUE), table$path)[1]
-  text <- read.csv(path, check.names = FALSE, colClasses = "character", strip.white = TRUE,
-                   na.strings = c("", "NA"), encoding = "UTF-8")
-  if (!all(c(table$names, table$outcome) %in% names(text)) || nrow(text) != table$n_rows) {
-    stop("R cannot read ", path, " as plain CSV. Run the study again with --copy-data.")
+  refuse <- function(...) {
+    stop(path, " is not the study's table as plain CSV. Name such a file after analysis.R, or run ",
+         "the study again with --copy-data.", call. = FALSE)
   }
+  text <- tryCatch(error = refuse, read.csv(
+    path, check.names = FALSE, colClasses = "character", strip.white = TRUE,
+    na.strings = c("", "NA"), encoding = "UTF-8"
+  ))
+  if (!all(c(table$names, table$outcome) %in% names(text)) || nrow(text) != table$n_rows) refuse()
   if (!is.null(table$rows)) text <- text[table$rows, ]
   codes <- function(cells, levels) {
     if (length(levels)) return(match(toupper(cells), toupper(levels)) - 1)
@@ -36,6 +40,8 @@ with_rows <- function(table) {
   for (i in seq_along(table$names)) {
     table$columns[[i]]$values <- codes(text[[table$names[i]]], table$columns[[i]]$levels)
   }
+  sums <- vapply(table$columns, function(column) sum(column$values, na.rm = TRUE), 0)
+  if (any(abs(sums - table$sums) > 1e-8 * pmax(1, abs(sums)))) refuse()
   if (!is.null(table$outcome)) table$y <- codes(text[[table$outcome]], table$classes)
   table
 }

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Ints
+from circumflex.data.files.reading import read_table
 from circumflex.data.frames import as_frame, as_series
 from circumflex.data.labels import find_column, label_text, plain, position_of
-from circumflex.data.reading import read_table
 from circumflex.errors import InputError, listing
 from rbridge.porting.rds import NULL, Kind, Node, read_rds
 

@@ -53,6 +53,7 @@ def table_argument(table: Table, outcome: Outcome) -> dict[str, Any]:
 def rowless_table(table: Table, outcome: Outcome, path: Path, n_rows: int) -> dict[str, Any]:
     """What R needs to read the same table from its file."""
     source = {"columns": _columns(table, with_values=False), "path": str(path), "n_rows": n_rows}
+    source["sums"] = np.nansum(table.values, axis=1)
     return table_argument(table, outcome) | source
 
 

@@ -1,6 +1,6 @@
 from .data.cohort import prepare_cohort as prepare_cohort
 from .data.examples import ad_data as ad_data
-from .data.reading import read_table as read_table
+from .data.files.reading import read_table as read_table
 from .data.simulated import simulated_cohort as simulated_cohort
 from .data.simulated_visits import simulated_visits as simulated_visits
 from .data.visits import Visits as Visits
@@ -8,6 +8,7 @@ from .data.visits import baseline_table as baseline_table
 from .data.visits import conversion_labels as conversion_labels
 from .errors import CircumflexError as CircumflexError
 from .errors import CircumflexWarning as CircumflexWarning
+from .errors import ClusterError as ClusterError
 from .errors import FitError as FitError
 from .errors import InputError as InputError
 from .errors import UndefinedError as UndefinedError

@@ -24,6 +24,10 @@ class FitError(CircumflexError, RuntimeError):
     """No model could be fitted."""
 
 
+class ClusterError(CircumflexError, RuntimeError):
+    """The dask cluster cannot be reached, or cannot do the work."""
+
+
 class CircumflexWarning(UserWarning):
     """The result stands, but something about it should be known."""
 
@@ -37,6 +41,11 @@ def listing(names: Iterable[object], limit: int = 12) -> str:
     quoted = [repr(name) for name in names]
     rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
     return ", ".join(quoted[:limit]) + rest
+
+
+def place(position: object) -> str:
+    """Where a row is: for Python, from 0, and for someone who counts the rows of a file."""
+    return f"position {position} (data row {int(str(position)) + 1})"
 
 
 def one_of(name: object, valid: Iterable[str], what: str) -> str:

@@ -52,7 +52,7 @@ def test_the_default_event_and_labels_come_back_as_given(labels, event):
             "'x1' is mostly numbers, but has '<5'",
         ),
         (lambda x, y: (x.assign(id=[f"s{i}" for i in x.index]), y), "'id' .* like an identifier"),
-        (lambda x, y: (x.assign(day=pd.Timestamp("2020-01-01")), y), "'day' holds datetime"),
+        (lambda x, y: (x.assign(day=pd.Timestamp("2020-01-01")), y), "'day' holds dates"),
         (lambda x, y: (x.assign(x1=x.x1.mask(x.index < 3)), y), "'x1' has 3 missing values"),
         (lambda x, y: (x.join(y), y), "also a column of x"),
         (lambda x, y: (x, y.mask(y.index == 5)), "missing in 1 of 40 rows, first at position 5"),

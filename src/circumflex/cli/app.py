@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
-import json
 import sys
 import warnings
 from enum import IntEnum
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from circumflex.cli.interrupts import end_soon_after_ctrl_c
 from circumflex.errors import CircumflexError, CircumflexWarning, InputError
 from rbridge.errors import RError
 
@@ -32,7 +32,9 @@ r_app = typer.Typer(help="The R that results are checked against.", **_PLAIN)
 app.add_typer(r_app, name="r")
 
 Jobs = Annotated[int | None, Option(help="Threads; by default one per core.")]
-Table = Annotated[Path, Argument(help="A CSV or TSV file with a row per subject.")]
+Table = Annotated[Path, Argument(help="A table with a row per subject: CSV, Excel, SPSS and more.")]
+Sheet = Annotated[str | None, Option(help="Which table, if the file has several.")]
+Scheduler = Annotated[str | None, Option(help="A dask scheduler's address, to run the fits there.")]
 OutcomeColumn = Annotated[str, Option(help="The column to predict.")]
 Event = Annotated[str | None, Option(help="The class that counts as positive.")]
 Check = Annotated[bool, Option("--check", help="Have R redo it.")]
@@ -54,6 +56,7 @@ def train(
     ] = "boot",
     number: Annotated[int | None, Option(help="Folds or resamples.")] = None,
     repeats: Annotated[int | None, Option(help="Rounds of repeatedcv.")] = None,
+    max_pairs: Annotated[int | None, Option(help="lpocv: a seeded sample of this many.")] = None,
     metric: Annotated[str | None, Option(help="One of caret's, such as ROC or RMSE.")] = None,
     search: Annotated[str, Option(help="grid or random.")] = "grid",
     tune_length: Annotated[int | None, Option(help="How many values to try.")] = None,
@@ -67,21 +70,28 @@ def train(
     task: Annotated[str | None, Option(help="classification or regression, if in doubt.")] = None,
     seed: Seed = None,
     as_in: Annotated[str | None, Option(help="caret-7.0 or caret-6.0-80, with its bugs.")] = None,
+    sheet: Sheet = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     save: Annotated[Path | None, Option(help="Write the final model to this file.")] = None,
+    with_data: Annotated[bool, Option("--with-data", help="Save all rows with it.")] = False,
     check: Check = False,
     as_json: Annotated[bool, Option("--json", help="Print only the results, as JSON.")] = False,
 ) -> None:
     """Tune one method on a table, as caret's train does."""
     import circumflex as cx
-    from circumflex.data.labels import find_column
+    from circumflex.cli import fits
 
-    control = cx.TrainControl(resampling, number, repeats, search=search, sampling=sampling)
-    table = cx.read_table(data)
-    left_out = [find_column(name, table.columns) for name in [outcome, *(exclude or [])]]
+    control = cx.TrainControl(
+        resampling, number, repeats, max_pairs=max_pairs, search=search, sampling=sampling
+    )
+    if save is not None:
+        fits.require_place_for_model(save)
+    elif with_data:
+        raise InputError("--with-data goes with --save.")
+    table = cx.read_table(data, sheet)
     fit = cx.train(
-        table.drop(columns=left_out),
-        table[left_out[0]],
+        *fits.predictors_and_outcome(table, outcome, exclude or [], weights, groups),
         method,
         metric=metric,
         control=control,
@@ -95,24 +105,11 @@ def train(
         as_in=as_in,
         n_jobs=jobs,
         progress=True,
+        scheduler=scheduler,
     )
     if save is not None:
-        fit.save(save)
-    if as_json:
-        rows = fit.results.astype(object).where(fit.results.notna(), None).to_dict("records")
-        print(json.dumps({"best_tune": fit.best_tune, "results": rows}))
-        print(
-            f"The event is {fit.event!r}; {fit.start}."
-            if fit.outcome.task == "two-class"
-            else f"A {fit.outcome.task} outcome; {fit.start}.",
-            *fit.cautions,
-            *fit.departures,
-            file=sys.stderr,
-        )
-    else:
-        print(fit)
-        if resampling == "lpocv" and not fit.notes:
-            print("\n" + fit.pairs.ci().display().without_notes())
+        fit.save(save, with_data=with_data)
+    fits.show(fit, as_json)
     if check:
         import rbridge
 
@@ -125,16 +122,14 @@ def train(
 def predict(
     model: Annotated[Path, Argument(help="A model saved by train --save, or a run's model.cxm.")],
     data: Annotated[Path, Argument(help="A table with the model's columns.")],
+    sheet: Sheet = None,
 ) -> None:
     """Print each row's value, or its class and probabilities, as CSV."""
     import circumflex as cx
+    from circumflex.cli import fits
     from circumflex.storage.files import csv_text
 
-    saved, table = cx.load(model), cx.read_table(data)
-    predictions = saved.predict(table).to_frame("prediction")
-    if saved.model.outcome.levels:
-        predictions = predictions.join(saved.predict_proba(table).add_prefix("probability_"))
-    print(csv_text(predictions), end="")
+    print(csv_text(fits.predictions(cx.load(model), cx.read_table(data, sheet))), end="")
 
 
 @app.command()
@@ -146,6 +141,7 @@ def port(
     seed: Seed = None,
     tune_grid: Annotated[Path | None, Option(help="A table of the grid, in R's order.")] = None,
     weights: Weights = None,
+    sheet: Sheet = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Redo a saved caret analysis, compare with its numbers, and write it as a Python script."""
@@ -154,7 +150,12 @@ def port(
 
     grid = tune_grid and cx.read_table(tune_grid)
     ported = rbridge.port(
-        saved, data=data, outcome=outcome, seed=seed, tune_grid=grid, weights=weights
+        saved,
+        data=cx.read_table(data, sheet) if data and sheet else data,
+        outcome=outcome,
+        seed=seed,
+        tune_grid=grid,
+        weights=weights,
     )
     script = ported.write(out, overwrite=overwrite)
     print(f"{ported.result}\n\n{ported.report}\n\nThe script is {script}")
@@ -163,7 +164,7 @@ def port(
 
 @app.command()
 def init(
-    data: Annotated[Path, Argument(help="A CSV or TSV file with a row per subject, or per visit.")],
+    data: Annotated[Path, Argument(help="A table with a row per subject, or per visit.")],
     outcome: Annotated[str | None, Option(help="The column to predict.")] = None,
     event: Event = None,
     protocol: Annotated[str | None, Option(help="grassi, or pereira (the one for visits).")] = None,
@@ -172,6 +173,7 @@ def init(
     converted: Annotated[str | None, Option(help="Visits: the column that says dementia.")] = None,
     onset: Annotated[str | None, Option(help="Visits: the column of the time of onset.")] = None,
     window: Annotated[list[float] | None, Option(help="Visits: a window; can be repeated.")] = None,
+    sheet: Sheet = None,
 ) -> None:
     """Print a commented study file for a table."""
     from circumflex.data.visits import Visits
@@ -183,7 +185,7 @@ def init(
     elif subject or time or converted or onset or window:
         raise InputError("A table of visits needs --subject, --time, --converted and --window.")
     protocol = protocol or ("pereira" if visits else "grassi")
-    print(starter_file(data, protocol, outcome, event, visits, window or ()), end="")
+    print(starter_file(data, protocol, outcome, event, visits, window or (), sheet), end="")
 
 
 @app.command()
@@ -193,10 +195,11 @@ def run(
     check: Check = False,
     max_fits: MaxFits = 2000,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
     copy_data: Annotated[bool, Option("--copy-data", help="Copy the rows for analysis.R.")] = False,
 ) -> None:
-    """Run a study, and write its report."""
+    """Run a study, and write its report. Run again after an interruption, it resumes."""
     from circumflex.cli import studies
     from circumflex.study.file import read_study_file
 
@@ -210,21 +213,28 @@ def run(
             jobs=jobs,
             overwrite=overwrite,
             copy_data=copy_data,
+            scheduler=scheduler,
         )
     )
 
 
 @app.command()
 def check(
-    folder: Annotated[Path, Argument(help="A folder that run wrote.")],
-    data: Annotated[Path | None, Option(help="The study's data, if they have moved.")] = None,
+    stored: Annotated[Path, Argument(help="A folder that run wrote, or a saved model.")],
+    data: Annotated[Path | None, Option(help="The data, whose hash must match.")] = None,
+    sheet: Sheet = None,
     max_fits: MaxFits = 2000,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
-    """Redo a finished study as published, here and in R, and compare with its stored results."""
+    """Redo a finished study or a saved model, here and in R, and compare with what is stored."""
+    if stored.is_file():
+        from circumflex.cli import fits
+
+        _exit(fits.check(stored, data, sheet, max_fits, jobs, scheduler))
     from circumflex.cli import studies
 
-    _exit(studies.check(folder, data, max_fits, jobs))
+    _exit(studies.check(stored, data, max_fits, jobs, scheduler))
 
 
 @app.command()
@@ -275,8 +285,15 @@ def _show_warning(message: Warning | str, *_: object) -> None:
 def main() -> None:
     warnings.simplefilter("default", CircumflexWarning)
     warnings.showwarning = _show_warning  # type: ignore[assignment]
+    end_soon_after_ctrl_c()
     try:
         app()
+    except MemoryError:
+        print(
+            "Error: Out of memory. Use fewer rows, columns, candidates, resamples or --jobs.",
+            file=sys.stderr,
+        )
+        sys.exit(Exit.BAD_INPUT)
     except (CircumflexError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(Exit.R_FAILED if isinstance(error, RError) else Exit.BAD_INPUT)

@@ -1,6 +1,7 @@
-"""What `run`, `check` and `demo` do: a study, its folder, and R's verdict."""
+"""What `run`, `check` and `demo` do with a study: its folder, and R's verdict."""
 
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 import rbridge
 from circumflex.study import results
 from circumflex.study.file import StudyFile
-from circumflex.study.run import claim_folder, run_file, stored_study, write_folder
+from circumflex.study.folder import claimed
+from circumflex.study.run import Run, read_data, run_file, stored_study, write_results
 from rbridge.checking import write_study_script
 from rbridge.report import Report
 
@@ -29,29 +31,38 @@ def run(
     jobs: int | None,
     overwrite: bool,
     copy_data: bool,
+    scheduler: str | None = None,
 ) -> bool:
     """Return whether R agreed, or was not asked. The folder is written before R is asked."""
-    claim_folder(out, file, overwrite)
-    done = run_file(file, jobs, progress=True)
-    write_folder(done, out)
-    write_study_script(done.study, out, max_fits, None if copy_data else Path(file.heading.data))
-    print(f"{done.study}\n\nThe report is {out / 'report.html'}", flush=True)
-    if not check:
-        return True
-    report = _ask_r(done.study, max_fits)
-    write_folder(done, out, report.as_data())
+    table, data_sha256 = read_data(file)
+    with claimed(out, file, data_sha256, overwrite) as claim:
+        study = run_file(claim.file, table, jobs, scheduler, claim.checkpoint)
+
+        def write(verdict: Mapping[str, Any] | None) -> None:
+            with claim.new_results() as folder:
+                data_file = None if copy_data else Path(file.heading.data)
+                write_study_script(study, folder, max_fits, data_file)
+                write_results(Run(claim.file, data_sha256, study), folder, verdict)
+
+        write(None)
+        print(f"{study}\n\nThe report is {out / 'report.html'}", flush=True)
+        if not check:
+            return True
+        report = _ask_r(study, max_fits)
+        write(report.as_data())
     print(f"\n{report}")
     return report.ok
 
 
-def check(folder: Path, data: Path | None, max_fits: int, jobs: int | None) -> bool:
+def check(
+    folder: Path, data: Path | None, max_fits: int, jobs: int | None, scheduler: str | None
+) -> bool:
     """A folder holds no resampled predictions, so the analysis as published is run again."""
     file, stored = stored_study(folder, data)
     rbridge.status()
     quicker: Any = file.protocol.as_published_only
-    study = run_file(
-        replace(file, settings=replace(file.settings, **quicker)), jobs, progress=True
-    ).study
+    as_published = replace(file, settings=replace(file.settings, **quicker))
+    study = run_file(as_published, read_data(file)[0], jobs, scheduler)
     rerun = results.completed(results.plain(file.protocol.findings(study)), stored)
     report = _ask_r(study, max_fits).with_stored(
         dict(results.leaves(stored)), dict(results.leaves(rerun))

@@ -1,26 +1,17 @@
-"""BLAS: its threads, and its daxpy, which numba does not offer as it does ddot and dnrm2."""
+"""BLAS's daxpy, which numba does not offer as it does ddot and dnrm2."""
 
-from contextlib import AbstractContextManager
 from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address
-from threadpoolctl import ThreadpoolController
 
 from circumflex.arrays import Floats
 from circumflex.compiled.intrinsics import Site, compiled_as
 
 _SYMBOL = "circumflex_daxpy"  # Called by name, since code that holds an address cannot be cached.
 binding.add_symbol(_SYMBOL, get_cython_function_address("scipy.linalg.cython_blas", "daxpy"))
-_LIBRARIES = ThreadpoolController()
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Its threads would change how sums round, and gain nothing on matrices this small."""
-    limited: AbstractContextManager[object] = _LIBRARIES.limit(limits=1, user_api="blas")
-    return limited
 
 
 def _emit(site: Site, target: Any, factor: Any, source: Any) -> None:

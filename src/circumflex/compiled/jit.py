@@ -22,14 +22,19 @@ _COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @functools.cache
-def cache_folder() -> Path:
+def source_hash() -> str:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
         if b"circumflex.compiled" in source:
             digest.update(source)
+    return digest.hexdigest()[:16]
+
+
+@functools.cache
+def cache_folder() -> Path:
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("circumflex")
-    return Path(base, "kernels", digest.hexdigest()[:16])
+    return Path(base, "kernels", source_hash())
 
 
 def kernel(function: Function) -> Function:

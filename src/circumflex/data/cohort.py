@@ -10,11 +10,14 @@ import pandas as pd
 from circumflex.arrays import Bools, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.frames import as_frame
+from circumflex.data.identifiers import require_no_identifier, require_one_row_each
 from circumflex.data.labels import find_column
 from circumflex.data.outcome import Outcome, read_outcome
 from circumflex.data.table import Column, Table, read_predictors
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, listing
+
+ONE_ROW_EACH = "Keep one row for each subject, or describe the rows as visits in a Pereira study."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -63,6 +66,8 @@ def prepare_cohort(
         raise InputError(f"max_missing must be a share from 0 to 1, not {max_missing!r}.")
     outcome = find_column(outcome, frame.columns)
     named = [find_column(name, frame.columns) for name in exclude]
+    require_one_row_each(frame, named, ONE_ROW_EACH)
+    require_no_identifier(frame.drop(columns=[outcome, *named]))
     frame = frame.astype({find_column(name, frame.columns): "category" for name in categorical})
     labelled = np.flatnonzero(frame[outcome].notna())
     labels = read_outcome(whole_labels(frame[outcome].iloc[labelled]), event)

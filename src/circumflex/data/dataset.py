@@ -15,7 +15,7 @@ from circumflex.data.frames import as_frame, as_series, has_column_names, requir
 from circumflex.data.labels import find_column, require_one_spelling
 from circumflex.data.outcome import Outcome, read_outcome, require_complete
 from circumflex.data.table import Column, Table, read_as, read_predictors
-from circumflex.errors import InputError, listing
+from circumflex.errors import InputError, listing, place
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ class Dataset:
     weights: Floats | None = None
     groups: Ints | None = None
     """Rows of one group are never on both sides of a split. Numbered by first appearance."""
+    set_aside: tuple[str | None, str | None] = None, None
+    """What the columns of weights and of groups are called."""
 
     @cached_property
     def predictors(self) -> Table:
@@ -70,6 +72,12 @@ class Dataset:
     @property
     def n_rows(self) -> int:
         return self.variables.n_rows
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """Every value that an analysis reads."""
+        extras = [each for each in (self.weights, self.groups) if each is not None]
+        return self.variables.values, self.outcome.codes, *extras
 
     def take(self, rows: Ints) -> "Dataset":
         return Dataset(
@@ -124,8 +132,9 @@ def read_dataset(
     data = _read_rows(x, y, event, task)
     return replace(
         data,
-        weights=None if weights is None else _read_weights(weights),
-        groups=None if groups is None else _read_groups(groups),
+        weights=None if weights is None else read_weights(weights),
+        groups=None if groups is None else read_groups(groups),
+        set_aside=(_name_of(weights, "weights"), _name_of(groups, "groups")),
     )
 
 
@@ -133,6 +142,10 @@ def read_two_classes(x: Any, y: Any, event: object, needed_by: str) -> Dataset:
     data = read_dataset(x, y, event)
     data.outcome.require_two_classes(needed_by)
     return data
+
+
+def _name_of(values: "pd.Series[Any] | None", default: str) -> str | None:
+    return None if values is None else str(values.name or default)
 
 
 def _set_aside(table: Any, given: Any, what: str) -> tuple[Any, "pd.Series[Any] | None"]:
@@ -149,18 +162,18 @@ def _set_aside(table: Any, given: Any, what: str) -> tuple[Any, "pd.Series[Any] 
     return frame.drop(columns=values.name) if is_column else table, values
 
 
-def _read_weights(given: "pd.Series[Any]") -> Floats:
+def read_weights(given: "pd.Series[Any]") -> Floats:
     weights = Column("weights").read(given)
     wrong = np.flatnonzero(~(weights > 0))
     if len(wrong):
         raise InputError(
-            f"weights must be above 0, but the one at position {wrong[0]} is {weights[wrong[0]]} "
+            f"weights must be above 0, but the one at {place(wrong[0])} is {weights[wrong[0]]} "
             f"({len(wrong):,} such in all). Drop the rows that should not count."
         )
     return weights
 
 
-def _read_groups(given: "pd.Series[Any]") -> Ints:
+def read_groups(given: "pd.Series[Any]") -> Ints:
     require_complete(given, "groups", "The column")
     require_one_spelling(given, "groups")
     return pd.factorize(given)[0]

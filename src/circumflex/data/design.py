@@ -1,11 +1,13 @@
 """Design matrices: factors as R's contrasts, and terms as their products."""
 
 import itertools
+import math
 
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.formula import Terms
+from circumflex.data.limits import require_size
 from circumflex.data.table import Column, Table
 
 Coded = list[tuple[str, Floats]]
@@ -22,6 +24,9 @@ def expand(
         if not any(column.is_factor for column in table.columns):
             return table, np.arange(len(table.columns))
         terms = tuple((position,) for position in range(len(table.columns)))
+    widths = [max(len(column.levels) - (not every_level), 1) for column in table.columns]
+    width = sum(math.prod(widths[variable] for variable in term) for term in terms)
+    require_size(table.n_rows, width, "With its dummies and interactions, the table")
     coded: Coded = []
     origins: list[int] = []
     for position, term in enumerate(terms):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Ints
-from circumflex.errors import InputError, one_of
+from circumflex.errors import InputError, one_of, place
 from circumflex.rcompat.collation import collation_key
 
 Label = str | int | float | bool
@@ -40,8 +40,8 @@ def levels_and_codes(values: "pd.Series[Any]") -> tuple[tuple[Label, ...], Ints]
         levels = sorted(found, key=lambda level: collation_key(label_text(level)))
     else:
         levels = sorted(found)
-    place = {level: position for position, level in enumerate(levels)}
-    return tuple(levels), np.array([*(place[level] for level in found), -1])[codes]
+    rank = {level: position for position, level in enumerate(levels)}
+    return tuple(levels), np.array([*(rank[level] for level in found), -1])[codes]
 
 
 def spelling(text: str) -> str:
@@ -57,8 +57,8 @@ def require_one_spelling(cells: "pd.Series[Any]", name: str) -> None:
     for label in cells.dropna().unique():
         if isinstance(label, str) and seen.setdefault(spelling(label), label) != label:
             raise InputError(
-                f"Column {name!r} has both {seen[spelling(label)]!r} and, at position "
-                f"{np.argmax(cells.isin([label]))}, {label!r}, which differ only in case or "
+                f"Column {name!r} has both {seen[spelling(label)]!r} and, at "
+                f"{place(np.argmax(cells.isin([label])))}, {label!r}, which differ only in case or "
                 "spaces. Use one spelling, or make the column a categorical if they really differ."
             )
 

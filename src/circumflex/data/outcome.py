@@ -17,7 +17,7 @@ from circumflex.data.labels import (
     require_one_spelling,
 )
 from circumflex.data.table import Column, require_no_stray_words
-from circumflex.errors import InputError, listing, one_of, warn
+from circumflex.errors import InputError, listing, one_of, place, warn
 
 Task = Literal["two-class", "multi-class", "regression"]
 TASKS: tuple[Task, ...] = ("two-class", "multi-class", "regression")
@@ -100,7 +100,7 @@ def require_complete(values: "pd.Series[Any]", name: str, what: str = "The outco
     if len(missing):
         raise InputError(
             f"{what} {name!r} is missing in {len(missing):,} of {len(values):,} rows, first "
-            f"at position {missing[0]}. Drop those rows or fill them in."
+            f"at {place(missing[0])}. Drop those rows or fill them in."
         )
 
 

@@ -9,10 +9,14 @@ import pandas as pd
 from pandas.api import types
 
 from circumflex.arrays import Floats, Ints
+from circumflex.data import identifiers
 from circumflex.data.labels import label_text, levels_and_codes, require_one_spelling
-from circumflex.errors import InputError, listing
+from circumflex.data.limits import require_size
+from circumflex.errors import InputError, listing, place
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_QUANTITY = r"[<>≤≥~=$€£ ]*[-+]?[\d.,]*\d ?(?:[%$€£]|[^\W\d][^\d]{0,7})?"
+_FEW_LEVELS = 10
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,8 @@ class Table:
         return Table(self.columns, self.values.take(rows, axis=1))
 
     def select(self, names: Sequence[str]) -> "Table":
-        place = {name: position for position, name in enumerate(self.names)}
-        positions = [place[name] for name in names]
+        where = {name: position for position, name in enumerate(self.names)}
+        positions = [where[name] for name in names]
         return Table(tuple(self.columns[i] for i in positions), self.values[positions])
 
 
@@ -86,6 +90,7 @@ def read_predictors(frame: pd.DataFrame) -> Table:
     if frame.empty:
         rows, columns = frame.shape
         raise InputError(f"There is nothing to fit: {rows} rows and {columns} predictors.")
+    require_size(*frame.shape)
     return read_as(frame, [_describe(str(name), cells) for name, cells in frame.items()])
 
 
@@ -105,11 +110,18 @@ def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
 
 
 def _describe(name: str, cells: "pd.Series[Any]") -> Column:
+    if identifiers.is_named_identifier(name, cells):
+        raise identifiers.refusal(name, cells)
     declared = isinstance(cells.dtype, pd.CategoricalDtype)
     if not declared:
         kind = types.infer_dtype(cells)
         if kind in _NUMBER_KINDS or cells.isna().all():
             return Column(name)
+        if kind.startswith("date"):
+            raise InputError(
+                f"Column {name!r} holds dates. Exclude it, or convert it to a number, such as "
+                "years since baseline."
+            )
         if kind not in ("string", "mixed", "mixed-integer"):
             raise InputError(f"Column {name!r} holds {kind} values. Convert it to numbers or text.")
         _require_categories(name, cells)
@@ -118,13 +130,6 @@ def _describe(name: str, cells: "pd.Series[Any]") -> Column:
     levels = tuple(label_text(label) for label in labels)
     unused = tuple(levels[code] for code in np.setdiff1d(np.arange(len(levels)), codes))
     return Column(name, levels, declared and bool(cells.cat.ordered), unused)
-
-
-def looks_like_identifier(cells: "pd.Series[Any]") -> bool:
-    """Text in which most values differ, and are not just numbers with a few stray words."""
-    n_distinct, n_present = cells.nunique(), cells.count()
-    is_text = pd.to_numeric(cells, errors="coerce").count() <= n_present / 2
-    return bool(is_text and n_distinct > 10 and n_distinct > n_present / 2)
 
 
 def some_rows(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
@@ -137,24 +142,38 @@ def some_rows(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
 def require_no_stray_words(name: str, cells: "pd.Series[Any]", fewest_numbers: int = 1) -> None:
     is_number = pd.to_numeric(cells, errors="coerce").notna().to_numpy()
     strays = np.flatnonzero(cells.notna().to_numpy() & ~is_number)
-    if 0 < len(strays) < is_number.sum() and cells[is_number].nunique() >= fewest_numbers:
+    n_values = cells[is_number].nunique()
+    if not len(strays) or n_values < fewest_numbers:
+        return
+    are_limits = n_values > 2 and cells.iloc[strays].astype(str).str.fullmatch(_QUANTITY).all()
+    if len(strays) < is_number.sum() or n_values > _FEW_LEVELS or are_limits:
         raise InputError(
-            f"Column {name!r} is mostly numbers, but has {cells.iloc[strays[0]]!r} at position "
-            f"{strays[0]} ({len(strays):,} such cells in all). Replace those with numbers or "
-            "missing values, or make the column a categorical."
+            f"Column {name!r} is {'mostly' if len(strays) < is_number.sum() else 'partly'} "
+            f"numbers, but has {cells.iloc[strays[0]]!r} at {place(strays[0])}, and "
+            f"{len(strays):,} such cells in all. Replace those with numbers or missing values, or "
+            "make the column a categorical."
         )
 
 
 def _require_categories(name: str, cells: "pd.Series[Any]") -> None:
     """Refuse text that is more likely a mistyped measurement, or an identifier."""
     require_no_stray_words(name, cells)
-    if cells.nunique() > 10 and pd.to_numeric(cells, errors="coerce").count() == cells.count():
+    distinct = cells.dropna().drop_duplicates()
+    if len(distinct) <= _FEW_LEVELS:
+        return
+    if pd.to_numeric(distinct, errors="coerce").notna().all():
         raise InputError(
             f"Column {name!r} holds numbers as text. Convert it with pandas.to_numeric."
         )
-    if looks_like_identifier(cells):
+    if distinct.astype(str).str.fullmatch(_QUANTITY).all():
         raise InputError(
-            f"Column {name!r} is text with {cells.nunique():,} different values in {len(cells):,} "
+            f"Column {name!r} holds numbers with signs or units, such as {distinct.iloc[0]!r} at "
+            f"{place(cells.notna().argmax())}. Write them as plain numbers, or make the column a "
+            "categorical."
+        )
+    if identifiers.is_distinct_text(cells):
+        raise InputError(
+            f"Column {name!r} is text with {len(distinct):,} different values in {len(cells):,} "
             "rows, like an identifier or a date. Leave it out, convert it to numbers, or make "
             "it a categorical."
         )
@@ -167,14 +186,14 @@ def _numbers(cells: "pd.Series[Any]", name: str) -> Floats:
         if len(strays):
             raise InputError(
                 f"Column {name!r} must hold numbers, but has {cells.iloc[strays[0]]!r} at "
-                f"position {strays[0]}."
+                f"{place(strays[0])}."
             )
         cells = parsed
     values = cells.to_numpy(np.float64, na_value=np.nan)
     infinite = np.flatnonzero(np.isinf(values))
     if len(infinite):
         raise InputError(
-            f"Column {name!r} is infinite at position {infinite[0]} ({len(infinite):,} cells in "
-            "all). Replace those with numbers or missing values."
+            f"Column {name!r} is infinite at {place(infinite[0])}, and in {len(infinite):,} "
+            "cells in all. Replace those with numbers or missing values."
         )
     return values

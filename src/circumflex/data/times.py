@@ -1,5 +1,6 @@
 """Visit times, as numbers or dates, and the years between them."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from pandas.api import types
 
 from circumflex.arrays import Floats
 from circumflex.data.table import Column
-from circumflex.errors import InputError
+from circumflex.errors import InputError, place
 
 _DAYS = (
     "%d/%m/{}",
@@ -23,6 +24,11 @@ _DAYS = (
     "%B %d, {}",
     "%d%b{}",
 )
+_WHOLE_DATE = re.compile(
+    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}"
+    r"|.{0,3}[A-Za-z]{3}.{0,12}\d{4})(?:[ T].+)?"
+)
+_TELLING_CELLS = 20
 _FORMATS = (
     "ISO8601",
     *(
@@ -32,6 +38,10 @@ _FORMATS = (
         for time in ("", " %H:%M", " %H:%M:%S")
     ),
 )
+
+
+def _dates(text: "pd.Series[Any]", spelling: str) -> "pd.Series[Any]":
+    return pd.to_datetime(text, format=spelling, errors="coerce", utc=True).dt.tz_localize(None)
 
 
 def read_times(cells: "pd.Series[Any]", date_format: str | None) -> "pd.Series[Any]":
@@ -44,15 +54,14 @@ def read_times(cells: "pd.Series[Any]", date_format: str | None) -> "pd.Series[A
     text = cells.map(
         lambda cell: f"{cell:.0f}" if isinstance(cell, float) else str(cell), na_action="ignore"
     )
-    readings = {
-        each: pd.to_datetime(text, format=each, errors="coerce", utc=True).dt.tz_localize(None)
-        for each in ([date_format] if date_format else _FORMATS)
-    }
+    sample = text.dropna()[:_TELLING_CELLS]
+    formats = [date_format] if date_format else [f for f in _FORMATS if _dates(sample, f).count()]
+    readings = {each: _dates(text, each) for each in formats or _FORMATS[:1]}
     best, *others = sorted(readings, key=lambda each: -readings[each].count())
     unread = np.flatnonzero(readings[best].isna() & cells.notna())
     if len(unread):
         raise InputError(
-            f"Column {name!r} has {cells.iloc[unread[0]]!r} at position {unread[0]}, which is not "
+            f"Column {name!r} has {cells.iloc[unread[0]]!r} at {place(unread[0])}, which is not "
             "a date spelt like the others. Write dates as 2020-12-31, or give date_format."
         )
     for other in others:
@@ -63,6 +72,17 @@ def read_times(cells: "pd.Series[Any]", date_format: str | None) -> "pd.Series[A
                 f"or {other!r}."
             )
     return readings[best]
+
+
+def plain_dates(texts: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Dates, if all the cells are dates with whole years and one reading. Otherwise the text."""
+    present = texts.dropna()
+    if not len(present) or not _WHOLE_DATE.fullmatch(present.iloc[0]):
+        return texts
+    try:
+        return pd.Series(read_times(texts, None).dt.as_unit("us"))
+    except InputError:
+        return texts
 
 
 def is_dated(times: "pd.Series[Any]") -> bool:

@@ -9,10 +9,17 @@ import numpy as np
 import pandas as pd
 
 from circumflex.data.frames import as_frame
-from circumflex.data.labels import Label, find_column, label_text, plain, spelling
+from circumflex.data.labels import (
+    Label,
+    find_column,
+    label_text,
+    plain,
+    require_one_spelling,
+    spelling,
+)
 from circumflex.data.table import some_rows
 from circumflex.data.times import elapsed, is_dated, read_times
-from circumflex.errors import InputError, known_fields, listing, warn
+from circumflex.errors import InputError, known_fields, listing, place, warn
 
 _ROUNDING = 1e-9
 _YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
@@ -92,7 +99,7 @@ def _after_onset(
     lacking = np.flatnonzero(ever & onsets.isna())
     if len(lacking):
         raise InputError(
-            f"{onsets.name!r} is missing at position {lacking[0]}, for a subject with dementia. "
+            f"{onsets.name!r} is missing at {place(lacking[0])}, for a subject with dementia. "
             "Fill it in."
         )
     return ever & (times >= onsets) if ever.any() else ever
@@ -145,9 +152,10 @@ def read_history(frame: pd.DataFrame, options: Visits) -> History:
     )
     if subject.isna().any():
         raise InputError(
-            f"Column {subject.name!r} is missing at position {subject.isna().argmax()}. Every "
+            f"Column {subject.name!r} is missing at {place(subject.isna().argmax())}. Every "
             "visit needs a subject."
         )
+    require_one_spelling(subject, str(subject.name))
     times = read_times(time, options.date_format)
     (demented, stable) = _statuses(status, options)
     defining = [str(status.name)]
@@ -176,7 +184,7 @@ def read_history(frame: pd.DataFrame, options: Visits) -> History:
     if len(repeated):
         raise InputError(
             f"Subject {subject.tolist()[repeated[0]]!r} has two visits at one time, the second at "
-            f"position {repeated[0]}. Keep one."
+            f"{place(repeated[0])}. Keep one."
         )
     subjects = _by_subject(visits).reindex(pd.Index(subject.unique(), name=subject.name))
     if (

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circumflex.arrays import Floats
-from circumflex.compiled.blas import one_blas_thread
 from circumflex.compiled.jit import kernel
 from circumflex.errors import InputError, UndefinedError, warn, whole_number
 from circumflex.inference.analytic import NORMAL, Placements, critical_value
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
+from circumflex.threads import one_blas_thread
 
 MAX_DRAWS = 2_000_000_000
 _DRAWS_AT_ONCE = 2_000_000

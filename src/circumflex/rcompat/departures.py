@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 class Departure(StrEnum):
     CONSTANT_COLUMN = (
@@ -55,3 +58,12 @@ class Departure(StrEnum):
 def in_order(departures: Iterable[Departure]) -> tuple[Departure, ...]:
     found = set(departures)
     return tuple(departure for departure in Departure if departure in found)
+
+
+def as_array(departures: Iterable[Departure]) -> NDArray[np.str_]:
+    """For a checkpoint, which holds only arrays."""
+    return np.array([each.name for each in departures], np.str_)
+
+
+def from_array(names: NDArray[np.str_]) -> set[Departure]:
+    return {Departure[name] for name in names.tolist()}

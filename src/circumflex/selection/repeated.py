@@ -12,7 +12,7 @@ from circumflex.display import Display, Displayed
 from circumflex.errors import whole_number
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
-from circumflex.selection.rfe import Rfe, RfeControl, RfeResult
+from circumflex.selection.rfe import Rfe, RfeControl, RfeResult, Walk
 from circumflex.training.planning import draw_seeds
 from circumflex.training.runner import Runner, running
 
@@ -45,7 +45,10 @@ def repeat_rfe(
     runner: Runner,
     start: StreamState | None = None,
 ) -> RepeatedRfe:
-    runs = runner.map(lambda stream, inner: call.run(data, stream, as_in, inner), streams, "rfe")
+    walks = [call.start(data, stream, as_in) for stream in streams]
+    identity = *walks[0].identity, [walk.start.state for walk in walks]
+    found = runner.map(Walk.through_resamples, walks, "rfe", identity)
+    runs = list(map(Walk.result, walks, found))
     counts = Counter(name for run in runs for name in run.opt_variables)
     names = pd.Index(data.predictors.names, name="variable")
     rates = pd.Series([counts[name] / len(runs) for name in names], names, name="rate")
@@ -68,6 +71,7 @@ def repeated_rfe(
     as_in: str | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    scheduler: Any = None,
     **options: Any,
 ) -> RepeatedRfe:
     """Run `rfe` from `runs` seeds, drawn first from `seed`.
@@ -80,7 +84,7 @@ def repeated_rfe(
     call = Rfe(sizes, functions, control or RfeControl("cv"), metric, options)
     start = stream.snapshot()
     seeds = draw_seeds(stream, whole_number(runs, "runs", 1, MAX_RUNS))
-    with running(n_jobs, progress) as runner:
+    with running(n_jobs, progress, scheduler) as runner:
         return repeat_rfe(
             call, data, [stream.reseeded(each) for each in seeds], as_in, runner, start
         )

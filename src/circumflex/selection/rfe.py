@@ -12,13 +12,12 @@ import pandas as pd
 
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_dataset
-from circumflex.data.table import Table
 from circumflex.display import Display
 from circumflex.errors import FitError, InputError, listing, one_of, warn, whole_number
 from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.collation import collation_key
-from circumflex.rcompat.departures import Departure, in_order
+from circumflex.rcompat.departures import Departure, as_array, from_array, in_order
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.summaries import exact_mean
 from circumflex.rcompat.versions import rules_for
@@ -30,10 +29,12 @@ from circumflex.training.evaluation import Evaluation
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel
 from circumflex.training.levels import lacks_a_level
-from circumflex.training.planning import rehearse_summary
+from circumflex.training.planning import rehearse_summary, require_room
 from circumflex.training.repeatable import Effort, require_drawn_resamples
 from circumflex.training.rules import choose
-from circumflex.training.runner import Runner, running
+from circumflex.training.runner import Arrays, Identity, Runner, running
+
+MAX_SCORES = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,34 +100,22 @@ class Rfe:
         one_of(self.functions, NAMES, "rfe functions")
 
     def run(self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner) -> "RfeResult":
+        walk = self.start(data, stream, as_in)
+        return walk.result(walk.through_resamples(runner))
+
+    def start(self, data: Dataset, stream: RStream, as_in: str | None) -> "Walk":
+        """Everything before the first fit."""
         start, n_columns = stream.snapshot(), len(data.predictors.columns)
-        data = replace(data, weights=None)  # caret's rfe takes none.
+        data = replace(
+            data, weights=None, set_aside=(None, data.set_aside[1])
+        )  # caret's rfe takes none.
         functions = read_functions(self, data, stream.rounding, as_in, ranks=True)
         self._require_possible(data, as_in)
         sizes = [*sorted({size for size in self.sizes if size < n_columns}), n_columns]
         resamples, scoring = open_resampling(self, functions, data, stream)
-        walk = _Walk(functions, self.control.rerank, data, resamples, sizes, stream)
-        replace(runner, n_jobs=1).map(walk.eliminate, range(len(resamples)), "rfe")
-        evaluation = Evaluation(data, resamples, walk.out, scoring, self.control.pools)
-        results = pd.DataFrame({"Variables": sizes}).join(evaluation.table())
-        winner = choose(results, scoring, "best", len(resamples))
-        chosen = top_variables(data.predictors.names, walk.importance, sizes[winner])
-        model = replace(functions.fit(data.select(chosen), stream), schema=data.schema)
-        return RfeResult(
-            results=results,
-            opt_variables=chosen,
-            opt_size=len(chosen),
-            resample=evaluation.by_resample(winner),
-            importance=walk.importance,
-            departures=self._departures(functions, data.predictors, resamples, sizes),
-            notes=tuple(evaluation.notes()),
-            call=self,
-            functions=functions,
-            data=data,
-            start=start,
-            evaluation=evaluation,
-            model=model,
-        )
+        require_room(len(resamples.held_out.rows), len(sizes))
+        _require_room_for_scores(len(resamples), sizes)
+        return Walk(self, functions, data, resamples, scoring, sizes, start, stream)
 
     def _require_possible(self, data: Dataset, as_in: str | None) -> None:
         if len(data.predictors.columns) < 2:
@@ -136,47 +125,55 @@ class Rfe:
         if reranks_forests and not rules_for(as_in).importance_in_every_forest:
             raise InputError(f"{as_in} cannot rerank forests. Drop as_in or rerank.")
 
-    def _departures(
-        self, functions: Functions, table: Table, resamples: Resamples, sizes: list[int]
-    ) -> tuple[Departure, ...]:
-        found = set(functions.departures)
-        if self.functions == "rf" and self.control.rerank and sizes[0] == 1:
-            found.add(Departure.LAST_COLUMN)
-        drops_levels = functions.learner.method.factors == "own dummies"
-        if drops_levels and lacks_a_level(table, resamples, 0, len(resamples)).any():
-            found.add(Departure.ABSENT_LEVEL)
-        return in_order(found)
 
-
-class _Walk:
-    """The fits of one call: in each resample, from all columns down to the smallest size."""
-
-    def __init__(
-        self,
-        functions: Functions,
-        rerank: bool,
-        data: Dataset,
-        resamples: Resamples,
-        sizes: list[int],
-        stream: RStream,
-    ) -> None:
-        self.functions, self.rerank, self.data = (
-            functions,
-            rerank,
-            data.select(data.predictors.names),
+def _require_room_for_scores(n_resamples: int, sizes: list[int]) -> None:
+    if n_resamples * len(sizes) * sizes[-1] > MAX_SCORES:
+        raise InputError(
+            f"{n_resamples:,} resamples x {len(sizes):,} sizes x {sizes[-1]:,} predictors are more "
+            f"than rfe's limit of {MAX_SCORES:,}. List fewer sizes, or use fewer resamples."
         )
-        self.resamples, self.sizes, self.stream = resamples, sizes, stream
-        self.out = Predictions.blank(len(sizes), resamples.held_out.sizes, len(data.outcome.levels))
-        self.importance = np.full((len(resamples), len(sizes), sizes[-1]), np.nan)
 
-    def eliminate(self, resample: int, runner: Runner) -> None:
-        training = self.data.take(self.resamples.training_rows(resample))
-        held_out = self.data.predictors.take(self.resamples.held_out[resample])
-        rows, names = self.resamples.held_out.span(resample, resample + 1), held_out.names
-        kept, scores = np.arange(self.sizes[-1]), np.empty(0)
-        for step in reversed(range(len(self.sizes))):
-            ranks = step == len(self.sizes) - 1 or self.rerank
-            kept, scores = kept[: self.sizes[step]], scores[: self.sizes[step]]
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """The fits of one call: in each resample, from all columns down to the smallest size.
+
+    What it finds is arrays: `Predictions`, importance, departures and where the stream stands.
+    """
+
+    call: Rfe
+    functions: Functions
+    data: Dataset
+    resamples: Resamples
+    scoring: Scoring
+    sizes: list[int]
+    start: StreamState
+    stream: RStream
+
+    @property
+    def identity(self) -> Identity:
+        return "rfe", *self.data.identity, self.sizes, self.start.state
+
+    def through_resamples(self, runner: Runner) -> Arrays:
+        parts, numbers = [], range(len(self.resamples))
+        for *part, state in runner.in_turn(self._eliminate, numbers, "rfe", self.identity):
+            self.stream.state[:] = state
+            parts.append(part)
+        *predictions, importance, departures = zip(*parts, strict=True)
+        joined = (np.concatenate(each, axis=1) for each in predictions)
+        return *joined, np.array(importance), np.concatenate(departures), self.stream.state.copy()
+
+    def _eliminate(self, resample: int, runner: Runner) -> Arrays:
+        data, sizes = self.data.select(self.data.predictors.names), self.sizes
+        training = data.take(self.resamples.training_rows(resample))
+        held_out = data.predictors.take(self.resamples.held_out[resample])
+        out = Predictions.blank(len(sizes), np.array([held_out.n_rows]), len(data.outcome.levels))
+        importance, names = np.full((len(sizes), sizes[-1]), np.nan), held_out.names
+        kept, scores = np.arange(sizes[-1]), np.empty(0)
+        for step in reversed(range(len(sizes))):
+            runner.stop_if_asked()
+            ranks = step == len(sizes) - 1 or self.call.control.rerank
+            kept, scores = kept[: sizes[step]], scores[: sizes[step]]
             chosen = [names[i] for i in kept]
             try:
                 predictions, found = self.functions.attempt(
@@ -185,11 +182,49 @@ class _Walk:
             except FitError as error:
                 place = f"{self.resamples.names[resample]} with {len(kept)} columns"
                 raise FitError(f"rfe stopped in {place}. {error}") from None
-            self.out.put(step, resample, rows, predictions)
+            out.put(step, 0, slice(None), predictions)
             if ranks:
                 order = np.argsort(-found, kind="stable")
                 kept, scores = kept[order], found[order]
-            self.importance[resample, step, kept] = scores
+            importance[step, kept] = scores
+        return *out, importance, as_array(self.functions.departures), self.stream.state.copy()
+
+    def result(self, found: Arrays) -> "RfeResult":
+        """Choose the size and the variables, and fit the final model."""
+        data, functions, resamples = self.data, self.functions, self.resamples
+        *predictions, importance, departures, self.stream.state[:] = found
+        functions.departures.update(from_array(departures))
+        evaluation = Evaluation(
+            data, resamples, Predictions(*predictions), self.scoring, self.call.control.pools
+        )
+        results = pd.DataFrame({"Variables": self.sizes}).join(evaluation.table())
+        winner = choose(results, self.scoring, "best", len(resamples))
+        chosen = top_variables(data.predictors.names, importance, self.sizes[winner])
+        model = replace(functions.fit(data.select(chosen), self.stream), schema=data.schema)
+        return RfeResult(
+            results=results,
+            opt_variables=chosen,
+            opt_size=len(chosen),
+            resample=evaluation.by_resample(winner),
+            importance=importance,
+            departures=self._departures(),
+            notes=tuple(evaluation.notes()),
+            call=self.call,
+            functions=functions,
+            data=data,
+            start=self.start,
+            evaluation=evaluation,
+            model=model,
+        )
+
+    def _departures(self) -> tuple[Departure, ...]:
+        found, resamples = set(self.functions.departures), self.resamples
+        if self.call.functions == "rf" and self.call.control.rerank and self.sizes[0] == 1:
+            found.add(Departure.LAST_COLUMN)
+        drops_levels = self.functions.learner.method.factors == "own dummies"
+        if drops_levels and lacks_a_level(self.data.predictors, resamples, 0, len(resamples)).any():
+            found.add(Departure.ABSENT_LEVEL)
+        return in_order(found)
 
 
 def top_variables(names: Sequence[str], importance: Floats, size: int) -> list[str]:
@@ -219,6 +254,7 @@ class RfeResult(Fitted):
     model: FittedModel
 
     steps = ("ranking", "the choice of size and variables", "fitting")
+    shares_its_work = False
 
     @property
     def estimate(self) -> float:

@@ -81,7 +81,7 @@ class Sbf:
             out.put(0, resample, resamples.held_out.span(resample, resample + 1), found)
             return kept
 
-        by_resample = replace(runner, n_jobs=1).map(attempt, range(len(resamples)), "sbf")
+        by_resample = list(runner.in_turn(attempt, range(len(resamples)), "sbf"))
         evaluation = Evaluation(data, resamples, out, scoring, self.control.pools)
         chosen, model = self._fit(functions, data, stream)
         is_spline = not data.outcome.levels and self.functions != "lm"
@@ -142,6 +142,7 @@ class SbfResult(Fitted):
     evaluation: Evaluation
     model: FittedModel
 
+    shares_its_work = False
     steps = ("filtering", "fitting")
     winner = 0
 

@@ -1,8 +1,9 @@
 """Write files whole or not at all."""
 
+import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,21 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield scratch
+        flush(scratch)
         scratch.replace(path)
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        way_out = "Free some space, and run the same again." if is_full else "Check its folder."
+        raise type(error)(f"Cannot write {path}: {error.strerror}. {way_out}") from None
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def flush(path: Path) -> None:
+    """Put a file on the disk itself, so that a power cut cannot leave it empty."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def write_bytes(path: Path, content: bytes) -> None:

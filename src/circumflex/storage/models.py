@@ -25,6 +25,7 @@ from circumflex.preprocess.features import Features
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.stream import StreamState
 from circumflex.storage.files import replacing
+from circumflex.storage.provenance import Provenance, provenance_of
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel, Learner
 
@@ -41,6 +42,7 @@ class SavedModel(Fitted):
     results: pd.DataFrame
     best_tune: dict[str, Any]
     description: tuple[str, ...]
+    provenance: Provenance | None = None
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.results, self.best_tune
@@ -49,7 +51,7 @@ class SavedModel(Fitted):
         return Display(f"Saved model: {self.description[0]}", self.description[1:], self.results)
 
 
-def save(result: Fitted, path: str | os.PathLike[str]) -> None:
+def save(result: Fitted, path: str | os.PathLike[str], with_data: bool) -> None:
     if "estimator" in result.model.state:
         raise InputError(
             "A scikit-learn estimator can be stored only as code, which a saved model never "
@@ -62,7 +64,7 @@ def save(result: Fitted, path: str | os.PathLike[str]) -> None:
         return {"$array": f"{len(arrays) - 1}.npy"}
 
     results, best_tune = result.tuning()
-    shown = result.display()
+    shown, provenance = result.display(), _provenance(result, with_data)
     manifest = {
         "format": FORMAT,
         "version": VERSION,
@@ -74,10 +76,11 @@ def save(result: Fitted, path: str | os.PathLike[str]) -> None:
         "results": results.to_dict("list"),
         "best_tune": best_tune,
         "model": _describe(result.model),
+        "provenance": provenance and asdict(provenance),
     }
     text = json.dumps(manifest, default=stow, indent=1)
     with (
-        replacing(Path(path)) as scratch,
+        replacing(Path(path).expanduser()) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
         archive.writestr(_MANIFEST, text)
@@ -85,6 +88,15 @@ def save(result: Fitted, path: str | os.PathLike[str]) -> None:
             content = io.BytesIO()
             np.save(content, array, allow_pickle=False)
             archive.writestr(f"{number}.npy", content.getvalue())
+
+
+def _provenance(result: Fitted, with_data: bool) -> Provenance | None:
+    if not isinstance(result, SavedModel):
+        return provenance_of(result, with_data)
+    kept = result.provenance
+    if with_data and not (kept and kept.rows):
+        raise InputError("This model was saved without its data, so it has none to save.")
+    return kept if with_data or kept is None else replace(kept, rows=None)
 
 
 def _describe(model: FittedModel) -> dict[str, Any]:
@@ -113,7 +125,7 @@ def _describe(model: FittedModel) -> dict[str, Any]:
 def load(path: str | os.PathLike[str]) -> SavedModel:
     """Read a model that `.save` wrote, in this or any earlier release."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(Path(path).expanduser()) as archive:
             manifest = json.loads(
                 archive.read(_MANIFEST), object_hook=lambda node: _unstow(node, archive)
             )
@@ -126,10 +138,11 @@ def load(path: str | os.PathLike[str]) -> SavedModel:
                 pd.DataFrame(manifest["results"]),
                 manifest["best_tune"],
                 manifest["description"],
+                Provenance(**manifest["provenance"]) if manifest.get("provenance") else None,
             )
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a circumflex model, or it is damaged ({error}).") from None
     raise InputError(
         f"{path} has format version {manifest['version']}, which needs a newer circumflex."

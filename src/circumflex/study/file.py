@@ -27,6 +27,7 @@ class Heading:
     seed: int | None = None
     title: str = ""
     note: str = ""
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)

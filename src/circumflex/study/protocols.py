@@ -7,10 +7,10 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from circumflex.protocols.grassi.settings import Grassi
-from circumflex.protocols.grassi.study import GrassiResult, grassi
+from circumflex.protocols.grassi.study import GrassiResult, run_grassi
 from circumflex.protocols.pereira.cohorts import WHOLE_TABLE
 from circumflex.protocols.pereira.settings import Pereira
-from circumflex.protocols.pereira.study import PereiraResult, pereira
+from circumflex.protocols.pereira.study import PereiraResult, run_pereira
 from circumflex.report import grassi as grassi_report
 from circumflex.report import pereira as pereira_report
 from circumflex.study import findings
@@ -24,6 +24,7 @@ class Protocol:
     title: str
     settings: type[Grassi] | type[Pereira]
     run: Callable[..., Study]
+    """(settings, table, outcome, event, seed, runner)"""
     as_published_only: Mapping[str, int]
     """The settings that leave out all but the paper's own analysis."""
     models: Callable[[Any], Mapping[str, Fitted]]
@@ -44,7 +45,7 @@ PROTOCOLS = {
     "grassi": Protocol(
         title="The study of Grassi 2018",
         settings=Grassi,
-        run=grassi,
+        run=run_grassi,
         as_published_only={"outer_folds": 0, "permutations": 0},
         models=lambda study: {"model": study},
         findings=findings.of_grassi,
@@ -55,7 +56,7 @@ PROTOCOLS = {
     "pereira": Protocol(
         title="The feature-selection ensemble of Pereira 2018",
         settings=Pereira,
-        run=pereira,
+        run=run_pereira,
         as_published_only={"outer_folds": 0},
         models=_window_models,
         findings=findings.of_pereira,

@@ -23,7 +23,8 @@ _NOT_RERUN = "nested_folds", "permutation", "calibration", "decision_curve"
 
 def fingerprint(path: str | Path) -> str:
     try:
-        return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 

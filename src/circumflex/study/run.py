@@ -1,17 +1,22 @@
-"""Run a study file, and write its folder."""
+"""Run a study file, and write its results."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from circumflex.data.reading import read_table
+import pandas as pd
+
+from circumflex.data.files.reading import read_table
 from circumflex.errors import InputError
 from circumflex.report import page
+from circumflex.storage.checkpoints import Checkpoint
 from circumflex.storage.files import csv_text, write_bytes
 from circumflex.study import results
 from circumflex.study.file import StudyFile, read_entries
 from circumflex.study.protocols import Study
+from circumflex.training.runner import running
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,20 +26,31 @@ class Run:
     study: Study
 
 
-def run_file(file: StudyFile, n_jobs: int | None, progress: bool) -> Run:
+def read_data(file: StudyFile) -> tuple[pd.DataFrame, str]:
+    """The study's table, and the hash of its file."""
+    return read_table(file.heading.data, file.heading.sheet), results.fingerprint(file.heading.data)
+
+
+def run_file(
+    file: StudyFile,
+    table: pd.DataFrame,
+    n_jobs: int | None,
+    scheduler: str | None = None,
+    checkpoint_folder: Path | None = None,
+) -> Study:
     heading = file.heading
-    data_sha256 = results.fingerprint(heading.data)
-    table = read_table(heading.data)
-    study = file.protocol.run(
-        table,
-        heading.outcome,
-        heading.event,
-        seed=heading.seed,
-        n_jobs=n_jobs,
-        progress=progress,
-        **vars(file.settings),
-    )
-    return Run(file, data_sha256, study)
+    checkpoint = None if checkpoint_folder is None else Checkpoint(checkpoint_folder)
+    if checkpoint:
+        print(f"Resuming, with {len(checkpoint):,} tasks already done.", file=sys.stderr)
+    journal = None if checkpoint is None else checkpoint.journal
+    try:
+        with running(n_jobs, True, scheduler, journal) as runner:
+            return file.protocol.run(
+                file.settings, table, heading.outcome, heading.event, heading.seed, runner
+            )
+    finally:
+        if checkpoint is not None:
+            checkpoint.write()
 
 
 def stored_study(folder: Path, data: Path | None) -> tuple[StudyFile, dict[str, Any]]:
@@ -52,35 +68,10 @@ def stored_study(folder: Path, data: Path | None) -> tuple[StudyFile, dict[str, 
     return replace(file, heading=replace(file.heading, data=str(path))), stored["results"]
 
 
-def claim_folder(folder: Path, file: StudyFile, overwrite: bool) -> None:
-    """Make sure, before the run, that writing the folder will lose nothing."""
-    if (
-        not overwrite
-        and folder.is_dir()
-        and any(folder.iterdir())
-        and not _holds_this_study(folder, file)
-    ):
-        raise InputError(
-            f"{folder} holds other files or results. Choose another folder, or pass --overwrite."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-
-
-def _holds_this_study(folder: Path, file: StudyFile) -> bool:
-    if not (folder / results.NAME).is_file():
-        return False
-    stored = results.read_results(folder)
-    return bool(
-        stored["study"] == results.plain(file.entries())
-        and stored["data_sha256"] == results.fingerprint(file.heading.data)
-    )
-
-
-def write_folder(run: Run, folder: Path, verdict: Mapping[str, Any] | None = None) -> None:
-    """Files that an earlier run wrote here, and this one does not, are removed."""
+def write_results(run: Run, folder: Path, verdict: Mapping[str, Any] | None = None) -> None:
+    """The report, its tables and figures, the models, and results.json, which lists them."""
     study, heading, protocol = run.study, run.file.heading, run.file.protocol
     drawn = protocol.draw(study)
-    models = {f"{name}.cxm": model for name, model in protocol.models(study).items()}
     report = page.render(
         heading.protocol,
         drawn,
@@ -91,30 +82,14 @@ def write_folder(run: Run, folder: Path, verdict: Mapping[str, Any] | None = Non
         verdict=verdict,
         **protocol.context(study),
     )
-    contents = {f"{name}.csv": csv_text(table).encode() for name, table in study.tables.items()}
-    contents |= {
-        f"{name}.{kind}": page.as_bytes(figure, kind)
-        for name, figure in drawn.items()
-        for kind in ("svg", "png")
-    }
-    contents["report.html"] = report.encode()
-    written, earlier = [*contents, *models], _files_written(folder)
-    contents = {
-        results.NAME: results.results_text(
-            run.file, run.data_sha256, study, written, verdict
-        ).encode()
-    } | contents
-    for name, content in contents.items():
-        write_bytes(folder / name, content)
-    for name, model in models.items():
-        model.save(folder / name)
-    for path in folder.iterdir():
-        if path.name in earlier and path.name not in written:
-            path.unlink()
-
-
-def _files_written(folder: Path) -> list[str]:
-    try:
-        return list(results.read_results(folder).get("files", ()))
-    except InputError:
-        return []
+    write_bytes(folder / "report.html", report.encode())
+    for name, table in study.tables.items():
+        write_bytes(folder / f"{name}.csv", csv_text(table).encode())
+    for name, figure in drawn.items():
+        for kind in ("svg", "png"):
+            write_bytes(folder / f"{name}.{kind}", page.as_bytes(figure, kind))
+    for name, model in protocol.models(study).items():
+        model.save(folder / f"{name}.cxm")
+    written = sorted(path.name for path in folder.iterdir())
+    text = results.results_text(run.file, run.data_sha256, study, written, verdict)
+    write_bytes(folder / results.NAME, text.encode())

@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 
 from circumflex.data.cohort import prepare_cohort
+from circumflex.data.files.reading import read_table
+from circumflex.data.identifiers import is_identifier
 from circumflex.data.labels import find_column
-from circumflex.data.reading import read_table
-from circumflex.data.table import looks_like_identifier
+from circumflex.data.times import is_dated
 from circumflex.data.visits import Visits
 from circumflex.errors import InputError, one_of
 from circumflex.protocols.grassi.settings import Grassi
@@ -26,10 +27,9 @@ def _toml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _is_identifier(name: str, cells: "pd.Series[Any]") -> bool:
+def _is_no_predictor(name: str, cells: "pd.Series[Any]") -> bool:
     is_named_so = name.lower() == "id" or name.lower().endswith(("_id", " id", ".id"))
-    is_a_count = cells.dtype.kind == "i" and len(cells) > 10 and bool((cells.diff()[1:] == 1).all())
-    return is_named_so or is_a_count or looks_like_identifier(cells)
+    return is_named_so or is_dated(cells) or is_identifier(name, cells)
 
 
 def starter_file(
@@ -39,16 +39,17 @@ def starter_file(
     event: str | None,
     visits: Visits | None,
     windows: Sequence[float],
+    sheet: str | None,
 ) -> str:
     """The data are read and labelled once, so that a mistake shows now."""
-    frame = read_table(path)
+    frame = read_table(path, sheet)
     named = [
         find_column(name, frame.columns)
         for name in ([outcome] if outcome else [])
         + ([visits.subject, visits.time] if visits else [])
     ]
     exclude = [
-        name for name in frame.columns if name not in named and _is_identifier(name, frame[name])
+        name for name in frame.columns if name not in named and _is_no_predictor(name, frame[name])
     ]
     settings: Grassi | Pereira
     if one_of(protocol, ("grassi", "pereira"), "protocol") == "pereira":
@@ -67,11 +68,19 @@ def starter_file(
             "windows": list(windows),
             "visits": {key: value for key, value in asdict(visits).items() if value},
         }
-    lines = {"protocol": protocol, "data": str(path.resolve()), **labels, "seed": 42}
+    lines = {
+        "protocol": protocol,
+        "data": str(path.resolve()),
+        "sheet": sheet,
+        **labels,
+        "seed": 42,
+    }
     folder = Path(__file__).with_name("starters")
     template = (folder / "heading.toml").read_text() + (folder / f"{protocol}.toml").read_text()
     return template.format(
         cohorts="\n".join(f"#   {each.describe()}" for each in cohorts),
-        lines="\n".join(f"{key} = {_toml(value)}" for key, value in lines.items()),
+        lines="\n".join(
+            f"{key} = {_toml(value)}" for key, value in lines.items() if value is not None
+        ),
         **{name: _toml(value) for name, value in asdict(settings).items()},
     )

@@ -47,8 +47,11 @@ class Fitted(Displayed):
     def predict_table(self, table: Table) -> Predictions:
         return self.model.predict_table(table)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the final model for `load`. knn and the kernel methods keep training rows in it."""
+    def save(self, path: str | os.PathLike[str], *, with_data: bool = False) -> None:
+        """Write the final model for `load`. knn and the kernel methods keep training rows in it.
+
+        with_data: keep all the data too, so that `circumflex check` needs no other file.
+        """
         from circumflex.storage import models
 
-        models.save(self, path)
+        models.save(self, path, with_data)

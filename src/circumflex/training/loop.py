@@ -1,7 +1,7 @@
 """The resampling loop: every candidate in every resample, in blocks."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,13 @@ from circumflex.models.encoding import encode
 from circumflex.preprocess.folds import Folds, Matrix, gather
 from circumflex.preprocess.sampling import draw_sample, gather_samples
 from circumflex.rcompat import twister
-from circumflex.rcompat.departures import Departure
+from circumflex.rcompat.departures import Departure, as_array, from_array
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.draws import rows_by_fold
 from circumflex.resampling.resamples import Resamples
 from circumflex.training.learner import Learner, fail_folds
 from circumflex.training.levels import lacks_a_level
-from circumflex.training.runner import Runner
+from circumflex.training.runner import Arrays, Runner
 
 _LONGEST_BLOCK, _SHORTEST_BLOCK = 2e8, 1.5e7  # Nanoseconds.
 _BLOCKS_WANTED = 64
@@ -51,18 +51,22 @@ class Plan:
         return len(self.resamples) * len(self.grid)
 
 
-def plan_blocks(learner: Learner, plan: Plan, n_columns: int) -> list[Block]:
-    """Blocks that take well under a second and stay in the processor's cache, where they can."""
-    n_resamples, n_candidates = len(plan.resamples), len(plan.grid)
+def block_shape(learner: Learner, plan: Plan, n_columns: int) -> tuple[int, int]:
+    """The resamples and the fits in a block that takes well under a second and, where it can,
+    stays in the processor's cache."""
     n_train = int(plan.resamples.training_sizes.max())
     n_held = int(plan.resamples.held_out.sizes.max())
     effort = max(learner.method.effort(n_train, n_held, n_columns, learner.settings), 1.0)
     span = np.clip(effort * plan.n_fits / _BLOCKS_WANTED, _SHORTEST_BLOCK, _LONGEST_BLOCK)
-    width = max(1, min(n_candidates, int(_LONGEST_BLOCK / effort)))
+    width = max(1, min(len(plan.grid), int(_LONGEST_BLOCK / effort)))
     groups = _candidate_groups(learner, plan.grid, width)
-    width = max(len(np.unique(learner.method.fit_numbers(plan.grid[each]))) for each in groups)
+    n_fits = max(len(np.unique(learner.method.fit_numbers(plan.grid[each]))) for each in groups)
     most_folds = _VALUES_IN_A_BLOCK // ((n_train + n_held) * n_columns)
-    height = max(1, min(int(span / (effort * width)), most_folds))
+    return max(1, min(int(span / (effort * n_fits)), most_folds)), width
+
+
+def _blocks(learner: Learner, plan: Plan, height: int, width: int) -> list[Block]:
+    n_resamples, groups = len(plan.resamples), _candidate_groups(learner, plan.grid, width)
     return [
         Block(first, min(first + height, n_resamples), candidates)
         for first in range(0, n_resamples, height)
@@ -94,50 +98,63 @@ def _folds_and_starts(
     return gather_samples(matrix, y, n_classes, samples, held_out), starts
 
 
-def score_plan(
-    learner: Learner,
-    data: Dataset,
-    plan: Plan,
-    runner: Runner,
-    columns_for: Callable[[int, Runner], Sequence[str]] | None = None,
-    out_of_bag: bool = False,
-) -> tuple[Predictions, set[Departure]]:
-    """Predict all held-out rows. `columns_for`, if given, picks each resample's own columns."""
-    resamples, method, n_classes = plan.resamples, learner.method, len(data.outcome.levels)
-    whole = encode(data.predictors, method, data.weights)
-    out = Predictions.blank(len(plan.grid), resamples.held_out.sizes, n_classes)
-    fit_numbers = method.fit_numbers(plan.grid)
-    chosen_columns = columns_for and runner.map(columns_for, range(len(resamples)), "selection")
+@dataclass(frozen=True)
+class _Job:
+    """All that a worker needs to score any block."""
 
-    def score_block(block: Block, inner: Runner) -> frozenset[Departure]:
-        first, stop, candidates = block
-        table, matrix = data.predictors, whole
-        if chosen_columns:
-            table = table.select(chosen_columns[first])
-            matrix = encode(table, method, data.weights)
-        seeds = plan.seeds[first:stop].take(fit_numbers[candidates], axis=1)
-        folds, starts = _folds_and_starts(learner, data, matrix, resamples, block, seeds)
+    learner: Learner
+    data: Dataset
+    plan: Plan
+    whole: Matrix
+    columns: Sequence[Sequence[str]] | None
+    out_of_bag: bool
+    fit_numbers: Ints
+
+    def score(self, block: Block, runner: Runner) -> Arrays:
+        """The block's `Predictions`, and its departures."""
+        (first, stop, candidates), learner, plan = block, self.learner, self.plan
+        method, table, matrix = learner.method, self.data.predictors, self.whole
+        if self.columns:
+            table = table.select(self.columns[first])
+            matrix = encode(table, method, self.data.weights)
+        seeds = plan.seeds[first:stop].take(self.fit_numbers[candidates], axis=1)
+        folds, starts = _folds_and_starts(learner, self.data, matrix, plan.resamples, block, seeds)
         prepared = learner.prepare(folds)
-        part = learner.score(prepared.folds, plan.grid[candidates], starts, out_of_bag)
+        part = learner.score(prepared.folds, plan.grid[candidates], starts, self.out_of_bag)
         departures = prepared.departures
         if method.factors == "own dummies":
-            lacking = lacks_a_level(table, resamples, first, stop)
+            lacking = lacks_a_level(table, plan.resamples, first, stop)
             # Asked for probabilities too, caret stops altogether and leaves no numbers to copy.
             if learner.rules.absent_level_fails_fit and not learner.settings.class_probs:
                 fail_folds(part, prepared.folds.n_held, lacking, Failure.ABSENT_LEVEL)
             elif lacking.any():
                 departures |= {Departure.ABSENT_LEVEL}
-        rows = resamples.held_out.span(first, stop)
-        out.predicted[candidates, rows] = part.predicted
-        out.probabilities[candidates, rows] = part.probabilities
-        out.failures[candidates, first:stop] = part.failures
-        return departures
+        return *part, as_array(departures)
 
-    if columns_for is None:
-        blocks = plan_blocks(learner, plan, len(whole.values))
-    else:
-        groups = _candidate_groups(learner, plan.grid, len(plan.grid))
-        blocks = [Block(i, i + 1, each) for i in range(len(resamples)) for each in groups]
-        runner = replace(runner, share=0)
-    found = runner.map(score_block, blocks, f"{method.name}: {plan.n_fits:,} fits")
-    return out, set().union(*found)
+
+def score_plan(
+    learner: Learner,
+    data: Dataset,
+    plan: Plan,
+    runner: Runner,
+    columns: Sequence[Sequence[str]] | None = None,
+    out_of_bag: bool = False,
+) -> tuple[Predictions, set[Departure]]:
+    """Predict all held-out rows. `columns`, if given, are each resample's own."""
+    method, held_out = learner.method, plan.resamples.held_out
+    whole = encode(data.predictors, method, data.weights)
+    job = _Job(learner, data, plan, whole, columns, out_of_bag, method.fit_numbers(plan.grid))
+    identity = method.name, *data.identity, plan.grid, plan.seeds, held_out.rows
+    shape = (1, len(plan.grid)) if columns else block_shape(learner, plan, len(whole.values))
+    height, width = runner.settled(identity, shape)
+    blocks = _blocks(learner, plan, height, width)
+    out = Predictions.blank(len(plan.grid), held_out.sizes, len(data.outcome.levels))
+    departures: set[Departure] = set()
+    label = f"{method.name}: {plan.n_fits:,} fits"
+    for number, found in runner.as_finished(job.score, blocks, label, (*identity, height, width)):
+        first, stop, candidates = blocks[number]
+        rows = held_out.span(first, stop)
+        out.predicted[candidates, rows], out.probabilities[candidates, rows] = found[:2]
+        out.failures[candidates, first:stop] = found[2]
+        departures |= from_array(found[3])
+    return out, departures

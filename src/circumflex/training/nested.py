@@ -1,7 +1,7 @@
 """The honest estimate: redo the whole analysis inside outer folds."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from circumflex.resampling.resamples import Resamples
 from circumflex.training.evaluation import mean_by_row
 from circumflex.training.fitted import Fitted
 from circumflex.training.planning import draw_seeds
-from circumflex.training.repeatable import Effort, Repeatable, repeatable
+from circumflex.training.repeatable import Effort, Repeatable, repeatable, side_by_side
 from circumflex.training.runner import Runner, running
 
 _MOST_FITS_KEPT = 100
@@ -107,6 +107,7 @@ def nested(
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    scheduler: Any = None,
 ) -> Nested:
     """Estimate the AUC of train, rfe, the ensemble or a study on subjects that it never saw.
 
@@ -117,10 +118,16 @@ def nested(
     source = repeatable(result)
     stream = open_stream(seed, source.start.sample_kind == "Rounding")
     control = outer if isinstance(outer, Resampling) else Resampling("cv", outer)
-    with running(n_jobs, progress) as runner:
+    with running(n_jobs, progress, scheduler) as runner:
         return run_nested(
             source, control, Effort(inner_max_pairs, inner_rfe_runs, inner_repeats), stream, runner
         )
+
+
+class _Fold(NamedTuple):
+    row: tuple[Any, ...]
+    probabilities: Floats
+    fit: Fitted | None
 
 
 def run_nested(
@@ -134,39 +141,46 @@ def run_nested(
     start = stream.snapshot()
     resamples = outer.split(data, stream)
     _require_both_classes(data.outcome, resamples)
-    seeds = draw_seeds(stream, len(resamples))
-    runners = runner.split([1] * len(resamples))
-    rows, probabilities, fits = [], [], []
-    for i, name in enumerate(resamples.names):
-        training = data.take(resamples.training_rows(i))
-        held_out = data.take(resamples.held_out[i])
+    names, seeds = resamples.names, draw_seeds(stream, len(resamples))
+    keeps_fits = not effort.repeats and len(resamples) <= _MOST_FITS_KEPT
+
+    def redo(fold: int, own: Runner) -> _Fold:
+        name, training = names[fold], data.take(resamples.training_rows(fold))
+        held_out = data.take(resamples.held_out[fold])
         try:
             fit = source.redo(
-                training, stream.reseeded(seeds[i]), effort, runners[i].within(f"outer {name}")
+                training, stream.reseeded(seeds[fold]), effort, own.within(f"outer {name}")
             )
         except FitError as error:
             raise FitError(f"In the outer fold {name}: {error}") from None
-        probabilities.append(fit.predict_table(held_out.predictors).probabilities[0, :, 0])
-        if np.isnan(probabilities[-1]).any():
+        probabilities = fit.predict_table(held_out.predictors).probabilities[0, :, 0]
+        if np.isnan(probabilities).any():
             raise FitError(
                 f"The model of the outer fold {name} gives no probabilities. Use more rows."
             )
-        ranking = Ranking.of(held_out.outcome.is_event, probabilities[-1])
-        rows.append((name, *ranking.sizes, ranking.auc(), fit.choice))
-        if isinstance(fit, Fitted) and not effort.repeats and len(resamples) <= _MOST_FITS_KEPT:
-            fits.append(fit)
-    folds = pd.DataFrame(rows, columns=["Resample", "events", "non_events", "AUC", "chosen"])
+        ranking = Ranking.of(held_out.outcome.is_event, probabilities)
+        row = name, *ranking.sizes, ranking.auc(), fit.choice
+        return _Fold(row, probabilities, fit if keeps_fits and isinstance(fit, Fitted) else None)
+
+    numbers = range(len(resamples))
+    if side_by_side(source, len(numbers), runner):
+        done = runner.map(redo, numbers, "outer folds")
+    else:
+        done = list(map(redo, numbers, runner.split([1] * len(numbers))))
+    folds = pd.DataFrame(
+        [each.row for each in done], columns=["Resample", "events", "non_events", "AUC", "chosen"]
+    )
     auc = float(folds["AUC"].mean())
     return Nested(
         auc,
         folds,
-        np.concatenate(probabilities),
+        np.concatenate([each.probabilities for each in done]),
         resamples,
         outer,
         effort,
         source,
         start,
-        tuple(fits),
+        tuple(each.fit for each in done if each.fit is not None),
     )
 
 

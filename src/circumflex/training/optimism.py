@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from circumflex.arrays import Floats, Ints, Singles
-from circumflex.compiled.blas import one_blas_thread
 from circumflex.data.labels import Label
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, share
@@ -15,6 +14,7 @@ from circumflex.inference import bootstrap
 from circumflex.inference.pairs import pair_outcomes, require_no_groups
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.summaries import quantiles
+from circumflex.threads import one_blas_thread
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.result import TrainResult
 

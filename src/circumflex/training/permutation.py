@@ -11,8 +11,8 @@ from circumflex.errors import whole_number
 from circumflex.inference.pairs import require_no_groups
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.training.planning import draw_seeds
-from circumflex.training.repeatable import Effort, Repeatable, repeatable
-from circumflex.training.runner import Runner, running
+from circumflex.training.repeatable import Effort, Repeatable, repeatable, side_by_side
+from circumflex.training.runner import Arrays, Runner, running
 
 MAX_PERMUTATIONS = 100_000
 
@@ -50,6 +50,7 @@ def permutation_test(
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    scheduler: Any = None,
 ) -> PermutationTest:
     """How often shuffled labels give as good a winner as the real ones.
 
@@ -58,7 +59,7 @@ def permutation_test(
     """
     source = repeatable(result)
     stream = open_stream(seed, source.start.sample_kind == "Rounding")
-    with running(n_jobs, progress) as runner:
+    with running(n_jobs, progress, scheduler) as runner:
         return run_permutations(
             source,
             n_permutations,
@@ -79,15 +80,17 @@ def run_permutations(
     orders = [stream.sample(data.n_rows) for _ in range(count)]
     tasks = list(zip(orders, draw_seeds(stream, count), strict=True))
 
-    def estimate_with(task: tuple[Ints, int], inner: Runner) -> float:
+    def estimate_with(task: tuple[Ints, int], inner: Runner) -> Arrays:
         shuffled = replace(data, outcome=data.outcome.take(task[0]))
-        return source.redo(shuffled, stream.reseeded(task[1]), effort, inner).estimate
+        return (np.array(source.redo(shuffled, stream.reseeded(task[1]), effort, inner).estimate),)
 
     observed = source.estimate
     if effort != Effort():  # The real labels must be analysed with the same savings.
         observed = source.redo(
             data, source.start.resume(), effort, replace(runner, share=0)
         ).estimate
-    permuted = np.array(runner.map(estimate_with, tasks, "permutations"))
+    each = runner.map if side_by_side(source, count, runner) else runner.in_turn
+    identity = "permutations", *data.identity, start.state, count
+    permuted = np.concatenate([*each(estimate_with, tasks, "permutations", identity)])
     p_value = (1 + int((permuted >= observed).sum())) / (1 + count)
     return PermutationTest(p_value, observed, permuted, effort, source, start)

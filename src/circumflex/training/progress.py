@@ -16,17 +16,18 @@ class Progress:
 
     def __init__(self) -> None:
         self._lock, self._done = threading.Lock(), 0.0
+        self._recalled = 0.0
         self._started = self._last_line = time.monotonic()
         self._bar: Any = None
 
     @contextmanager
-    def shown(self) -> Iterator[None]:
+    def shown(self) -> Iterator["Progress"]:
         from rich import progress
         from rich.console import Console
 
         console = Console(stderr=True)
         if not (console.is_terminal or console.is_jupyter):
-            yield
+            yield self
             self._write_line("done", 1.0, "")
             return
         text = progress.TextColumn("{task.description}", markup=False)
@@ -35,12 +36,15 @@ class Progress:
             *columns, console=console, transient=True, redirect_stdout=False
         ) as bar:
             self._bar = bar, bar.add_task("starting; a method's first use compiles it", total=1)
-            yield
+            yield self
 
-    def advance(self, share: float, label: str) -> None:
+    def advance(self, share: float, label: str, recalled: bool) -> None:
+        """Work that is `recalled` from a checkpoint says nothing about the pace."""
         with self._lock:
+            self._recalled += share * recalled
             self._done, now = min(1.0, self._done + share), time.monotonic()
-            left = (now - self._started) * (1 - self._done) / max(self._done, 1e-4)
+            pace = (now - self._started) / max(self._done - self._recalled, 1e-4)
+            left = pace * (1 - self._done)
             remark = f", about {timedelta(seconds=round(left))} left"
             if self._bar is not None:
                 bar, task = self._bar

@@ -13,6 +13,7 @@ from circumflex.resampling.control import Resampling
 from circumflex.training.runner import Runner
 
 Control = TypeVar("Control", bound=Resampling)
+_PLENTY = 20
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,15 @@ class Repeatable(Protocol):
     ) -> "Repeatable": ...
 
     def predict_table(self, table: Table) -> Predictions: ...
+
+
+def side_by_side(source: Repeatable, n_times: int, runner: Runner) -> bool:
+    """Whether workers take whole repetitions of an analysis, and not the steps of each in turn.
+
+    A run with a journal goes in turn, so that little is lost when it is cut off.
+    """
+    is_plenty = n_times >= _PLENTY or not getattr(source, "shares_its_work", True)
+    return is_plenty and runner.journal is None
 
 
 def repeatable(result: object) -> Repeatable:

@@ -26,7 +26,17 @@ from circumflex.training.call import (
 )
 from circumflex.training.learner import Learner
 
-_OTHER_ARGUMENTS = ("weights", "groups", "event", "task", "seed", "as_in", "n_jobs", "progress")
+_OTHER_ARGUMENTS = (
+    "weights",
+    "groups",
+    "event",
+    "task",
+    "seed",
+    "as_in",
+    "n_jobs",
+    "progress",
+    "scheduler",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,7 @@ def train(
     as_in: str | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    scheduler: Any = None,
     data: Any = None,
     **options: Any,
 ) -> TrainResult:
@@ -70,13 +71,14 @@ def train(
     seed: as `set.seed` just before the call, or an `RStream` to carry on from.
     as_in: "caret-7.0" or "caret-6.0-80" for that release's numbers, bugs included.
     n_jobs: threads; by default one per core. It never changes a result.
+    scheduler: a dask.distributed scheduler's address, or a client, to run the fits there.
     options: the method's own, such as `ntree`.
     """
     dataset = read_dataset(x, data if y is None else y, event, task, weights=weights, groups=groups)
     stream = open_stream(seed, rules_for(as_in).rounding)
     request = Train(method, metric, control, tune_length, tune_grid, pre_process, select, options)
     call = request.call_for(dataset, stream.rounding, as_in)
-    with running(n_jobs, progress) as runner:
+    with running(n_jobs, progress, scheduler) as runner:
         result = run_train(call, dataset, stream, runner)
     for note in result.notes:
         warn(note)
@@ -174,23 +176,24 @@ def _resample(
     def evaluate(plan: Plan, runner: Runner) -> Evaluation:
         resamples = plan.resamples
 
-        def select_within(resample: int, inner: Runner) -> Sequence[str]:
+        def select_within(
+            resample: int, inner: Runner
+        ) -> tuple[Sequence[str], Sequence[Departure]]:
             assert select is not None
             rows = resamples.training_rows(resample)
             own_stream = stream.reseeded(plan.seeds[resample, 0])
             selection = select.run(data.take(rows), own_stream, learner.as_in, inner)
-            departures.update(selection.departures)
-            return _require_columns(selection)
+            return _require_columns(selection), selection.departures
 
         predictions = Predictions.blank(1, resamples.held_out.sizes, len(data.outcome.levels))
         if len(resamples):
+            columns = None
+            if select:
+                chosen = runner.map(select_within, range(len(resamples)), "selection")
+                columns, runner = [names for names, _ in chosen], replace(runner, share=0)
+                departures.update(*(found for _, found in chosen))
             predictions, found = score_plan(
-                learner,
-                data,
-                plan,
-                runner,
-                select_within if select else None,
-                control.method == "oob",
+                learner, data, plan, runner, columns, control.method == "oob"
             )
             departures.update(found)
         return Evaluation(data, resamples, predictions, call.scoring, control.pools)

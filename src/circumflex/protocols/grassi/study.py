@@ -26,7 +26,7 @@ from circumflex.protocols.grassi.search import (
 )
 from circumflex.protocols.grassi.settings import Grassi
 from circumflex.rcompat.departures import Departure, in_order
-from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
+from circumflex.rcompat.stream import Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
 from circumflex.training.fitted import Fitted
@@ -113,6 +113,7 @@ def grassi(
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    scheduler: Any = None,
     **settings: Any,
 ) -> GrassiResult:
     """Run the study of Grassi et al. 2018 on a table with a row per subject.
@@ -120,21 +121,21 @@ def grassi(
     settings: any of the fields of `Grassi`, such as `exclude`, `subgroup` or `rfe_runs`.
     """
     checked = Grassi(**known_fields(settings, Grassi, "setting"))
-    if outcome is None:
-        raise InputError("This study needs the name of an outcome.")
-    stream = open_stream(seed, rules_for(checked.as_in).rounding)
-    with running(n_jobs, progress) as runner:
-        return run_study(checked, as_frame(table), outcome, event, stream, runner)
+    with running(n_jobs, progress, scheduler) as runner:
+        return run_grassi(checked, as_frame(table), outcome, event, seed, runner)
 
 
-def run_study(
+def run_grassi(
     settings: Grassi,
     frame: pd.DataFrame,
-    outcome: str,
+    outcome: str | None,
     event: Label | None,
-    stream: RStream,
+    seed: Seed,
     runner: Runner,
 ) -> GrassiResult:
+    if outcome is None:
+        raise InputError("This study needs the name of an outcome.")
+    stream = open_stream(seed, rules_for(settings.as_in).rounding)
     cohort = prepare_cohort(
         frame,
         outcome,

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Ints
-from circumflex.data.cohort import whole_labels
+from circumflex.data.cohort import ONE_ROW_EACH, whole_labels
 from circumflex.data.dataset import Dataset, read_two_classes
+from circumflex.data.identifiers import require_no_identifier, require_one_row_each
 from circumflex.data.labels import Label, find_column
 from circumflex.data.table import some_rows
 from circumflex.data.visits import predictor_columns, read_history
@@ -44,6 +45,9 @@ def read_cohorts(
         names = [
             find_column(name, frame.columns) for name in settings.predictors
         ] or frame.columns.drop([labels.name]).tolist()
+        excluded = [find_column(name, frame.columns) for name in settings.exclude]
+        used = [name for name in names if name not in excluded]
+        require_one_row_each(frame, frame.columns.drop(used).tolist(), ONE_ROW_EACH)
         present = whole_labels(labels.dropna())
         return [
             _cohort(
@@ -115,6 +119,7 @@ def _cohort(
         for listed in (settings.exclude, settings.categorical)
     )
     x = frame[[each for each in names if each not in excluded]]
+    require_no_identifier(x)
     x = some_rows(x.astype({each: "category" for each in coded if each in x.columns}), y.index)
     x = x.assign(**{each: x[each].cat.remove_unused_categories() for each in coded if each in x})
     return WindowCohort(

@@ -116,6 +116,7 @@ def pereira(
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    scheduler: Any = None,
     **settings: Any,
 ) -> PereiraResult:
     """Run the study of Pereira et al. 2018.
@@ -124,25 +125,36 @@ def pereira(
     settings: any of the fields of `Pereira` and of `Ensemble`.
     """
     checked = Pereira(**known_fields(settings, Pereira, "setting"))
+    with running(n_jobs, progress, scheduler) as runner:
+        return run_pereira(checked, as_frame(table), outcome, event, seed, runner)
+
+
+def run_pereira(
+    settings: Pereira,
+    frame: pd.DataFrame,
+    outcome: str | None,
+    event: Label | None,
+    seed: Seed,
+    runner: Runner,
+) -> PereiraResult:
     stream = open_stream(seed)
     start = stream.snapshot()
-    cohorts = read_cohorts(as_frame(table), outcome, event, checked)
+    cohorts = read_cohorts(frame, outcome, event, settings)
     for cohort in cohorts:
-        _require_feasible(checked, cohort)
+        _require_feasible(settings, cohort)
     seeds = draw_seeds(stream, 2 * len(cohorts)).reshape(-1, 2)
-    with running(n_jobs, progress) as runner:
-        runners = runner.split([cohort.data.n_rows**2 for cohort in cohorts])
-        windows = {
-            cohort.name: _run_window(
-                checked,
-                cohort,
-                stream.reseeded(pair[0]),
-                stream.reseeded(pair[1]),
-                own.within(f"window {cohort.name}"),
-            )
-            for cohort, pair, own in zip(cohorts, seeds, runners, strict=True)
-        }
-    return PereiraResult(windows, checked, start)
+    runners = runner.split([cohort.data.n_rows**2 for cohort in cohorts])
+    windows = {
+        cohort.name: _run_window(
+            settings,
+            cohort,
+            stream.reseeded(pair[0]),
+            stream.reseeded(pair[1]),
+            own.within(f"window {cohort.name}"),
+        )
+        for cohort, pair, own in zip(cohorts, seeds, runners, strict=True)
+    }
+    return PereiraResult(windows, settings, start)
 
 
 def _described(settings: Pereira, cohort: WindowCohort) -> list[str]:

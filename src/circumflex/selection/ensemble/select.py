@@ -134,6 +134,7 @@ def ensemble_select(
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    scheduler: Any = None,
     **settings: Any,
 ) -> EnsembleResult:
     """Select features and a classifier as Pereira et al. 2018 do.
@@ -142,7 +143,7 @@ def ensemble_select(
     """
     checked = Ensemble(**known_fields(settings, Ensemble, "setting"))
     data = read_two_classes(x, y, event, "The ensemble")
-    with running(n_jobs, progress) as runner:
+    with running(n_jobs, progress, scheduler) as runner:
         result = run_ensemble(checked, data, open_stream(seed), runner)
     for note in result.notes:
         warn(note)

@@ -21,7 +21,7 @@ from circumflex.selection.ensemble.settings import AGGREGATORS, Ensemble
 from circumflex.selection.rankers.registry import Ranker, rank_table
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import Learner
-from circumflex.training.runner import Runner
+from circumflex.training.runner import Arrays, Identity, Runner, fingerprint
 
 ENSEMBLE = "Ensemble"
 
@@ -46,6 +46,10 @@ class Trials:
             *(size for size in self.settings.sizes or range(1, n_features) if size < n_features),
             n_features,
         ]
+
+    @property
+    def identity(self) -> Identity:
+        return *self.data.identity, self.seeds, self.sizes
 
     def learner(self, classifier: str) -> Learner:
         method = find_method(classifier)
@@ -75,7 +79,7 @@ class Trials:
         """
         weights = self.settings.ranker_weights
 
-        def rank_fold(fold: int, inner: Runner) -> Ints:
+        def rank_fold(fold: int, inner: Runner) -> Arrays:
             rows = self.resamples.training_rows(fold)
             is_event = self.data.outcome.is_event[
                 labels[fold // self.settings.folds][rows] if labels else rows
@@ -87,33 +91,34 @@ class Trials:
                 positions = np.vstack(
                     [positions, AGGREGATORS[self.settings.aggregate](positions, weights)]
                 )
-            return np.asarray(order[np.argsort(positions[:, order], kind="stable")].argsort())
+            return (order[np.argsort(positions[:, order], kind="stable")].argsort(),)
 
-        places = np.array(runner.map(rank_fold, range(len(self.resamples)), "ranking"))
+        identity = *self.identity, list(rankers), labels, aggregate
+        places = np.concatenate(
+            runner.map(rank_fold, range(len(self.resamples)), "ranking", identity)
+        )
         return dict(zip([*rankers, ENSEMBLE], places.swapaxes(0, 1), strict=False))
 
     def evaluate(self, classifier: str, places: Ints, runner: Runner) -> Evaluation:
         """The candidates are the `sizes`, each taking the top of its fold's ranking."""
         learner, held_out = self.learner(classifier), self.resamples.held_out
         grids = [self.settings.candidate(classifier, size)[None] for size in self.sizes]
-        out = Predictions.blank(len(grids), held_out.sizes, 2)
 
-        def score_fold(fold: int, inner: Runner) -> None:
+        def score_fold(fold: int, inner: Runner) -> Arrays:
             matrix, widths, y = self._fold_matrix(fold, places[fold], learner)
-            rows = held_out.span(fold, fold + 1)
             seeds = self.seeds[fold : fold + 1, 1:].copy()
 
-            def score_size(i: int, innermost: Runner) -> None:
+            def score_size(i: int, innermost: Runner) -> Arrays:
                 width = widths[self.sizes[i] - 1]
                 top = Matrix(matrix.values[:width], matrix.n_levels[:width], matrix.numeric[:width])
-                part = learner.score(learner.prepare(one_fold(top, y, 2)).folds, grids[i], seeds)
-                out.predicted[i, rows], out.probabilities[i, rows], out.failures[i, fold] = (
-                    each[0] for each in (part.predicted, part.probabilities, part.failures[0])
-                )
+                return learner.score(learner.prepare(one_fold(top, y, 2)).folds, grids[i], seeds)
 
-            inner.map(score_size, range(len(grids)), classifier)
+            parts = inner.map(score_size, range(len(grids)), classifier, (*identity, fold))
+            return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
-        runner.map(score_fold, range(len(held_out)), classifier)
+        identity = (fingerprint((*self.identity, classifier, places)),)
+        folds = runner.map(score_fold, range(len(held_out)), classifier, identity)
+        out = Predictions(*(np.concatenate(each, axis=1) for each in zip(*folds, strict=True)))
         return Evaluation(self.data, self.resamples, out, AREA_UNDER_ROC, pooled=False)
 
     def _fold_matrix(

@@ -1,0 +1,98 @@
+"""What `train`, `predict` and `check` do with a single model."""
+
+import json
+import sys
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+
+from circumflex.data.files.reading import read_table
+from circumflex.data.identifiers import require_no_identifier, require_one_row_each
+from circumflex.data.labels import find_column
+from circumflex.errors import InputError
+from circumflex.training.fitted import Fitted
+from circumflex.training.result import TrainResult
+from circumflex.training.runner import running
+
+
+def predictors_and_outcome(
+    table: pd.DataFrame, outcome: str, exclude: list[str], weights: str | None, groups: str | None
+) -> tuple[pd.DataFrame, "pd.Series[float]"]:
+    """The columns of weights and groups stay among the predictors, for train to set aside."""
+    outcome = find_column(outcome, table.columns)
+    aside = [find_column(name, table.columns) for name in (weights, groups) if name]
+    unused = [find_column(name, table.columns) for name in exclude]
+    if groups is None:
+        require_one_row_each(table, unused, "Pass that column as --groups, to keep subjects whole.")
+    x = table.drop(columns=[outcome, *(name for name in unused if name not in aside)])
+    require_no_identifier(x.drop(columns=aside))
+    return x, table[outcome]
+
+
+def require_place_for_model(path: Path) -> None:
+    """Before the fit, so that neither it nor another file is lost."""
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot save {path}: its folder does not exist. Make it first.")
+    if path.exists() and not _is_model_or_empty(path):
+        raise InputError(f"{path} exists, and is not a saved model. Choose another name.")
+
+
+def _is_model_or_empty(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return path.is_file() and not path.stat().st_size
+    return zipfile.Path(path, "manifest.json").exists()
+
+
+def show(fit: TrainResult, as_json: bool) -> None:
+    if as_json:
+        rows = fit.results.astype(object).where(fit.results.notna(), None).to_dict("records")
+        print(json.dumps({"best_tune": fit.best_tune, "results": rows}))
+        is_two_class = fit.outcome.task == "two-class"
+        what = f"The event is {fit.event!r}" if is_two_class else f"A {fit.outcome.task} outcome"
+        print(f"{what}; {fit.start}.", *fit.cautions, *fit.departures, file=sys.stderr)
+        return
+    print(fit)
+    if fit.call.control.method == "lpocv" and not pd.isna(fit.pairs.matrix).any():
+        print("\n" + fit.pairs.ci().display().without_notes())
+
+
+def predictions(model: Fitted, table: pd.DataFrame) -> pd.DataFrame:
+    found = model.predict(table).to_frame("prediction")
+    if not model.model.outcome.levels:
+        return found
+    return found.join(model.predict_proba(table).add_prefix("probability_"))
+
+
+def check(
+    path: Path,
+    data_file: Path | None,
+    sheet: str | None,
+    max_fits: int,
+    jobs: int | None,
+    scheduler: str | None,
+) -> bool:
+    """Redo a saved model's call here and in R, and compare with what the file holds."""
+    import rbridge
+    from circumflex.storage.models import load
+    from circumflex.study.results import leaves, plain
+
+    saved = load(path)
+    if saved.provenance is None:
+        raise InputError(
+            f"{path} does not hold its call: it is a study's model, or in format version 1. Check "
+            "the study's folder, or train and save the model again."
+        )
+    data = saved.provenance.data(saved.model, read_table(data_file, sheet) if data_file else None)
+    rbridge.status()
+    with running(jobs, True, scheduler) as runner:
+        rerun = saved.provenance.redo(data, saved.start, saved.model.learner.as_in, runner)
+
+    def numbers(fit: Fitted) -> dict[str, object]:
+        found = fit.predict_table(data.predictors)
+        predicted = [each.tolist() for each in (found.predicted, found.probabilities)]
+        return dict(leaves(plain({"tuning": fit.tuning(), "predictions": predicted})))
+
+    report = rbridge.check(rerun, max_fits).with_stored(numbers(saved), numbers(rerun))
+    print(report)
+    return report.ok

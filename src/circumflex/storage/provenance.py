@@ -1,0 +1,152 @@
+"""What a saved model keeps of its call and its data, so that it can be redone and checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.data.dataset import Dataset, read_groups, read_weights
+from circumflex.data.table import Column, Table, read_as, require_columns
+from circumflex.errors import InputError
+from circumflex.rcompat.stream import StreamState
+from circumflex.selection.rfe import Rfe, RfeControl, RfeResult
+from circumflex.selection.sbf import Sbf, SbfControl, SbfResult
+from circumflex.training.call import TrainControl
+from circumflex.training.fitted import Fitted
+from circumflex.training.learner import FittedModel
+from circumflex.training.request import Train
+from circumflex.training.result import TrainResult
+from circumflex.training.runner import Runner, fingerprint
+from circumflex.training.train import run_train
+
+_CALLS = {kind.__name__: kind for kind in (Train, TrainControl, Rfe, RfeControl, Sbf, SbfControl)}
+
+
+class _CodeError(Exception):
+    """A call holds a function or an estimator."""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    call: Mapping[str, Any] | None
+    """In plain values. None if the call holds code."""
+    data_hash: str
+    weights: str | None
+    groups: str | None
+    """The names of those columns."""
+    rows: Mapping[str, Any] | None = None
+    """The data themselves, if the user asked."""
+
+    def data(self, model: FittedModel, frame: pd.DataFrame | None) -> Dataset:
+        """The training data: from a table, whose hash must match, or else those kept."""
+        if frame is None and self.rows is None:
+            raise InputError("This model holds no data. Pass its training table with --data.")
+        rows = self.rows if frame is None else self._read(model, frame)
+        assert rows is not None
+        data = Dataset(
+            Table(model.schema.columns, rows["variables"]),
+            replace(model.outcome, codes=rows["outcome"]),
+            model.schema.formula,
+            rows["weights"],
+            rows["groups"],
+        )
+        if _hash(data) != self.data_hash:
+            raise InputError(
+                "These are not the data that the model was trained on: their hash differs. Pass "
+                "exactly its training rows, or save the model with its data."
+            )
+        return data
+
+    def _read(self, model: FittedModel, frame: pd.DataFrame) -> dict[str, Any]:
+        formula, outcome = model.schema.formula, model.outcome
+        response = formula.response if formula else outcome.name
+        require_columns(frame, [name for name in (response, self.weights, self.groups) if name])
+        cells = formula.outcome(frame) if formula else frame[response]
+        codes = Column(outcome.name, tuple(outcome.level_texts)).read(cells)
+        variables = read_as(formula.variables(frame) if formula else frame, model.schema.columns)
+        return {
+            "variables": variables.values,
+            "outcome": np.nan_to_num(codes, nan=-1).astype(np.int64) if outcome.levels else codes,
+            "weights": read_weights(frame[self.weights]) if self.weights else None,
+            "groups": read_groups(frame[self.groups]) if self.groups else None,
+        }
+
+    def redo(self, data: Dataset, start: StreamState, as_in: str | None, runner: Runner) -> Fitted:
+        if self.call is None:
+            raise InputError(
+                "This model's call has a metric or an estimator of your own, which a file cannot "
+                "hold. Pass the result to rbridge.check in Python."
+            )
+        call, stream = _rebuilt(self.call), start.resume()
+        if isinstance(call, Train):
+            return run_train(call.call_for(data, stream.rounding, as_in), data, stream, runner)
+        selected: Fitted = call.run(data, stream, as_in, runner)
+        return selected
+
+
+def provenance_of(result: Fitted, with_data: bool) -> Provenance | None:
+    """Only train, rfe and sbf have one. A study is checked through its folder."""
+    if not isinstance(result, TrainResult | RfeResult | SbfResult):
+        if with_data:
+            raise InputError("with_data is for results of train, rfe and sbf. Leave it out.")
+        return None
+    try:
+        call = _plain(_request(result) if isinstance(result, TrainResult) else result.call)
+    except _CodeError:
+        call = None
+    data = result.data
+    rows = {
+        "variables": data.variables.values,
+        "outcome": data.outcome.codes,
+        "weights": data.weights,
+        "groups": data.groups,
+    }
+    return Provenance(call, _hash(data), *data.set_aside, rows if with_data else None)
+
+
+def _hash(data: Dataset) -> str:
+    """Of the values, so that the file's format and its other columns do not matter."""
+    numbers = [each.astype("<f8") + 0.0 for each in data.identity]
+    return fingerprint([np.where(np.isnan(each), np.inf, each) for each in numbers])
+
+
+def _request(fit: TrainResult) -> Train:
+    call, learner = fit.call, fit.call.learner
+    own = {metric.name: metric for metric in call.scoring.own}
+    return Train(
+        learner.method.name,
+        own.get(call.metric, call.metric),
+        call.control,
+        call.tune_length,
+        call.tune_grid,
+        learner.steps,
+        call.select,
+        {name: value for name, value in learner.settings.options.items() if value is not None},
+    )
+
+
+def _plain(value: Any) -> Any:
+    if type(value) in _CALLS.values():
+        given = {each.name: _plain(getattr(value, each.name)) for each in fields(value)}
+        return {"$call": type(value).__name__, **given}
+    match value:
+        case None | str() | bool() | int() | float():
+            return value
+        case np.generic() | np.ndarray() | pd.Series():
+            return _plain(value.tolist())
+        case pd.DataFrame():
+            return _plain(value.to_dict("list"))
+        case Mapping():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case list() | tuple() | range():
+            return [_plain(item) for item in value]
+    raise _CodeError
+
+
+def _rebuilt(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    given = {key: _rebuilt(item) for key, item in value.items() if key != "$call"}
+    return _CALLS[value["$call"]](**given) if "$call" in value else given
