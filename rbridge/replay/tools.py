@@ -19,9 +19,9 @@ from rbridge.tolerances import limit
 
 
 def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
-    data = send_data(
-        replay.script, Dataset(steps.table, Outcome("y", (), np.zeros(steps.table.n_rows)))
-    )
+    # Text with a single level passes through here, but would reach R as a number.
+    table = steps.table.select([each.name for each in steps.table.columns if len(each.levels) != 1])
+    data = send_data(replay.script, Dataset(table, Outcome("y", (), np.zeros(table.n_rows))))
     replay.script.use("tools")
     variable = replay.script.call(
         "steps", "run_pre_process", data, steps.method, step_arguments(steps.options)

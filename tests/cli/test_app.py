@@ -1,12 +1,13 @@
 import json
 
 import pytest
+from sklearn.linear_model import LinearRegression
 from typer.testing import CliRunner
 
 import circumflex as cx
 from circumflex.cli.app import app
 from circumflex.compiled.jit import cache_folder
-from tests.support import circumflex, simulated
+from tests.support import assert_close, circumflex, simulated
 
 
 @pytest.fixture
@@ -78,3 +79,24 @@ def test_disagreement_exits_with_1(table, monkeypatch):
     done = CliRunner().invoke(app, arguments)
     assert done.exit_code == 1
     assert "first at the stage 'seeds'" in done.stdout
+
+
+def test_a_regression_with_weights_and_groups_saves_and_predicts(tmp_path):
+    x, _ = simulated(0)
+    table = x.assign(w=[1, 2] * 20, subject=[*range(20)] * 2)
+    table.to_parquet(tmp_path / "t.parquet")
+    options = "--outcome x0 --method lm --resampling cv --weights w --groups subject --seed 1"
+    model, data = tmp_path / "m.cxm", tmp_path / "t.parquet"
+    assert "in 20 groups" in circumflex("train", data, *options.split(), "--save", model).stdout
+    printed = circumflex("predict", model, data).stdout.split()
+    peer = LinearRegression().fit(x.drop(columns="x0"), x.x0, table.w)
+    assert_close(printed[1:], peer.predict(x.drop(columns="x0")))
+    assert "not a saved model" in circumflex("train", data, *options.split(), "--save", data).stderr
+
+
+def test_max_pairs_samples_the_pairs(tmp_path):
+    x, y = simulated(0)
+    x.join(y).to_csv(tmp_path / "t.csv", index=False)
+    options = "--outcome y --method glm --resampling lpocv --max-pairs 30"
+    done = circumflex("train", tmp_path / "t.csv", *options.split())
+    assert (done.returncode, "30 pairs" in done.stdout) == (0, True)

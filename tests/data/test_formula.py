@@ -4,7 +4,7 @@ import pytest
 
 import circumflex as cx
 from circumflex.data.dataset import read_dataset
-from tests.support import assert_close
+from tests.support import assert_close, assert_r_agrees
 from validation.plain_r import in_r
 
 
@@ -64,3 +64,12 @@ def test_the_design_matrix_is_rs(frame, formula):
 def test_a_bad_formula_is_refused(frame, formula, message):
     with pytest.raises(cx.InputError, match=message):
         read_dataset(formula, frame)
+
+
+@pytest.mark.live_r
+def test_a_transformed_outcome_and_an_expanded_grid_are_rs(ad):
+    grid = cx.expand_grid(alpha=[0, 1], lambda_=[0.1, 0.01, 0.001])
+    assert_close(grid, in_r("as.matrix(expand.grid(c(0, 1), c(0.1, 0.01, 0.001)))"))
+    fit = cx.train("log(tau) ~ age + Ab_42", ad, "glmnet", tune_grid=grid, seed=1)
+    assert_close(fit.outcome.numbers, np.log(ad["tau"]))
+    assert_r_agrees(fit)

@@ -63,3 +63,38 @@ def test_numbers_are_read_to_the_last_bit(tmp_path):
 def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(cx.InputError, match=message):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "2", "-"], [1234.5, 2, None]),
+        (["1.234,5", "2", "missing"], [1234.5, 2, None]),
+        (["1 234,5", "\N{MINUS SIGN}2", "#DIV/0!"], [1234.5, -2, None]),
+        (["1.5", "2,5", "+3"], [1.5, 2.5, 3]),
+        (["+", "-", "?"], ["+", "-", None]),
+        (
+            ["9007199254740993", "9007199254740992", ""],
+            ["9007199254740993", "9007199254740992", None],
+        ),
+        (["01/02/2020", "03/04/2020", ""], ["01/02/2020", "03/04/2020", None]),
+    ],
+)
+def test_cells_mean_what_they_say(tmp_path, cells, expected):
+    found = read(tmp_path, "a;b\n" + "".join(f"{cell};x\n" for cell in cells))["a"]
+    assert found.astype(object).where(found.notna(), None).tolist() == expected
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%Y/%m/%d"])
+def test_dates_with_one_reading_are_dates(tmp_path, spelling):
+    dates = pd.Series(pd.to_datetime(["2020-01-02", "2021-03-24"]))
+    assert read(tmp_path, "a\n" + "\n".join(dates.dt.strftime(spelling)))["a"].tolist() == [*dates]
+
+
+def test_an_unclosed_quote_does_not_swallow_rows(tmp_path):
+    with pytest.raises(cx.InputError, match="Line 3 opens a quote"):
+        read(tmp_path, 'a,b\n1,x\n2,"5 tall\n3,x\n4,x\n')
+
+
+def test_utf_8_with_rare_signs_stays_utf_8(tmp_path):
+    assert read(tmp_path, "µg,±\n1,≥5\n").to_dict("list") == {"µg": [1], "±": ["≥5"]}

@@ -136,3 +136,12 @@ def test_a_pipeline_with_factors_selects_and_predicts_as_the_functions_do(ad):
     assert set(pipeline[0].get_feature_names_out()) == set(chosen)
     direct = cx.train(x[chosen], y, "glm", control=FOLDS, seed=1)
     assert_close(pipeline.predict_proba(x), direct.predict_proba(x)[["Control", "Impaired"]])
+
+
+@pytest.mark.parametrize("labels", [[0, 1], ["a", "b"], [False, True]])
+def test_an_estimator_sees_the_users_own_labels(labels):
+    x, y = simulated(0)
+    y, model = y.map(dict(enumerate(labels))), LogisticRegression(class_weight={labels[1]: 9})
+    fit = cx.train(x, y, model, control=cx.TrainControl("none"), event=labels[1], seed=1)
+    assert_close(fit.predict_proba(x).iloc[:, ::-1], model.fit(x, y).predict_proba(x))
+    assert fit.predict(x).tolist() == model.predict(x).tolist()

@@ -31,7 +31,8 @@ def out(tmp_path_factory):
 
 
 def test_the_example_is_the_simulated_table_and_the_starters_comments_are_valid(out, tmp_path):
-    pd.testing.assert_frame_equal(cx.read_table(EXAMPLE / "visits.csv"), cx.simulated_visits())
+    simulated = cx.simulated_visits().astype({"date": "datetime64[us]"})
+    pd.testing.assert_frame_equal(cx.read_table(EXAMPLE / "visits.csv"), simulated)
     text = (out.parent / "study.toml").read_text().removesuffix(SMALL)
     (tmp_path / "all.toml").write_text(
         "\n".join(line.removeprefix("# ") if " = " in line else line for line in text.splitlines())

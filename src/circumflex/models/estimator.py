@@ -1,5 +1,6 @@
 """Any scikit-learn estimator as a method of train."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
 
 from circumflex.arrays import Floats
-from circumflex.data.outcome import Task
+from circumflex.data.outcome import Outcome
 from circumflex.errors import InputError, one_of
 from circumflex.models.classes import softmax
 from circumflex.models.contract import (
@@ -58,12 +59,18 @@ def _parameters_and_grid(estimator: Any, grid: Any) -> tuple[tuple[Parameter, ..
 
 
 def _predict(
-    state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
+    levels: "pd.Index[Any]",
+    state: State,
+    folds: Folds,
+    settings: Settings,
+    stream: RStream,
+    out: Predictions,
 ) -> None:
     fitted, x = state["estimator"][0], folds.held_out().T
     if not len(x):
         return
-    out.predicted[0] = np.ravel(fitted.predict(x))
+    predicted = np.ravel(fitted.predict(x))
+    out.predicted[0] = levels.get_indexer(pd.Index(predicted)) if folds.n_classes else predicted
     if folds.n_classes and hasattr(fitted, "predict_proba"):
         shares = fitted.predict_proba(x)
     elif folds.n_classes and hasattr(fitted, "decision_function"):
@@ -72,7 +79,7 @@ def _predict(
     else:
         return
     out.probabilities[0] = 0.0
-    out.probabilities[0][:, fitted.classes_] = shares
+    out.probabilities[0][:, levels.get_indexer(fitted.classes_)] = shares
 
 
 def _importance(state: State) -> Importance | None:
@@ -81,9 +88,13 @@ def _importance(state: State) -> Importance | None:
     return None if values is None else Importance(abs(np.atleast_2d(values)).sum(axis=0)[:, None])
 
 
-def method_of(estimator: Any, grid: Any, task: Task) -> tuple[Method, Any]:
-    """The method and its grid. An unset `random_state` is drawn from each fit's own seed."""
-    name = type(estimator).__name__
+def method_of(estimator: Any, grid: Any, outcome: Outcome) -> tuple[Method, Any]:
+    """The method and its grid. An unset `random_state` is drawn from each fit's own seed.
+
+    The estimator sees the user's own labels, since options such as `class_weight` name them.
+    """
+    name, task, levels = type(estimator).__name__, outcome.task, pd.Index(outcome.levels)
+    labels, predict = np.array(outcome.levels), functools.partial(_predict, levels)
     if isinstance(estimator, type):
         raise InputError(f"Pass an estimator, not its class: {estimator.__name__}().")
     if not (is_regressor if task == "regression" else is_classifier)(estimator):
@@ -99,7 +110,7 @@ def method_of(estimator: Any, grid: Any, task: Task) -> tuple[Method, Any]:
                 fitted.set_params(**{key: int(stream.sample(LARGEST_INTEGER, 1)[0])})
         more = {"sample_weight": weights} if (weights != 1).any() else {}
         try:
-            fitted.fit(x.T.copy(), y.astype(np.int64) if folds.n_classes else y, **more)
+            fitted.fit(x.T.copy(), labels[y.astype(np.int64)] if folds.n_classes else y, **more)
         except Exception as error:  # An estimator may raise anything.
             raise UnfitError(Failure.RAISED, f"{type(error).__name__}: {error}") from error
         holder = np.empty(1, object)
@@ -112,17 +123,17 @@ def method_of(estimator: Any, grid: Any, task: Task) -> tuple[Method, Any]:
         parameters=parameters,
         grid=no_grid,
         simplest_first=(),
-        score=fold_by_fold(fit, _predict, draws=True),
+        score=fold_by_fold(fit, predict, draws=True),
         fit=fit,
-        predict=_predict,
+        predict=predict,
         effort=lambda n_train, n_held, n_columns, settings: 5e7,
         takes_weights=has_fit_parameter(estimator, "sample_weight"),
         importance=_importance,
         gives_probabilities=hasattr(estimator, "predict_proba"),
-        origin=(_method_alone, (template, grid, task)),
+        origin=(_method_alone, (template, grid, outcome.take(np.empty(0, np.int64)))),
     )
     return method, positions
 
 
-def _method_alone(estimator: Any, grid: Any, task: Task) -> Method:
-    return method_of(estimator, grid, task)[0]
+def _method_alone(estimator: Any, grid: Any, outcome: Outcome) -> Method:
+    return method_of(estimator, grid, outcome)[0]

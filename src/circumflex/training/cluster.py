@@ -49,7 +49,8 @@ class Cluster:
         futures: dict[Any, int] = {}
         try:
             futures = self._submit(work, numbers)
-            for future, answer in distributed.as_completed(futures, with_results=True):
+            arrivals = distributed.as_completed(futures, self.client.loop, with_results=True)
+            for future, answer in arrivals:
                 yield futures.pop(future), answer
                 future.release()
         except distributed.KilledWorker:

@@ -103,7 +103,7 @@ class Train:
 
         if self.tune_grid is None and self.tune_length not in (None, 1):
             raise InputError("An estimator has no grid of its own. List its values in tune_grid.")
-        return method_of(self.method, self.tune_grid, data.outcome.task)
+        return method_of(self.method, self.tune_grid, data.outcome)
 
 
 def require_known_options(options: Iterable[str], known: Iterable[str], request: Any) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,8 +24,10 @@ _BYTES_AT_ONCE = 2**20
 def read(path: Path) -> pd.DataFrame:
     content = unpacked(path)
     _require_small(content, path)
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
-    if decoded is None:
+    # By its own measure of oddness, the library would turn down UTF-8 that holds a rare sign.
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    decoded = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default="\0")
+    if "\0" in str(decoded):
         raise InputError(
             f"{path} is not a text file. Give it the ending of its format, such as .xlsx, or save "
             "the table as CSV in UTF-8."
@@ -54,21 +57,20 @@ def _lines(text: io.StringIO, separator: str) -> Iterator[Line]:
     """The lines that hold anything, with their numbers."""
     text.seek(0)
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-    number = 1
+    number, last = 1, (0, [""])
     try:
         for row in reader:
             if any(map(str.strip, row)):
-                yield number, row
-            if reader.line_num - number > 1 and row[-1].count(separator) > len(row) + 1:
-                _require_closed_quote(row[-1], number, text)
+                yield (last := (number, row))
             number = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"Line {number} cannot be read ({error}); check its quotes.") from None
+    _require_closed_quote(last[1][-1], last[0], text)
 
 
 def _require_closed_quote(cell: str, number: int, text: io.StringIO) -> None:
     """A quote that is never closed swallows all later rows into one cell."""
-    if text.getvalue().endswith(cell):
+    if "\n" in cell.strip() and text.getvalue().endswith(cell):
         raise InputError(f"Line {number} opens a quote that is never closed. Close or remove it.")
 
 
