@@ -20,11 +20,11 @@ import circumflex as cx
 
 STUDIES = {
     "grassi": (
-        'data = "cohort.csv"\noutcome = "Class"\nseed = 1\ncandidates = 40\nrfe_runs = 8\n'
+        'data = "cohort.csv"\noutcome = "Class"\nseed = 1\ncandidates = 12\nrfe_runs = 8\n'
         "rfe_trees = 200\nn_boot = 500\npermutations = 2\n"
     ),
     "pereira": (
-        'protocol = "pereira"\ndata = "cohort.csv"\noutcome = "Class"\nseed = 1\nrepeats = 10\n'
+        'protocol = "pereira"\ndata = "cohort.csv"\noutcome = "Class"\nseed = 1\nrepeats = 8\n'
     ),
 }
 
@@ -97,7 +97,10 @@ def try_study(study, n_kills, chance):
         how = signal.SIGKILL if number < n_kills else signal.SIGINT
         lingered = cut_off(study, out, after, how)
         rerun = finish(study, out)
-        print(f"  {how.name} at {after:.1f} s, gone in {lingered:.2f} s, rerun {rerun:.1f} s")
+        print(
+            f"  {how.name} at {after:.1f} s, gone in {lingered:.2f} s, rerun {rerun:.1f} s",
+            flush=True,
+        )
         yield contents(out) == expected
     with dask_cluster(2) as (address, workers):
         out = study.with_suffix(".cluster")
@@ -110,7 +113,7 @@ def try_study(study, n_kills, chance):
 def main(n_kills=20):
     data, verdicts = cx.ad_data(), []
     with tempfile.TemporaryDirectory() as folder:
-        data.iloc[:60, [*range(10), -1]].to_csv(Path(folder, "cohort.csv"), index=False)
+        data.iloc[:48, [*range(6), -1]].to_csv(Path(folder, "cohort.csv"), index=False)
         for name, text in STUDIES.items():
             Path(folder, f"{name}.toml").write_text(text)
             verdicts += try_study(Path(folder, f"{name}.toml"), n_kills // 2, random.Random(1))

@@ -135,9 +135,10 @@ class _Steps:
 
     def operating_points(self, name: str, scored: Scored) -> None:
         """From our scores, which the stage 'predictions' has compared with R's."""
+        was_scored = ~np.isnan(scored.pairs.matrix)
         scores = {
-            "events": np.sort(scored.pairs.event_scores, None),
-            "others": np.sort(scored.pairs.other_scores, None),
+            "events": np.sort(scored.pairs.event_scores[was_scored]),
+            "others": np.sort(scored.pairs.other_scores[was_scored]),
         }
         variable = self.script.call(
             "points", "operating_points", self.script.send("scores", scores), SENSITIVITIES

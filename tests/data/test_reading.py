@@ -53,6 +53,7 @@ def test_numbers_are_read_to_the_last_bit(tmp_path):
     ("content", "message"),
     [
         ("a,b\n1,2\n3,4\n5,6,7\n", "Line 4 .* has 3 cells"),
+        ("a,b\nx,2\ny,4\nTotal,6\n", "Line 4 .* is a summary"),
         ("a,a\n1,2\n", "repeated 'a'"),
         ('a,b\n"1,234",2.5\n"7",3\n', "'1,234' could be a decimal or"),
         ("a,b\n", "at least one row"),

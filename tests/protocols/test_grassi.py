@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pytest
 
 import circumflex as cx
 import rbridge
+from circumflex.cli import studies
+from circumflex.study.file import read_entries
 from tests.support import assert_close, assert_r_agrees, simulated
 
 SMALL = {"candidates": 3, "rfe_runs": 3, "rfe_trees": 20, "rfe_folds": 3, "n_boot": 300}
@@ -146,3 +149,16 @@ def test_the_simulated_cohort_has_the_shape_of_table_1():
     assert rows["hvlt_total"].mean().round(1).tolist() == [21.5, 16.2]
     assert rows["body_mass_index"].mean().round(1).tolist() == [27.9, 26.0]
     assert rows["hvlt_total"].corr(shipped["hvlt_delayed"]).min() > 0.3
+
+
+@pytest.mark.live_r
+def test_a_study_of_a_sample_of_pairs_agrees_with_r_and_reports(tmp_path):
+    x, y = simulated(0, n_rows=30)
+    x.assign(site=["n", "s"] * 15, y=y).to_csv(tmp_path / "t.csv", index=False)
+    entries = {"data": str(tmp_path / "t.csv"), "outcome": "y", "seed": 1, "max_pairs": 20}
+    entries |= {"learners": ["LR", "kNN"], "selections": ["all"], "subgroup": "site"}
+    options = {"max_fits": 50, "jobs": 1, "overwrite": False, "copy_data": False}
+    assert studies.run(read_entries(entries, "a test"), tmp_path / "out", check=True, **options)
+    report = (tmp_path / "out" / "report.html").read_text()
+    assert "of 20 pairs" in report
+    assert "nan" not in re.sub("<svg.*?</svg>|<img.*?>", "", report, flags=re.DOTALL).split()

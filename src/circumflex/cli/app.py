@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
+import io
 import sys
 import warnings
 from enum import IntEnum
@@ -285,6 +286,8 @@ def _show_warning(message: Warning | str, *_: object) -> None:
 def main() -> None:
     warnings.simplefilter("default", CircumflexWarning)
     warnings.showwarning = _show_warning  # type: ignore[assignment]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Study files and predictions are UTF-8.
+        sys.stdout.reconfigure(encoding="utf-8")
     end_soon_after_ctrl_c()
     try:
         app()

@@ -140,8 +140,9 @@ class PairScores(Displayed):
     @property
     def pooled(self) -> Roc:
         """The curve of all held-out scores, each subject counting once for each of its pairs."""
-        scores = np.append(self.event_scores, self.other_scores)
-        return Roc.of(np.arange(len(scores)) < self.matrix.size, scores, self.event)
+        scored = ~np.isnan(self.matrix)
+        scores = np.append(self.event_scores[scored], self.other_scores[scored])
+        return Roc.of(np.arange(len(scores)) < scored.sum(), scores, self.event)
 
     def operating_points(self, sensitivities: Sequence[float] = SENSITIVITIES) -> pd.DataFrame:
         """As in Grassi 2018: on the pooled curve, the smallest sensitivity at or above each

@@ -1,5 +1,6 @@
 """What a method provides, and what it is handed."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
-from circumflex.errors import FitError
+from circumflex.errors import FitError, InputError
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.departures import Departure
@@ -21,6 +22,7 @@ State = dict[str, NDArray[Any]]
 
 Grid = dict[str, Floats | Ints]
 Options = Mapping[str, Any]
+MAX_CANDIDATES = 100_000
 
 
 class Failure(IntEnum):
@@ -254,5 +256,11 @@ def no_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
 
 def crossed(values: Grid) -> Grid:
     """Every combination, with the first parameter varying fastest."""
+    size = math.prod(map(len, values.values()))
+    if not 0 < size <= MAX_CANDIDATES:
+        raise InputError(
+            f"A grid takes from 1 to {MAX_CANDIDATES:,} candidates, not {size:,}. Try fewer values "
+            "of each parameter, or use search='random'."
+        )
     spread = np.meshgrid(*reversed(values.values()), indexing="ij")
     return {name: each.ravel() for name, each in zip(values, reversed(spread), strict=True)}

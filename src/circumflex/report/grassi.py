@@ -91,7 +91,7 @@ def _models(study: GrassiResult) -> list[str]:
     return [
         f"In all, {len(search.models)} models were built from {joined(learners)}.",
         f"Each was tuned over up to {study.settings.candidates:,} random candidates by "
-        f"leave-pair-out cross-validation of all {len(search.best.fit.plan.resamples):,} pairs of "
+        f"leave-pair-out cross-validation of {len(search.best.fit.plan.resamples):,} pairs of "
         "an event and a non-event, a tie counting one half; no AUC was flipped.",
         *study.notes,
     ]

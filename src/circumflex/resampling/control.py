@@ -8,7 +8,7 @@ from circumflex.errors import InputError, one_of, share, whole_number
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.listed import listed_resamples, named_rows
 from circumflex.resampling.resamples import Resamples
-from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Design
+from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Design, require_few_listed
 
 _DRAWN_ONLY = ("lpocv", "tlpocv", "none", "oob")
 
@@ -86,6 +86,8 @@ class Resampling:
         draw = scheme.by_row if data.groups is None else scheme.by_group
         if draw is None:
             raise InputError(f"{self.method!r} cannot keep groups whole. Use 'cv' or 'boot'.")
+        n_listed = {"cv": 1, "repeatedcv": self.n_repeats}.get(self.method, self.count)
+        require_few_listed(n_listed, data.n_rows)
         slices = self.initial_window or 0, self.horizon, self.fixed_window, self.skip
         design = Design(data, self.count, self.n_repeats, self.p, self.max_pairs, slices)
         return draw(design, stream)

@@ -47,6 +47,14 @@ class Scheme(NamedTuple):
     by_group: Draw | None = None
 
 
+def require_few_listed(n_resamples: int, n_rows: int) -> None:
+    if n_resamples * n_rows > MAX_LISTED_ROWS:
+        raise InputError(
+            f"{n_resamples:,} resamples x {n_rows:,} rows are more than the limit of "
+            f"{MAX_LISTED_ROWS:,}. Lower number or repeats; under 'lpocv', set max_pairs."
+        )
+
+
 def _from_training(training: list[Ints], n_rows: int) -> Resamples:
     held_out = [draws.complement(rows, n_rows) for rows in training]
     if not any(map(len, held_out)):
@@ -142,11 +150,7 @@ def _pairs_apart_from_their_groups(design: Design, stream: RStream) -> Resamples
     resamples, groups = _pairs(design, stream), design.groups
     if design.n_groups < 3:
         raise InputError(f"Grouped pairs need at least 3 groups, not {design.n_groups}.")
-    if len(resamples) * len(groups) > MAX_LISTED_ROWS:
-        raise InputError(
-            f"{len(resamples):,} grouped pairs x {len(groups):,} rows are more than the limit of "
-            f"{MAX_LISTED_ROWS:,}. Set max_pairs, or use method='repeatedcv'."
-        )
+    require_few_listed(len(resamples), len(groups))
     first, second = groups[resamples.held_out.rows].reshape(-1, 2).T
     trains = (groups != first[:, None]) & (groups != second[:, None])
     rows = np.flatnonzero(trains) % len(groups)

@@ -1,6 +1,5 @@
 """The description of a train call: checked, frozen, and independent of any data."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol, runtime_checkable
@@ -21,8 +20,6 @@ from circumflex.resampling.control import Resampling
 from circumflex.training.learner import Learner
 from circumflex.training.rules import RULES
 from circumflex.training.runner import Runner
-
-MAX_CANDIDATES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +162,4 @@ def expand_grid(columns: Mapping[str, Any] | None = None, /, **more: Any) -> pd.
     named = {
         name.removesuffix("_"): np.ravel(each) for name, each in {**(columns or {}), **more}.items()
     }
-    if not 0 < math.prod(map(len, named.values())) <= MAX_CANDIDATES:
-        raise InputError(f"A grid takes from 1 to {MAX_CANDIDATES:,} candidates.")
     return pd.DataFrame(crossed(named))

@@ -42,7 +42,8 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
         for _ in range(1 + (data.weights is not None)):
             stream.sample(data.n_rows, size)
         return Plan(resamples, grid, np.empty((0, 1), np.int64), None), departures
-    require_room(len(resamples.held_out.rows), len(grid))
+    fewer = "set max_pairs" if call.control.method == "lpocv" else "fewer resamples"
+    require_room(len(resamples.held_out.rows), len(grid), f"Use fewer candidates, or {fewer}.")
     n_fits = int(call.learner.method.fit_numbers(grid).max()) + 1
     n_apparent = int(call.control.method == "boot632")
     n_rows = n_apparent + len(resamples)
@@ -93,13 +94,22 @@ def _candidates(
         folds = learn_and_apply(folds, ["medianImpute"])[0]
         departures = departures | {Departure.IMPUTED_GRID}
     is_random = call.control.search == "random"
-    grid = read_grid(pd.DataFrame(method.grid(folds, call.tune_length, is_random, stream)), method)
+    try:
+        drawn = method.grid(folds, call.tune_length, is_random, stream)
+    except OverflowError:
+        raise InputError(
+            f"A grid of length {call.tune_length:,} doubles a parameter past the largest number. "
+            "Lower tune_length, or use search='random'."
+        ) from None
+    grid = read_grid(pd.DataFrame(drawn), method)
     return grid.head(call.tune_length) if is_random else grid, departures
 
 
-def require_room(n_held: int, n_candidates: int) -> None:
+def require_room(
+    n_held: int, n_candidates: int, way_out: str = "Use fewer candidates or resamples."
+) -> None:
     if n_held * n_candidates > MAX_PREDICTIONS:
         raise InputError(
             f"{n_candidates:,} candidates x {n_held:,} held-out rows are more predictions than the "
-            f"limit of {MAX_PREDICTIONS:,}. Use fewer candidates or resamples."
+            f"limit of {MAX_PREDICTIONS:,}. {way_out}"
         )

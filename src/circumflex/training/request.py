@@ -9,14 +9,13 @@ import numpy as np
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError, listing, one_of, whole_number
 from circumflex.inference.scoring import Metric
-from circumflex.models.contract import Method, Settings
+from circumflex.models.contract import MAX_CANDIDATES, Method, Settings
 from circumflex.models.encoding import encode
 from circumflex.models.registry import find_method, methods_for
 from circumflex.preprocess.options import read_step_options
 from circumflex.preprocess.steps import read_steps
 from circumflex.rcompat.versions import rules_for
 from circumflex.training.call import (
-    MAX_CANDIDATES,
     Selector,
     TrainCall,
     TrainControl,

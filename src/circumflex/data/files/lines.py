@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
 from circumflex.data.files.cells import typed_columns
 from circumflex.data.limits import require_size
@@ -15,6 +16,7 @@ Line = tuple[int, list[str]]
 """Its number in the file, and its cells."""
 
 _TELLING_LINES = 50
+_SUMMARIES = ("total", "totals", "total:", "grand total", "sum", "mean", "average")
 _CELLS_AT_ONCE = 200_000
 
 
@@ -72,4 +74,11 @@ def _cells(lines: Iterable[Line], width: int, path: object) -> pa.ChunkedArray:
             require_size(n_rows, width, f"The first part of {path}")
             chunks.append(pa.array(cells, pa.string()))
             cells = []
-    return pa.chunked_array([*chunks, pa.array(cells, pa.string())])
+    packed = pa.chunked_array([*chunks, pa.array(cells, pa.string())])
+    word = next(cell for cell in row if cell.strip())
+    if (
+        word.strip().lower() in _SUMMARIES
+        and compute.index(packed, word).as_py() >= len(packed) - width
+    ):
+        raise InputError(f"Line {number} of {path} is a summary ({word!r}), not data. Remove it.")
+    return packed

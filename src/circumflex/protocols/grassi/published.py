@@ -81,7 +81,9 @@ def infer(search: Search, members: Mapping[str, Bools], runner: Runner) -> Publi
             entry: test(entry, base) for entry, base in baselines.items() if base in models
         },
         members=members,
-        subgroups={name: scored(pairs) for name, pairs in within.items() if pairs.matrix.size},
+        subgroups={
+            name: scored(pairs) for name, pairs in within.items() if np.isfinite(pairs.matrix).any()
+        },
         single_features={name: scored(fit.pairs) for name, fit in alone.items()},
     )
 
@@ -95,7 +97,10 @@ def _fit_single_features(
         stream = start.resume()
         (design, _) = features.select([name]).design(data.predictors)
         return run_train(
-            pair_call("glm", settings, stream), Dataset(design, data.outcome), stream, inner
+            pair_call("glm", settings, stream, settings.max_pairs),
+            Dataset(design, data.outcome),
+            stream,
+            inner,
         )
 
     return dict(

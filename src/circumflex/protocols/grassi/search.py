@@ -125,13 +125,18 @@ class Search:
         return self.best.final.predict_table(table)
 
 
-def count_pairs(data: Dataset) -> int:
-    return int(np.bincount(data.outcome.codes).prod())
+def count_pairs(data: Dataset, at_most: int | None = None) -> int:
+    n_pairs = int(np.bincount(data.outcome.codes).prod())
+    return min(n_pairs, at_most or n_pairs)
 
 
 def inner_effort(settings: Grassi, data: Dataset, asked: Effort) -> Effort:
     """The defaults keep a five-fold nested estimate near the cost of the study itself."""
-    pairs = asked.max_pairs or settings.inner_max_pairs or math.ceil(count_pairs(data) / 3)
+    pairs = (
+        asked.max_pairs
+        or settings.inner_max_pairs
+        or math.ceil(count_pairs(data, settings.max_pairs) / 3)
+    )
     runs = asked.rfe_runs or settings.inner_rfe_runs or math.ceil(settings.rfe_runs / 4)
     return Effort(pairs, runs if settings.uses_rfe else None)
 
@@ -170,7 +175,7 @@ def run_search(
     start, table = stream.snapshot(), data.predictors
     seeds = Seeds.draw(stream, effort.rfe_runs or settings.rfe_runs)
     features = Features.learn(table)
-    n_pairs = min(effort.max_pairs or count_pairs(data), count_pairs(data))
+    n_pairs = count_pairs(data, effort.max_pairs)
     for_rfe, *for_models = runner.split(
         expected_efforts(settings, table.values.shape, n_pairs, len(seeds.rfe_runs))
     )

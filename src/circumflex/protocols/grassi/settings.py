@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from circumflex.errors import InputError, one_of, whole_number
+from circumflex.models.contract import MAX_CANDIDATES
 from circumflex.rcompat.versions import rules_for
+from circumflex.resampling.schemes import MAX_PAIRS
 from circumflex.selection.repeated import MAX_RUNS
-from circumflex.training.call import MAX_CANDIDATES
 from circumflex.training.permutation import MAX_PERMUTATIONS
 
 METHODS = {
@@ -57,6 +58,8 @@ class Grassi:
     learners: Sequence[str] = tuple(METHODS)
     selections: Sequence[str] = SELECTIONS
     candidates: int = 200
+    max_pairs: int | None = None
+    """For a large cohort: score each model on a seeded sample of this many pairs."""
     n_boot: int = 10_000
     rfe_runs: int = 100
     rfe_folds: int = 10
@@ -121,6 +124,7 @@ _BOUNDS = {
     "rfe_folds": (2, None),
     "rfe_trees": (1, 1_000_000),
     "outer_folds": (2, None),
+    "max_pairs": (1, MAX_PAIRS),
     "inner_max_pairs": (1, None),
     "inner_rfe_runs": (1, MAX_RUNS),
     "permutations": (0, MAX_PERMUTATIONS),

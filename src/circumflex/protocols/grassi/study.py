@@ -42,6 +42,11 @@ from circumflex.training.tournament import Tournament, run_tournament
 FEWEST_IN_A_CLASS = 5
 BIAS_ROUNDS = 1000
 
+_SAMPLED = (
+    "Each model was scored on its own seeded sample of the pairs, so the intervals and tests as "
+    "published, the bias correction and the tournament are left out."
+)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GrassiResult(Fitted):
@@ -150,7 +155,7 @@ def run_grassi(
     for_search, for_rest, for_nested, for_permutations = runner.split(
         _efforts(settings, cohort.data)
     )
-    search = run_search(settings, cohort.data, stream, Effort(), for_search)
+    search = run_search(settings, cohort.data, stream, Effort(settings.max_pairs), for_search)
     later = {step: stream.reseeded(seed) for step, seed in search.seeds.later.items()}
     for_features, for_tournament = for_rest.split([1, 1])
     with warnings.catch_warnings(record=True, action="always", category=CircumflexWarning) as heard:
@@ -164,6 +169,7 @@ def run_grassi(
         permutation = run_permutations(
             search, settings.permutations, Effort(), later["permutations"], for_permutations
         )
+    is_sampled = count_pairs(cohort.data, settings.max_pairs) < count_pairs(cohort.data)
     calibration_seed = search.seeds.later["calibration"]
     return GrassiResult(
         nested=nested,
@@ -171,11 +177,13 @@ def run_grassi(
         table2=tables.table2(search, published),
         table3=tables.table3(search, published),
         table4=tables.table4(search, published, domain_of),
-        bias_corrected=if_defined(
-            lambda: correct_bias(evaluations, BIAS_ROUNDS, 0.95, later["bias"])
-        ),
+        bias_corrected=None
+        if is_sampled
+        else if_defined(lambda: correct_bias(evaluations, BIAS_ROUNDS, 0.95, later["bias"])),
         permutation=permutation,
-        tournament=if_defined(
+        tournament=None
+        if is_sampled
+        else if_defined(
             lambda: run_tournament(
                 search.best.fit, later["tournament"], for_tournament.within("tournament")
             )
@@ -190,7 +198,11 @@ def run_grassi(
         published=published,
         start=search.start,
         model=search.best.final,
-        notes=(*_skipping_notes(search), *dict.fromkeys(str(each.message) for each in heard or ())),
+        notes=(
+            *[_SAMPLED] * is_sampled,
+            *_skipping_notes(search),
+            *dict.fromkeys(str(each.message) for each in heard or ()),
+        ),
     )
 
 
@@ -204,13 +216,15 @@ def _require_feasible(settings: Grassi, data: Dataset) -> None:
             f"{data.outcome.levels[counts.argmin()]!r}, and the study needs {fewest}. Exclude "
             "variables with gaps, or lower outer_folds."
         )
-    require_room(2 * count_pairs(data) * len(settings.entries), settings.candidates)
+    n_pairs = count_pairs(data, settings.max_pairs)
+    way_out = "Set max_pairs, for a seeded sample of the pairs, or use fewer candidates."
+    require_room(2 * n_pairs * len(settings.entries), settings.candidates, way_out)
     read_n_boot(settings.n_boot, data.n_rows)
 
 
 def _efforts(settings: Grassi, data: Dataset) -> list[float]:
     """Of the search, the smaller steps, the nested estimate and the permutations."""
-    shape, n_pairs = data.predictors.values.shape, count_pairs(data)
+    shape, n_pairs = data.predictors.values.shape, count_pairs(data, settings.max_pairs)
     inner = inner_effort(settings, data, Effort())
     whole = sum(expected_efforts(settings, shape, n_pairs, settings.rfe_runs))
     saving = sum(
