@@ -101,3 +101,32 @@ def warm_seconds(work, repeats):
     with threadpool_limits(1):
         cpu_seconds(work)
         return cpu_seconds(work, repeats)
+
+
+LONG_ENOUGH = 0.15
+
+
+def seconds_each(work, is_compiled=False):
+    """Of one call, after a warm-up. A peer's slow call is its own warm-up."""
+    with threadpool_limits(1):
+        first = cpu_seconds(work)
+        second = cpu_seconds(work) if first < 2 or is_compiled else first
+        count = int(LONG_ENOUGH / max(second, 1e-4))
+        return cpu_seconds(lambda: [work() for _ in range(count)]) / count if count else second
+
+
+def r_seconds_each(code, set_up, **data):
+    """The same in R."""
+    return float(
+        in_r(
+            f"""{set_up}
+            work <- function() suppressWarnings({{ {code} }})
+            timed <- function(count) sum(system.time(for (i in seq_len(count)) work(), FALSE)[1:2])
+            once <- timed(1)
+            if (once < 2) once <- timed(1)
+            count <- floor({LONG_ENOUGH} / max(once, 1e-3))
+            if (count) timed(count) / count else once
+            """,
+            **data,
+        )[0]
+    )

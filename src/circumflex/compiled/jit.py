@@ -16,9 +16,12 @@ import numba
 import platformdirs
 from numba.extending import overload
 
+from circumflex.compiled.listener import listen
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+listen()
 
 
 @functools.cache

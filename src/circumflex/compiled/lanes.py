@@ -41,9 +41,9 @@ _COMPARISONS = {
 }
 
 
-def _shuffled(site: Site, lanes: Any, order: list[int]) -> Any:
-    indices = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), order)
-    return site.builder.shuffle_vector(lanes, lanes, indices)
+def _shuffled(site: Site, lanes: Any, order: list[int], more: Any = None) -> Any:
+    indices = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order)
+    return site.builder.shuffle_vector(lanes, lanes if more is None else more, indices)
 
 
 def _as_lanes(site: Site, position: int, value: Any) -> Any:
@@ -176,7 +176,55 @@ def power_of_two(exponent: Lanes) -> Lanes:
     return 2.0**exponent
 
 
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, 1, -1))
+def _emit_interleave(half: int, site: Site, a: Any, b: Any) -> Any:
+    order = [half + lane // 2 + WIDTH * (lane % 2) for lane in range(WIDTH)]
+    return _shuffled(site, a, order, b)
+
+
+def _emit_totals(site: Site, *lanes: Any) -> Any:
+    def added(a: Any, b: Any, first: list[int], second: list[int]) -> Any:
+        return site.builder.fadd(_shuffled(site, a, first, b), _shuffled(site, a, second, b))
+
+    a, b, c, d = (added(each, each, [0, 1, 2, 3], [4, 5, 6, 7]) for each in lanes)
+    ab, cd = (added(*pair, [0, 4, 2, 6], [1, 5, 3, 7]) for pair in ((a, b), (c, d)))
+    return _shuffled(site, added(ab, cd, [0, 1, 4, 5], [2, 3, 6, 7]), [0, 1, 2, 3] * 2)
+
+
+@compiled_as(_LANES, _emit_totals)
+def totals(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Lanes:
+    """The four sums, in the first half of the lanes and again in the second."""
+    return np.tile([a.sum(), b.sum(), c.sum(), d.sum()], 2)
+
+
+def _emit_transpose(site: Site, matrix: Any, row: Any, column: Any) -> None:
+    """Three perfect shuffles of eight vectors transpose them."""
+    builder, array = (
+        site.builder,
+        site.context.make_array(site.types[0])(site.context, site.builder, matrix),
+    )
+    width = builder.extract_value(array.shape, 1)
+
+    def pointers(down: Any, across: Any) -> list[Any]:
+        rows = (builder.mul(builder.add(down, down.type(i)), width) for i in range(WIDTH))
+        cells = (builder.gep(array.data, [builder.add(each, across)]) for each in rows)
+        return [builder.bitcast(cell, _DOUBLES.as_pointer()) for cell in cells]
+
+    lines = [builder.load(each, align=8, typ=_DOUBLES) for each in pointers(row, column)]
+    for _ in range(3):
+        pairs = zip(lines[: WIDTH // 2], lines[WIDTH // 2 :], strict=True)
+        lines = [_emit_interleave(half, site, a, b) for a, b in pairs for half in (0, WIDTH // 2)]
+    for line, pointer in zip(lines, pointers(column, row), strict=True):
+        builder.store(line, pointer, align=8)
+
+
+@compiled_as(types.none, _emit_transpose)
+def mirror_block(matrix: Floats, row: int, column: int) -> None:
+    """Copy a square of `WIDTH` rows to the other side of a contiguous matrix's diagonal."""
+    down, across = slice(row, row + WIDTH), slice(column, column + WIDTH)
+    matrix[across, down] = matrix[down, across].T
+
+
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(2, 14))
 LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 ROUNDER = 1.5 * 2.0**52  # Adding and then subtracting it rounds to a whole number.
 
@@ -187,10 +235,14 @@ def exp(x: Lanes) -> Lanes:
     x = maximum(x, -750.0)
     twos = multiply_add(x, 1.4426950408889634, ROUNDER) - ROUNDER
     rest = multiply_add(twos, -LOG2_LOW, multiply_add(twos, -LOG2_HIGH, x))
-    series = spread(0.0)
-    for coefficient in _TAYLOR:
-        series = multiply_add(series, rest, coefficient)
-    near_one = multiply_add(series, rest * rest, rest) + 1.0
+    square, c = rest * rest, _TAYLOR
+    fourth = square * square
+    # Estrin's scheme: the three cubics need not wait for each other.
+    low = multiply_add(multiply_add(rest, c[3], c[2]), square, multiply_add(rest, c[1], c[0]))
+    middle = multiply_add(multiply_add(rest, c[7], c[6]), square, multiply_add(rest, c[5], c[4]))
+    high = multiply_add(multiply_add(rest, c[11], c[10]), square, multiply_add(rest, c[9], c[8]))
+    series = multiply_add(multiply_add(high, fourth, middle), fourth, low)
+    near_one = multiply_add(series, square, rest) + 1.0
     # Scaling in two steps lets the smallest results underflow gradually.
     return near_one * power_of_two(twos + 100.0) * 2.0**-100
 

@@ -25,7 +25,9 @@ from circumflex.compiled.lanes import (
     where,
 )
 
-_FROM_THE_CUBE = tuple(1 / math.factorial(power) for power in range(15, 2, -1))
+_FROM_THE_FOURTH = tuple(
+    (1 / math.factorial(n + 1), 1 / math.factorial(n)) for n in range(14, 3, -2)
+)
 _NEAR_HALFWAY = 0.015 * 2.0**-52
 _REACH = 700.0
 
@@ -36,9 +38,10 @@ def _exp_if_sure(x: Lanes) -> Lanes:
     twos = fused(x, 1.4426950408889634, ROUNDER) - ROUNDER
     coarse = fused(twos, -LOG2_HIGH, x)
     rest = fused(twos, -LOG2_LOW, coarse)
-    square, series = rest * rest, spread(0.0)
-    for coefficient in _FROM_THE_CUBE:
-        series = fused(series, rest, coefficient)
+    square, odd, even = rest * rest, spread(0.0), spread(0.0)
+    for by_odd, by_even in _FROM_THE_FOURTH:  # Two short chains take less time than a long one.
+        odd, even = fused(odd, square, by_odd), fused(even, square, by_even)
+    series = fused(fused(odd, rest, even), rest, 1 / 6)
     higher, linear = series * square * rest, 1.0 + rest
     head = linear + 0.5 * square
     lost = ((1.0 - linear) + rest) + ((linear - head) + 0.5 * square)

@@ -7,7 +7,7 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import inline, kernel
-from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, spread, store
+from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, mirror_block, spread, store
 from circumflex.errors import InputError, UndefinedError
 from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.rcompat.stream import RStream
@@ -130,6 +130,29 @@ def place_fold(folds: Folds, fold: int, space: Space) -> bool:
 def radial_kernel(distances: Floats, sigma: float, similarities: Floats) -> None:
     for row in range(len(distances)):
         for start in range(0, distances.shape[1], WIDTH):
+            store(similarities[row], start, exp(-sigma * load(distances[row], start)))
+
+
+@kernel
+def radial_triangle(
+    distances: Floats, n_train: int, n_rows: int, sigma: float, similarities: Floats
+) -> None:
+    """Of each training row, only as far as the lanes that hold the diagonal."""
+    for row in range(n_rows):
+        for start in range(0, min(row + 1, n_train), WIDTH):
+            store(similarities[row], start, exp(-sigma * load(distances[row], start)))
+
+
+@kernel
+def radial_fold(space: Space, n_train: int, n_rows: int, sigma: float) -> None:
+    """As `radial_kernel` on a fold's own rows, where half can be copied from the other half."""
+    distances, similarities, whole = space.distances, space.similarities, n_train - n_train % WIDTH
+    radial_triangle(distances, n_train, n_rows, sigma, similarities)
+    for row in range(0, whole, WIDTH):
+        for column in range(0, row, WIDTH):
+            mirror_block(similarities, row, column)
+    for row in range(n_rows):
+        for start in range(whole, distances.shape[1], WIDTH):
             store(similarities[row], start, exp(-sigma * load(distances[row], start)))
 
 

@@ -3,7 +3,7 @@
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
 from circumflex.models.forest.factor_splits import best_mask
-from circumflex.models.forest.layout import Nodes, Sample, Scan, Trees
+from circumflex.models.forest.layout import Nodes, Sample, Scan, Trees, code_of
 from circumflex.models.forest.lottery import winning_class
 from circumflex.models.forest.numeric_splits import best_cut, list_ranks, sums_of
 from circumflex.rcompat import twister
@@ -37,6 +37,8 @@ def _bootstrap(sample: Sample, nodes: Nodes, state: twister.State) -> None:
     for row in range(n_rows):
         nodes.rows[size] = row
         size += nodes.weights[row] > 0
+        second = nodes.weights[row] * sample.classes[row]
+        nodes.codes[row] = code_of(nodes.weights[row] - second, second)
     nodes.first[0], nodes.stop[0] = 0, size
 
 
@@ -70,7 +72,7 @@ def _split(
         else:
             ranks = scan.ranks[spare, : len(rows)]
             list_ranks(rows, sample.rank_of[column], scan.flags, ranks)
-            best, found = best_cut(sample, column, ranks, weights, totals, best, scan, state)
+            best, found = best_cut(sample, column, ranks, nodes, totals, best, scan, state)
         if found:
             chosen, choice, spare = column, found, 1 - spare
     ranks = scan.ranks[1 - spare]
@@ -88,10 +90,9 @@ def _split(
 def _open_node(sample: Sample, nodes: Nodes, node: int, first: int, stop: int) -> None:
     nodes.first[node], nodes.stop[node], totals = first, stop, nodes.totals[node]
     for level in range(len(totals)):
-        total = 0.0
-        for row in nodes.rows[first:stop]:
-            total += nodes.weights[row] * (sample.classes[row] == level)
-        totals[level] = total
+        totals[level] = 0.0
+    for row in nodes.rows[first:stop]:
+        totals[sample.classes[row]] += nodes.weights[row]
 
 
 @helper

@@ -1,17 +1,20 @@
 """The arrays that a forest is grown in. Positions are unsigned, to spare a check on each use."""
 
+import functools
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.flags import FLAGS_AT_ONCE
-from circumflex.compiled.jit import kernel
+from circumflex.compiled.jit import inline, kernel
 from circumflex.compiled.lanes import aligned_zeros
 from circumflex.models.encoding import MAX_SPLIT_LEVELS
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
+
+TABLED_TOTALS = 712  # Not a power of two, whose rows would share places in the cache.
 
 
 class Shuffles(IntEnum):
@@ -52,6 +55,9 @@ class Sample(NamedTuple):
     """[column, row]"""
     value_at: Floats
     """[column, rank]"""
+    purity: Floats
+    """With two classes and whole weights: (a * a + b * b) / (a + b) at the code of the totals a
+    and b. Otherwise empty."""
 
 
 class Trees(NamedTuple):
@@ -74,6 +80,8 @@ class Nodes(NamedTuple):
     totals: Floats
     """[node, class]"""
     pool: Ints
+    codes: Ints
+    """Of each row's weight, such that codes add up as totals do. See `code_of`."""
 
 
 class Scan(NamedTuple):
@@ -131,6 +139,17 @@ def _sort_columns(sample: Sample, stack: Ints) -> None:
             sample.rank_of[column, sample.row_at[column, rank]] = rank
 
 
+@inline
+def code_of(first: float, second: float) -> Any:
+    return np.uint32(first * TABLED_TOTALS + second)
+
+
+@functools.cache
+def _purity_table() -> Floats:
+    first, second = np.divmod(np.arange(TABLED_TOTALS**2), TABLED_TOTALS)
+    return np.asarray((first**2 + second**2) / np.maximum(first + second, 1))
+
+
 def sample_of(folds: Folds, fold: int) -> Sample:
     n_rows, n_columns = folds.n_train[fold], folds.n_columns[fold]
     x = folds.x[fold, :n_columns]
@@ -140,7 +159,9 @@ def sample_of(folds: Folds, fold: int) -> Sample:
     weights = sizes / n_rows * n_rows / np.maximum(sizes, 1)
     row_at, rank_of = _positions(2, n_columns, n_rows)
     n_levels = folds.n_levels[fold, :n_columns]
-    sample = Sample(x, n_levels, classes, weights, row_at, rank_of, x[:, :n_rows].copy())
+    is_whole = weights.tolist() == [1, 1] and n_rows < TABLED_TOTALS
+    purity = _purity_table() if is_whole else np.empty(0)
+    sample = Sample(x, n_levels, classes, weights, row_at, rank_of, x[:, :n_rows].copy(), purity)
     _sort_columns(sample, np.empty(STACK_SIZE, np.int64))
     return sample
 
@@ -154,9 +175,8 @@ def nodes_for(sample: Sample) -> Nodes:
     n_rows = len(sample.classes)
     first, stop = np.zeros((2, 2 * n_rows + 1), np.int64)
     totals = np.zeros((len(first), len(sample.class_weights)))
-    return Nodes(
-        np.zeros(n_rows), _positions(n_rows), first, stop, totals, _positions(len(sample.x))
-    )
+    rows, codes = _positions(2, n_rows)
+    return Nodes(np.zeros(n_rows), rows, first, stop, totals, _positions(len(sample.x)), codes)
 
 
 def scan_for(sample: Sample) -> Scan:

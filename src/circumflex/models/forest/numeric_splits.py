@@ -5,7 +5,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.flags import FLAGS_AT_ONCE, take_flags
 from circumflex.compiled.jit import inline
-from circumflex.models.forest.layout import Sample, Scan
+from circumflex.models.forest.layout import Nodes, Sample, Scan, code_of
 from circumflex.models.forest.lottery import holder_after_ties
 from circumflex.rcompat import twister
 
@@ -51,7 +51,7 @@ def best_cut(
     sample: Sample,
     column: int,
     ranks: Ints,
-    weights: Floats,
+    nodes: Nodes,
     totals: Floats,
     best: float,
     scan: Scan,
@@ -62,22 +62,33 @@ def best_cut(
     Scores that are equal on paper can differ in the last bit, which decides the draws, so the
     arithmetic is in randomForest's order.
     """
-    row_at = sample.row_at[column]
-    value_at = sample.value_at[column]
-    left = scan.left
-    right = scan.right
-    for level in range(len(totals)):
-        left[level], right[level] = 0.0, totals[level]
-    (right_squares, right_weight), left_squares, left_weight = sums_of(totals), 0.0, 0.0
+    row_at, value_at, left, right = (
+        sample.row_at[column],
+        sample.value_at[column],
+        scan.left,
+        scan.right,
+    )
+    is_tabled, left_code, whole_code = len(sample.purity) > 0, np.uint32(0), np.uint32(0)
+    left_squares = left_weight = right_squares = right_weight = 0.0
+    if is_tabled:
+        whole_code = code_of(totals[0], totals[1])
+    else:
+        right_squares, right_weight = sums_of(totals)
+        for level in range(len(totals)):
+            left[level], right[level] = 0.0, totals[level]
     scores, n_left, n_draws, n_idle = scan.scores, 0, 0, 0
     for i in range(len(ranks) - 1):
         row = row_at[ranks[i]]
-        weight, level = weights[row], sample.classes[row]
-        left_squares += weight * (2 * left[level] + weight)
-        right_squares += weight * (weight - 2 * right[level])
-        left_weight, right_weight = left_weight + weight, right_weight - weight
-        left[level], right[level] = left[level] + weight, right[level] - weight
-        score = left_squares / left_weight + right_squares / right_weight
+        if is_tabled:  # The sums below would be exact, so the score is the same.
+            left_code = np.uint32(left_code + nodes.codes[row])
+            score = sample.purity[left_code] + sample.purity[np.uint32(whole_code - left_code)]
+        else:
+            weight, level = nodes.weights[row], sample.classes[row]
+            left_squares += weight * (2 * left[level] + weight)
+            right_squares += weight * (weight - 2 * right[level])
+            left_weight, right_weight = left_weight + weight, right_weight - weight
+            left[level], right[level] = left[level] + weight, right[level] - weight
+            score = left_squares / left_weight + right_squares / right_weight
         score = score if value_at[ranks[i]] < value_at[ranks[i + 1]] else -np.inf
         scores[i], n_draws = score, n_draws + (score >= best)
         wins = score > best

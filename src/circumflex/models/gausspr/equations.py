@@ -2,9 +2,14 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import helper, inline
-from circumflex.compiled.lanes import WIDTH, exp, load, maximum, multiply_add, spread, store
+from circumflex.compiled.lanes import WIDTH, exp, load, maximum, multiply_add, spread, store, totals
+
+_HALVES = np.repeat([0.0, 1.0, 0.0], 4)
+"""From place 4 it keeps the first half of the lanes, and from place 0 the second."""
 
 
 class Work(NamedTuple):
@@ -20,20 +25,38 @@ class Work(NamedTuple):
     product: Floats
     scratch: Floats
     """Several more vectors."""
+    anchors: Floats
 
 
 @helper
 def multiply(similarities: Floats, vector: Floats, n_rows: int, out: Floats) -> None:
-    """The kernel times a vector, four rows at a time."""
+    """The kernel times a vector, four rows at a time, from `kernels.radial_triangle` alone.
+
+    An entry left of the diagonal's lanes serves its own row, and its mirror image's.
+    """
     for start in range(0, n_rows, WIDTH):
         store(out, start, spread(0.0))
     for row in range(0, n_rows, 4):
         a, b, c, d = vector[row], vector[row + 1], vector[row + 2], vector[row + 3]
-        for start in range(0, n_rows, WIDTH):
-            sums = multiply_add(a, load(similarities[row], start), load(out, start))
-            sums = multiply_add(b, load(similarities[row + 1], start), sums)
-            sums = multiply_add(c, load(similarities[row + 2], start), sums)
-            store(out, start, multiply_add(d, load(similarities[row + 3], start), sums))
+        by_a = by_b = by_c = by_d = spread(0.0)
+        diagonal = row - row % WIDTH
+        for start in range(0, diagonal, WIDTH):
+            values, line = load(vector, start), load(similarities[row], start)
+            sums, by_a = multiply_add(a, line, load(out, start)), multiply_add(values, line, by_a)
+            line = load(similarities[row + 1], start)
+            sums, by_b = multiply_add(b, line, sums), multiply_add(values, line, by_b)
+            line = load(similarities[row + 2], start)
+            sums, by_c = multiply_add(c, line, sums), multiply_add(values, line, by_c)
+            line = load(similarities[row + 3], start)
+            sums, by_d = multiply_add(d, line, sums), multiply_add(values, line, by_d)
+            store(out, start, sums)
+        sums = a * load(similarities[row], diagonal) + b * load(similarities[row + 1], diagonal)
+        sums = multiply_add(c, load(similarities[row + 2], diagonal), sums)
+        sums = multiply_add(d, load(similarities[row + 3], diagonal), sums)
+        sums = sums + totals(by_a, by_b, by_c, by_d) * load(_HALVES, 4 - row % WIDTH)
+        store(out, diagonal, load(out, diagonal) + sums)
+    for row in range(n_rows, -(-n_rows // WIDTH) * WIDTH):
+        out[row] = 0.0
 
 
 @inline

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from circumflex.arrays import Floats, Ints
-from circumflex.compiled.jit import kernel
+from circumflex.compiled.jit import helper, kernel
 from circumflex.compiled.lanes import (
     aligned_zeros,
     dot,
@@ -30,9 +30,10 @@ from circumflex.models.contract import (
     fold_by_fold,
     raise_if_failed,
 )
-from circumflex.models.gausspr.equations import Work
+from circumflex.models.gausspr import anchors
+from circumflex.models.gausspr.equations import Work, multiply
 from circumflex.models.gausspr.inexact import N_VECTORS, follow_kernlab
-from circumflex.models.gausspr.newton import find_mode
+from circumflex.models.gausspr.newton import CONVERGED, find_mode
 from circumflex.models.kernel_regression import as_regression
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
@@ -42,15 +43,32 @@ NEARLY_FLAT = 0.6  # The mean of the kernel.
 NEARLY_DIAGONAL = 1.5  # The mean sum of its rows.
 
 
+@helper
+def _stops_short(similarities: Floats, work: Work, n_rows: int) -> bool:
+    """Whether kernlab may stop far from the mode."""
+    if not FEW_ROWS < n_rows <= MANY_ROWS:
+        return n_rows <= FEW_ROWS
+    multiply(similarities, work.ones, n_rows, work.product)
+    mass = dot(work.product, work.ones, n_rows) / n_rows
+    return not NEARLY_DIAGONAL < mass < NEARLY_FLAT * n_rows
+
+
 @kernel
 def _fit_weights(similarities: Floats, work: Work, n_rows: int) -> bool:
-    mass = 0.0
-    for row in range(n_rows):
-        mass += dot(similarities[row], work.ones, n_rows) / n_rows
-    is_extreme = not NEARLY_DIAGONAL < mass < NEARLY_FLAT * n_rows
-    if n_rows <= FEW_ROWS or (is_extreme and n_rows <= MANY_ROWS):
+    if _stops_short(similarities, work, n_rows):
         return follow_kernlab(similarities, work, n_rows)
-    return find_mode(similarities, work, n_rows)
+    return find_mode(similarities, work, n_rows, CONVERGED)
+
+
+@helper
+def _lay_anchors(
+    sigmas: Floats, space: kernels.Space, work: Work, n_rows: int, modes: Floats
+) -> tuple[int, tuple[float, float]]:
+    """For the first of these ascending sigmas and those after it. Return how many, and where."""
+    span = sigmas[0], sigmas[-1]
+    count = anchors.count_anchors(span[0], span[1], len(sigmas))
+    anchors.solve_anchors(space, work, n_rows, span, modes[:count])
+    return count, span
 
 
 @kernel
@@ -80,24 +98,33 @@ def _classify(for_second: Floats, pairs: coupling.Pairs, predicted: Floats, shar
 @kernel
 def _score_two_classes(
     folds: Folds,
-    grid: Floats,
+    sigmas: Floats,
     order: Ints,
-    workspaces: tuple[kernels.Space, Work, coupling.Pairs, Floats],
+    workspaces: tuple[kernels.Space, Work, coupling.Pairs, Floats, Floats],
     out: Predictions,
 ) -> None:
-    (space, work, pairs, leanings), start = workspaces, 0
+    """`sigmas` ascend, and `order` says which candidate each one is."""
+    (space, work, pairs, leanings, modes), start = workspaces, 0
     for fold in range(len(folds.x)):
         n_train, n_held = folds.n_train[fold], folds.n_held[fold]
-        failure = _obstacle(folds, fold, space)
+        failure, n_anchors, span = _obstacle(folds, fold, space), -1, (1.0, 1.0)
         _open_pair(folds.y[fold, :n_train], 0.0, work)
-        for candidate in order:
+        for i in range(len(order)):
+            candidate, similarities = order[i], space.similarities
             out.failures[candidate, fold] = failure
             if failure:
                 continue
-            kernels.radial_kernel(
-                space.distances[: n_train + n_held], grid[candidate, 0], space.similarities
+            kernels.radial_triangle(
+                space.distances, n_train, n_train + n_held, sigmas[i], similarities
             )
-            if not _fit_weights(space.similarities, work, n_train):
+            if n_anchors < 0 and not _stops_short(similarities, work, n_train):
+                n_anchors, span = _lay_anchors(sigmas[i:], space, work, n_train, modes)
+                kernels.radial_triangle(
+                    space.distances, n_train, n_train + n_held, sigmas[i], similarities
+                )
+            if n_anchors > 0:
+                anchors.start_from_anchors(work, modes[:n_anchors], span, sigmas[i])
+            if not _fit_weights(similarities, work, n_train):
                 out.failures[candidate, fold] = Failure.NO_CONVERGENCE.value
                 continue
             for row in range(n_held):
@@ -112,15 +139,17 @@ def _score_two_classes(
 
 def _work_for(n_rows: int) -> Work:
     vectors = aligned_zeros(6 + N_VECTORS, n_rows)
-    return Work._make([*vectors[:6], vectors[6:]])
+    return Work._make([*vectors[:6], vectors[6:], np.zeros(anchors.MOST_ANCHORS)])
 
 
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
     if folds.n_classes > 2:
         return fold_by_fold(_fit, _predict)(folds, grid, seeds, settings, out)
     space, pairs = kernels.space_for(folds), coupling.pairs_of(2, settings)
-    workspaces = space, _work_for(folds.x.shape[2]), pairs, np.empty((folds.n_held.max(), 1))
-    return _score_two_classes(folds, grid, np.argsort(grid[:, 0]), workspaces, out)
+    n_rows, order = folds.x.shape[2], np.argsort(grid[:, 0])
+    scratch = np.empty((folds.n_held.max(), 1)), aligned_zeros(anchors.MOST_ANCHORS, n_rows)
+    workspaces = space, _work_for(n_rows), pairs, *scratch
+    return _score_two_classes(folds, grid[order, 0], order, workspaces, out)
 
 
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:

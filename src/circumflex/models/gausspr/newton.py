@@ -1,6 +1,6 @@
 """The mode itself, by Newton steps that conjugate gradients solve.
 
-It is unique, so each sigma may start from the one before it in the same fold.
+It is unique, so each sigma may start from what others found in the same fold.
 """
 
 import math
@@ -50,7 +50,7 @@ def _squared_error(similarities: Floats, work: Work, n_rows: int) -> float:
 
 
 @helper
-def find_mode(similarities: Floats, work: Work, n_rows: int) -> bool:
+def find_mode(similarities: Floats, work: Work, n_rows: int, converged: float) -> bool:
     """Improve the weights until they are the mode, and return whether that succeeded."""
     squares = _squared_error(similarities, work, n_rows)
     if not squares < _GOOD_START * n_rows / 4:
@@ -58,9 +58,9 @@ def find_mode(similarities: Floats, work: Work, n_rows: int) -> bool:
         squares = _squared_error(similarities, work, n_rows)
     for _ in range(MAX_ROUNDS):
         error = math.sqrt(squares)
-        if error < CONVERGED * max(1, n_rows / 500):
+        if error < converged * max(1, n_rows / 500):
             return True
-        reduction = min(0.03, max(0.03 * error, 0.3 * CONVERGED / error))
+        reduction = min(0.03, max(0.03 * error, 0.3 * converged / error))
         _newton_step(similarities, work, n_rows, reduction)
         squares = _squared_error(similarities, work, n_rows)
     return False

@@ -18,6 +18,7 @@ class Boosting(NamedTuple):
     fits: Floats
     residuals: Floats
     sorted_rows: Ints
+    sorted_bag: Ints
     in_bag: Ints
     bag: Ints
     """The rows in the bag, in row order."""
@@ -34,6 +35,11 @@ def _draw_bag(b: Boosting, state: twister.State) -> None:
         b.reached[size], size = row, size + b.in_bag[row]
     for place in range(size):
         b.bag[place] = b.reached[place]
+    for column in range(len(b.sorted_rows)):
+        rows, count = b.sorted_bag[column], np.uint64(0)
+        for row in b.sorted_rows[column]:
+            rows[count] = row
+            count += np.uint64(b.in_bag[row])
 
 
 @helper
@@ -61,10 +67,9 @@ def _open_root(b: Boosting, g: Growth, output: int) -> None:
     g.sums[0, 0], g.sums[0, 1], g.sums[0, 2] = pull, weight, len(b.bag)
     g.spans[0, 0], g.spans[0, 1] = 0, len(b.bag)
     for column in range(len(g.x)):
-        rows, size = g.rows[column], np.uint64(0)
-        for row in b.sorted_rows[column]:
-            rows[size] = row
-            size += np.uint64(b.in_bag[row])
+        rows, sorted_bag = g.rows[column], b.sorted_bag[column]
+        for place in range(len(b.bag)):
+            rows[place] = sorted_bag[place]
 
 
 @helper

@@ -70,6 +70,7 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
         fits=np.full(targets.shape, start),
         residuals=np.zeros(targets.shape),
         sorted_rows=np.argsort(x, kind="stable").astype(np.uint32),
+        sorted_bag=np.zeros((len(x), len(y) + 1), np.uint32),
         in_bag=np.zeros(len(y), np.uint8),
         bag=np.zeros(int(bag_size), np.uint32),
         reached=np.zeros(len(y), np.uint32),

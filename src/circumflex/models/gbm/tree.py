@@ -264,9 +264,10 @@ def _open_children(g: Growth, node: int, child: int) -> None:
 def grow(g: Growth, trees: Trees, slot: int) -> int:
     """Grow from a root whose rows and sums are set, and return the number of nodes."""
     g.leaves[0], trees.left[slot, 0], n_splits = 0, 0, 0
-    g.noise[0] = 0.0
+    size = 0.0
     for row in g.rows[0, : g.spans[0, 1]]:
-        g.noise[0] += _NOISE * abs(g.pulls[row]) / math.sqrt(g.sums[0, 1])
+        size += abs(g.pulls[row])
+    g.noise[0] = _NOISE * size / math.sqrt(g.sums[0, 1])
     _search(g, 0)
     while n_splits + 1 < len(g.leaves):
         place = 0

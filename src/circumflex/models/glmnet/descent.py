@@ -4,35 +4,50 @@ glmnet stops each point well short of its optimum, so its numbers are reached on
 sweeps, in the same order, over the same strong set (Tibshirani et al. 2012).
 """
 
-import math
-
 from circumflex.compiled.jit import helper, inline
-from circumflex.compiled.lanes import WIDTH, add_multiple, dot, load, spread, store, total
+from circumflex.compiled.lanes import (
+    WIDTH,
+    dot,
+    load,
+    multiply_add,
+    spread,
+    store,
+    total,
+)
 from circumflex.models.glmnet.problem import Problem, Work
+from circumflex.models.glmnet.sweeps import (
+    Penalties,
+    find_products,
+    products_pay,
+    shift_residuals,
+    sweep_by_products,
+    sweep_by_rows,
+)
 
 MAX_SWEEPS = 100_000
 OUTSIDE, _STRONG, _ENTERED = 0, 1, 2
 
 Sizes = tuple[int, int, int, int]
 """How many terms there are, how many are strong, how many have entered, and the rows."""
-Penalties = tuple[float, float]
 
 
 @inline
 def fill_eta(problem: Problem, work: Work, n_terms: int, n_entered: int, n_rows: int) -> None:
     for start in range(0, n_rows, WIDTH):
         store(work.eta, start, spread(work.beta[n_terms]))
-    for term in work.entered[:n_entered]:
-        add_multiple(work.eta, work.beta[term], problem.z[term], n_rows)
+    for i in range(0, n_entered, 2):
+        one, other = work.entered[i], work.entered[min(i + 1, n_entered - 1)]
+        a, b = work.beta[one], work.beta[other] * (one != other)
+        for at in range(0, n_rows, WIDTH):
+            eta = multiply_add(a, load(problem.z[one], at), load(work.eta, at))
+            store(work.eta, at, multiply_add(b, load(problem.z[other], at), eta))
 
 
 @inline
 def _weigh_term(problem: Problem, work: Work, term: int, n_rows: int) -> None:
-    z, weighted, sums = problem.z[term], work.weighted[term], spread(0.0)
+    z, sums = problem.z[term], spread(0.0)
     for start in range(0, n_rows, WIDTH):
-        product = load(z, start) * load(work.weights, start)
-        store(weighted, start, product)
-        sums = sums + product * load(z, start)
+        sums = sums + load(z, start) * load(work.weights, start) * load(z, start)
     work.curvature[term], work.anchor[term] = total(sums), work.beta[term]
 
 
@@ -45,19 +60,6 @@ def weigh_terms(problem: Problem, work: Work, sizes: Sizes) -> None:
         _weigh_term(problem, work, term, n_rows)
 
 
-@inline
-def _move(problem: Problem, work: Work, term: int, l1: float, l2: float, n_rows: int) -> float:
-    """Minimise along one term, and return the size of the move."""
-    curvature, before = work.curvature[term], work.beta[term]
-    pull = dot(work.residual, problem.z[term], n_rows) + curvature * before
-    after = math.copysign(max(abs(pull) - l1, 0.0), pull) * (1 / (curvature + l2))
-    if after == before:
-        return 0.0
-    work.beta[term] = after
-    add_multiple(work.residual, before - after, work.weighted[term], n_rows)
-    return float(curvature * (after - before) ** 2)
-
-
 @helper
 def descend(
     problem: Problem,
@@ -66,24 +68,35 @@ def descend(
     penalties: Penalties,
     threshold: float,
     over_strong: bool,
+    newton_step: int,
 ) -> tuple[int, int]:
     """Solve one weighted least-squares problem. Return the terms entered and the sweeps taken.
 
     `over_strong` says whether the first sweep is over the strong terms or the entered ones.
     """
-    (n_terms, n_strong, n_entered, n_rows), (l1, l2) = sizes, penalties
-    n_sweeps = 0
+    (n_terms, n_strong, n_entered, n_rows), n_sweeps = sizes, 0
+    work.strong[n_strong], step = n_terms, min(newton_step, len(work.sweeps) - 1)
+    by_products = products_pay(work, n_strong + 1, n_rows, work.sweeps[step])
+    if by_products:
+        find_products(problem, work, work.strong[: n_strong + 1], n_rows)
     while n_sweeps <= MAX_SWEEPS:
-        size, n_sweeps = 0.0, n_sweeps + 1
-        for term in work.strong[:n_strong] if over_strong else work.entered[:n_entered]:
-            size = max(size, _move(problem, work, term, l1, l2, n_rows))
-            if over_strong and work.standing[term] == _STRONG and work.beta[term] != 0:
+        work.entered[n_entered], n_sweeps = n_terms, n_sweeps + 1
+        terms = work.strong[: n_strong + 1] if over_strong else work.entered[: n_entered + 1]
+        if by_products:
+            size = sweep_by_products(work, terms, penalties, n_strong + 1)
+        else:
+            size = sweep_by_rows(problem, work, terms, penalties, n_rows)
+        for term in work.strong[: n_strong * over_strong]:
+            if work.standing[term] == _STRONG and work.beta[term] != 0:
                 work.standing[term], work.entered[n_entered] = _ENTERED, term
                 n_entered += 1
-        size = max(size, _move(problem, work, n_terms, 0.0, 0.0, n_rows))
         if over_strong and size < threshold:
             break
         over_strong = size < threshold
+    if by_products and problem.n_classes != 2:  # With two classes, the caller sets them afresh.
+        for term in work.strong[: n_strong + 1]:
+            shift_residuals(work, problem.z[term], work.anchor[term] - work.beta[term], n_rows)
+    work.sweeps[step] = n_sweeps
     return n_entered, n_sweeps
 
 

@@ -3,7 +3,6 @@
 from circumflex.compiled.jit import helper
 from circumflex.models.glmnet.descent import (
     MAX_SWEEPS,
-    Penalties,
     Sizes,
     admit,
     descend,
@@ -11,6 +10,7 @@ from circumflex.models.glmnet.descent import (
     weigh_terms,
 )
 from circumflex.models.glmnet.problem import Problem, Work
+from circumflex.models.glmnet.sweeps import Penalties
 
 SCREENED_FROM = 500
 """With fewer columns, glmnet sweeps them all, and keeps no strong set."""
@@ -46,7 +46,7 @@ def solve_point(
         sizes = n_terms, n_strong, n_entered, n_rows
         weigh_terms(problem, work, sizes)
         n_entered, more = descend(
-            problem, work, sizes, penalties, threshold, is_cold or n_sweeps > 0
+            problem, work, sizes, penalties, threshold, is_cold or n_sweeps > 0, 0
         )
         n_sweeps += more
         if update_gradients(problem, work, n_terms, n_rows) <= penalties[0]:

@@ -16,7 +16,6 @@ from circumflex.compiled.lanes import (
 )
 from circumflex.models.glmnet.descent import (
     MAX_SWEEPS,
-    Penalties,
     Sizes,
     admit,
     descend,
@@ -26,6 +25,7 @@ from circumflex.models.glmnet.descent import (
     weigh_terms,
 )
 from circumflex.models.glmnet.problem import Problem, Work
+from circumflex.models.glmnet.sweeps import Penalties
 
 CONVERGED = 1e-24
 SATURATION = math.log(1e9 - 1)
@@ -70,17 +70,18 @@ def solve_point(
 ) -> tuple[int, int, float]:
     """Return the terms entered, the sweeps taken and the loss."""
     (n_terms, n_strong, n_entered, n_rows), n_sweeps = sizes, 0
-    while True:
+    for step in range(MAX_SWEEPS + 1):
         sizes = n_terms, n_strong, n_entered, n_rows
         weigh_terms(problem, work, sizes)
-        n_entered, more = descend(problem, work, sizes, penalties, threshold, True)
+        n_entered, more = descend(problem, work, sizes, penalties, threshold, True, step)
         n_sweeps, loss = n_sweeps + more, _refresh(problem, work, n_terms, n_entered, n_rows)
         if n_sweeps > MAX_SWEEPS:
-            return n_entered, n_sweeps, loss
+            break
         if distance_moved(work, n_terms, n_entered) < threshold:
             if update_gradients(problem, work, n_terms, n_rows) <= penalties[0]:
-                return n_entered, n_sweeps, loss
+                break
             n_strong = admit(work, n_terms, penalties[0])
+    return n_entered, n_sweeps, loss
 
 
 @helper

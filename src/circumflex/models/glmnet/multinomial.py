@@ -21,7 +21,6 @@ from circumflex.compiled.lanes import (
 from circumflex.models.glmnet.descent import (
     MAX_SWEEPS,
     OUTSIDE,
-    Penalties,
     Sizes,
     admit,
     descend,
@@ -30,6 +29,7 @@ from circumflex.models.glmnet.descent import (
     weigh_terms,
 )
 from circumflex.models.glmnet.problem import Problem, Work
+from circumflex.models.glmnet.sweeps import Penalties
 
 LEAST = 1e-9
 LEAST_ODDS = LEAST / (1 - LEAST)
@@ -170,7 +170,7 @@ def solve_point(
             sizes = n_terms, n_strong, n_entered, n_rows
             _copy(work.by_class[level], work.beta)
             weigh_terms(problem, work, sizes)
-            n_entered, more = descend(problem, work, sizes, penalties, threshold, True)
+            n_entered, more = descend(problem, work, sizes, penalties, threshold, True, 0)
             n_sweeps, moved = n_sweeps + more, max(moved, distance_moved(work, n_terms, n_entered))
             _copy(work.beta, work.by_class[level])
             fill_eta(problem, work, n_terms, n_entered, n_rows)

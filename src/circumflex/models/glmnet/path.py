@@ -47,6 +47,8 @@ def follow_path(
     n_terms, n_columns, n_rows = shape
     for term in range(n_terms):
         work.beta[term], work.standing[term] = 0.0, OUTSIDE
+    for step in range(len(work.sweeps)):
+        work.sweeps[step] = 0
     null_loss, steepest = _start(problem, work, n_terms, n_rows)
     penalty, span = steepest / max(alpha, SMALLEST_ALPHA), 1e-2 if n_rows < n_columns else 1e-4
     ratio, n_entered, n_sweeps = span ** (1 / (len(work.lambdas) - 1)), 0, 0

@@ -10,6 +10,8 @@ from circumflex.compiled.jit import helper, kernel
 from circumflex.compiled.lanes import aligned_zeros, dot
 from circumflex.preprocess.folds import Folds, is_constant
 
+_MOST_PRODUCTS = 256
+
 
 class Problem(NamedTuple):
     """A fold's training rows. Term j is the j-th column that varies; the intercept follows them."""
@@ -50,6 +52,7 @@ class Work(NamedTuple):
     strong: Ints
     entered: Ints
     weighted: Floats
+    """Room for two terms times the weights, and for four of their products."""
     eta: Floats
     weights: Floats
     residual: Floats
@@ -61,6 +64,12 @@ class Work(NamedTuple):
     odds: Floats
     """[class and then their sum, row]"""
     ordered: Floats
+    place: Ints
+    """Of each strong term, in `slopes` and `products`."""
+    slopes: Floats
+    products: Floats
+    sweeps: Ints
+    """How many each of the last point's first Newton steps took."""
 
 
 def count_outputs(folds: Folds) -> int:
@@ -73,9 +82,11 @@ def workspaces(folds: Folds, n_points: int) -> tuple[Problem, Work]:
         int(folds.n_train.max()),
         count_outputs(folds),
     )
-    z, weighted = aligned_zeros(2, n_terms, n_rows)
+    z, weighted = aligned_zeros(n_terms, n_rows), aligned_zeros(3, n_rows)
     y, shares, *by_row = aligned_zeros(5, n_rows)
-    source, *lists = np.zeros((4, n_terms), np.uint32)
+    most = min(n_terms + 1, _MOST_PRODUCTS)
+    products = aligned_zeros(most), aligned_zeros(most, most), np.zeros(3, np.int64)
+    source, place, *lists = np.zeros((5, n_terms), np.uint32)
     centres, scales, *by_term = np.zeros((6, n_terms))
     path = np.zeros(n_points), np.zeros((n_points, n_outputs, n_terms))
     classes = (
@@ -86,7 +97,9 @@ def workspaces(folds: Folds, n_points: int) -> tuple[Problem, Work]:
     is_weighted = bool((folds.weights != folds.in_training()).any())
     family = {0: Gaussian, 2: Logistic}.get(folds.n_classes, Multinomial)
     problem = family(z, y, shares, source, centres, scales, folds.n_classes, is_weighted)
-    return problem, Work._make([*by_term, *lists, weighted, *by_row, *path, *classes])
+    return problem, Work._make(
+        [*by_term, *lists, weighted, *by_row, *path, *classes, place, *products]
+    )
 
 
 @helper

@@ -10,7 +10,7 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import helper, inline, kernel
-from circumflex.compiled.lanes import WIDTH, aligned_zeros, load, store, where
+from circumflex.compiled.lanes import WIDTH, aligned_zeros, load, mirror_block, padded, store, where
 from circumflex.models.nnet.network import Network, error_at, fill_gradient
 
 SHORTENING = 0.2
@@ -36,7 +36,7 @@ class Search(NamedTuple):
 
 def search_from(weights: Floats) -> Search:
     size = len(weights)
-    search = Search._make([size, aligned_zeros(size, size), *aligned_zeros(7, size)])
+    search = Search._make([size, aligned_zeros(padded(size), size), *aligned_zeros(7, size)])
     search.weights[:size], search.places[:size] = weights, np.arange(size)
     return search
 
@@ -53,10 +53,11 @@ def _inner(one: Floats, other: Floats, size: int) -> float:
 def _multiply(inverse: Floats, vector: Floats, sign: float, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = 0.0
-    for j in range(len(inverse)):
-        factor, line = sign * vector[j], inverse[j]
+    for j in range(0, len(inverse), 2):
+        factor, next_factor = sign * vector[j], sign * vector[j + 1]
         for start in range(0, len(out), WIDTH):
-            store(out, start, load(out, start) + factor * load(line, start))
+            sums = load(out, start) + factor * load(inverse[j], start)
+            store(out, start, sums + next_factor * load(inverse[j + 1], start))
 
 
 @helper
@@ -73,12 +74,15 @@ def _learn(s: Search, curvature: float) -> None:
     gain = 1 + _inner(s.pushed, s.change, s.size) / curvature
     for i in range(s.size):
         step, pushed, line = s.step[i], s.pushed[i], s.inverse[i]
-        for start in range(0, s.size, WIDTH):
+        for start in range(0, i + 1, WIDTH):
             steps = load(s.step, start)
             across, down = steps * pushed, step * load(s.pushed, start)
             lower, upper = gain * step * steps - across - down, gain * steps * step - down - across
             change = where(load(s.places, start) <= i, lower, upper) / curvature
             store(line, start, load(line, start) + change)
+    for row in range(0, s.size, WIDTH):
+        for column in range(0, row, WIDTH):
+            mirror_block(s.inverse, row, column)
 
 
 @helper

@@ -66,7 +66,10 @@ def _open_pair(y: Floats, pair: int, solver: Solver, work: Work) -> tuple[int, i
 
 @kernel
 def _load_kernel(space: kernels.Space, n_train: int, n_rows: int, shape: Floats, s: Solver) -> None:
-    kernels.apply_kernel(space.distances[:n_rows], shape, space.similarities)
+    if space.is_radial:
+        kernels.radial_fold(space, n_train, n_rows, shape[0])
+    else:
+        kernels.apply_kernel(space.distances[:n_rows], shape, space.similarities)
     for row in range(n_train):
         s.diagonal[row] = space.similarities[row, row]
         for start in range(0, len(s.sign), WIDTH):

@@ -8,7 +8,7 @@ shrunk, is barred from being chosen. So the inner fits share the fold's matrix. 
 barred, steps are taken on a packed copy of the rest.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -76,13 +76,15 @@ def solver_for(n_distinct: int, n_copies: int = 1) -> Solver:
     diagonal, sign, *vectors = aligned_zeros(9, n_rows)
     most = len(sign) * 3 // 4
     room = aligned_zeros(8, most), aligned_zeros(most, most, dtype=np.float32)
-    return Solver._make([matrix, diagonal, sign, sign, *vectors, np.zeros(n_rows, np.int64), *room])
+    return Solver._make(
+        [matrix, diagonal, sign, sign, *vectors, np.zeros(n_rows, np.uint32), *room]
+    )
 
 
 @inline
-def _line(kernel: Singles, row: int) -> int:
+def _line(kernel: Singles, row: int) -> Any:
     """A row's second copy shares the kernel's line of its first."""
-    return row - len(kernel) if row >= len(kernel) else row
+    return np.uint32(row - len(kernel) if row >= len(kernel) else row)
 
 
 @inline
@@ -114,16 +116,16 @@ def _extremes(s: Solver | Active) -> tuple[float, float]:
 
 
 @inline
-def _senior_row_with(s: Active, values: Floats, bar: Floats, wanted: float) -> int:
+def _senior_row_with(s: Active, values: Floats, bar: Floats, wanted: float) -> Any:
     senior = spread(0.0)
     for start in range(0, len(values), WIDTH):
         matches = load(values, start) + load(bar, start) == wanted
         senior = maximum(senior, where(matches, load(s.seniority, start), 0.0))
-    return int(largest(senior)) & ((1 << _ROW_BITS) - 1)
+    return np.uint32(int(largest(senior)) & ((1 << _ROW_BITS) - 1))
 
 
 @inline
-def _best_partner(s: Active, i: int, top: float) -> int:
+def _best_partner(s: Active, i: int, top: float) -> Any:
     best, similarity = spread(0.0), s.kernel[_line(s.kernel, i)]
     for start in range(0, len(s.pull), WIDTH):
         gap = maximum(top - load(s.pull, start) + load(s.fall_bar, start), 0.0)
@@ -211,7 +213,7 @@ def _pack(s: Solver, n_active: int) -> Active:
         _set_bars_as(a, place, s, row)
         line, source = a.kernel[place], s.kernel[_line(s.kernel, row)]
         for other in range(n_active):
-            line[other] = source[np.uint64(rows[other])]
+            line[other] = source[rows[other]]
     return a
 
 
@@ -243,14 +245,19 @@ def _is_free(s: Solver, row: int) -> bool:
 @helper
 def _unshrink(s: Solver, n_active: int, size: int, cost: float) -> None:
     """Bring the shrunk rows back, with their pulls computed afresh."""
-    shrunk = s.order[n_active:size]
-    for row in shrunk:
-        s.pull[row] = s.aim[row] - s.capped[row]
-        _set_bars(s, row, cost)
+    if n_active == size:
+        return
+    fresh = s.gain
+    for start in range(0, len(fresh), WIDTH):
+        store(fresh, start, load(s.aim, start) - load(s.capped, start))
     for free in s.order[:n_active]:
         if _is_free(s, free):
-            for row in shrunk:
-                s.pull[row] -= s.weight[free] * s.kernel[_line(s.kernel, free)][row]
+            weight, similarity = s.weight[free], s.kernel[_line(s.kernel, free)]
+            for start in range(0, len(fresh), WIDTH):
+                store(fresh, start, load(fresh, start) - weight * load(similarity, start))
+    for row in s.order[n_active:size]:
+        s.pull[row] = fresh[row]
+        _set_bars(s, row, cost)
 
 
 @inline
