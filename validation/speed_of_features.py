@@ -147,7 +147,8 @@ def _training(method):
             pre_process=STEPS,
             seed=1,
         ),
-        f"train(y ~ ., d, method = '{method}', metric = 'ROC', preProcess = c('center', 'scale'), {more})",
+        f"train(y ~ ., d, method = '{method}', metric = 'ROC', "
+        f"preProcess = c('center', 'scale'), {more})",
         lambda g: cross_validated(g, estimator),
     )
 
@@ -303,6 +304,7 @@ FEATURES = {  # Our call, the same in R, and the same in Python's libraries.
 
 
 def timed(name, n_rows):
+    n_rows = min(n_rows, 600) if "gausspr" in name else n_rows  # kernlab would take an hour.
     (ours, code, peer), g, peers = FEATURES[name], given(n_rows), {}
     if code is not None:
         set_up = R_GIVEN + R_FITS * ("fit" in code)

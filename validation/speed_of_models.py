@@ -13,12 +13,15 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import circumflex as cx
+from validation.cohorts import R_TABLE, cohort, for_r
 from validation.timing import (
     caret_seconds,
     cpu_seconds,
     peak_memory,
     r_data,
     r_seconds,
+    r_seconds_each,
+    seconds_each,
     sklearn_seconds,
 )
 
@@ -158,3 +161,15 @@ def workers():
         f"\nThe SVM search takes {seconds[0]:.1f} s with one worker and {seconds[1]:.1f} s with "
         f"two ({seconds[0] / seconds[1]:.2f}x), with identical results. {peak_memory()}"
     )
+
+
+def forest(n_rows):
+    x, y = cohort(n_rows, 36).select_dtypes("number"), cohort(n_rows, 36)["y"]
+    alone = {"control": cx.TrainControl("none"), "tune_grid": {"mtry": 6}, "seed": 1}
+    ours = seconds_each(lambda: cx.var_imp(cx.train(x, y, importance=True, **alone)), True)
+    theirs = r_seconds_each(
+        "ranger::ranger(x = x, y = y, mtry = 6, importance = 'permutation', num.threads = 1)",
+        R_TABLE,
+        **for_r(cohort(n_rows, 36)),
+    )
+    return f"One forest with importance, {n_rows:,} x 36", ours, {"ranger": theirs}

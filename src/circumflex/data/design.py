@@ -30,7 +30,8 @@ def expand(
     coded: Coded = []
     origins: list[int] = []
     for position, term in enumerate(terms):
-        products = _term_columns(table, term, None if every_level else terms[:position], sep)
+        earlier = terms[: position * (len(term) > 1)]
+        products = _term_columns(table, term, None if every_level else earlier, sep)
         coded += products
         origins += [position] * len(products)
     columns = tuple(Column(name) for name in distinct_names([name for name, _ in coded]))

@@ -5,6 +5,7 @@ formula never runs code.
 """
 
 import ast
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from circumflex.data.limits import require_size
 from circumflex.data.table import Column, require_columns
 from circumflex.errors import InputError, listing, one_of
 
@@ -62,6 +64,8 @@ class Formula:
         """R's model frame, without the response."""
         used = sorted({int(i) for each in self.expressions for i in _ALIAS.findall(each)})
         require_columns(frame, [self.inputs[i] for i in used])
+        if all(map(_ALIAS.fullmatch, self.expressions)):
+            return frame[list(map(self._name, self.expressions))]
         return pd.DataFrame(
             {self._name(each): self._variable(each, frame) for each in self.expressions},
             index=frame.index,
@@ -108,10 +112,34 @@ def _is_expression(text: str) -> bool:
     return True
 
 
-def parse_formula(text: str, names: Sequence[str]) -> Formula:
+def _products(right: str, others: list[str], text: str) -> list[list[str]]:
+    """The terms of the right side, with "1" for the intercept."""
+    if right == ".":  # The commonest formula need not wait for a parser to be imported.
+        return [["1"], *([alias] for alias in others)]
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
 
+    try:
+        parsed = DefaultFormulaParser().get_terms(
+            right, context={"__formulaic_variables_available__": others}
+        )
+    except (FormulaicError, SyntaxError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(
+            f"The formula {text!r} cannot be read: {reason} Put odd column names in `backticks`."
+        ) from None
+    return [[factor.expr for factor in term.factors] for term in parsed.root]
+
+
+def _require_few_terms(right: str, n_others: int, text: str) -> None:
+    """Listing all the interactions of `.` in a wide table would take hours."""
+    for power in re.findall(r"(?<![\w.])\.\s*\)?\s*(?:\*\*\s*(\d+)|[*:]\s*\.(?!\d))", right):
+        require_size(
+            1, math.comb(n_others, min(int(power or 2), n_others // 2)), f"Expanded, {text!r}"
+        )
+
+
+def parse_formula(text: str, names: Sequence[str]) -> Formula:
     aliases = {name: f"column{position}" for position, name in enumerate(names)}
 
     def aliased(token: re.Match[str]) -> str:
@@ -129,25 +157,18 @@ def parse_formula(text: str, names: Sequence[str]) -> Formula:
         raise InputError(f"A formula reads 'outcome ~ predictors', with one column left: {text!r}.")
     outcome = outcomes.pop()
     others = [alias for alias in aliases.values() if alias != outcome]
-    try:
-        parsed = DefaultFormulaParser().get_terms(
-            right, context={"__formulaic_variables_available__": others}
-        )
-    except (FormulaicError, SyntaxError) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(
-            f"The formula {text!r} cannot be read: {reason} Put odd column names in `backticks`."
-        ) from None
-    products = [[factor.expr for factor in term.factors] for term in parsed.root]
+    _require_few_terms(right, len(others), text)
+    products = _products(right, others, text)
     if ["1"] not in products:
         raise InputError(
             f"Remove the '- 1' or '+ 0' from {text!r}: each method sets its intercept."
         )
     products.remove(["1"])
     expressions = list(dict.fromkeys(each for product in products for each in product))
-    if any(re.search(rf"\b{outcome}\b", each) for each in expressions):
+    if re.search(rf"\b{outcome}\b", " ".join(expressions)):
         raise InputError(f"The outcome is also among the predictors of {text!r}. Remove it there.")
-    terms = [tuple(sorted(expressions.index(each) for each in product)) for product in products]
+    places = {expression: place for place, expression in enumerate(expressions)}
+    terms = [tuple(sorted(places[each] for each in product)) for product in products]
     response = names[int(outcome.removeprefix("column"))]
     ordered = tuple(sorted(terms, key=len))
     return Formula(

@@ -39,16 +39,20 @@ def as_frame(table: Any) -> pd.DataFrame:
     if _is_polars(table) and hasattr(table, "columns"):
         table = {name: as_series(table[name], name) for name in table.columns}
     if isinstance(table, pd.DataFrame | Mapping):
-        frame = pd.DataFrame(table).rename(columns=str)
+        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
+        if not all(type(name) is str for name in frame.columns.tolist()):
+            frame = frame.rename(columns=str)
     elif np.ndim(table) == 2:
-        frame = pd.DataFrame(table).infer_objects().rename(columns=lambda i: f"V{i + 1}")
+        frame = pd.DataFrame(
+            table, columns=[f"V{i + 1}" for i in range(np.shape(table)[1])]
+        ).infer_objects()
     else:
         raise InputError(
             "Predictors must be a table with a row per subject: a pandas or polars frame, or a "
             "2-D array. For one column, write data[['name']]."
         )
-    repeated = [name for name, count in Counter(frame.columns).items() if count > 1]
-    if repeated:
+    if not frame.columns.is_unique:
+        repeated = [name for name, count in Counter(frame.columns).items() if count > 1]
         raise InputError(f"Column names must be distinct; rename the repeated {listing(repeated)}.")
     return frame
 

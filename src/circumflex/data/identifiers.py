@@ -1,5 +1,6 @@
 """Columns that tell rows or subjects apart, and must not be mistaken for predictors."""
 
+import functools
 import re
 from collections.abc import Collection
 from typing import Any
@@ -31,6 +32,7 @@ def _mostly_differ(cells: "pd.Series[Any]") -> bool:
     return bool(cells.nunique() > max(_FEW, cells.count() / 2))
 
 
+@functools.lru_cache(maxsize=4096)
 def could_name_rows(name: str) -> bool:
     letters = _letters(name)
     return bool(

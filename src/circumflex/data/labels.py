@@ -32,8 +32,8 @@ def levels_and_codes(values: "pd.Series[Any]") -> tuple[tuple[Label, ...], Ints]
     if isinstance(values.dtype, pd.CategoricalDtype):
         declared = tuple(plain(level) for level in values.cat.categories)
         return declared, values.cat.codes.to_numpy(np.int64)
-    codes, distinct = pd.factorize(values)
-    found = [plain(level) for level in distinct]
+    codes, distinct = values.array.factorize()
+    found = [plain(level) for level in distinct.tolist()]
     if any(isinstance(level, str) for level in found):
         if len({label_text(level) for level in found}) < len(found):
             raise InputError(f"{values.name!r} has labels both as text and as numbers; use one.")
@@ -51,10 +51,10 @@ def spelling(text: str) -> str:
 
 def require_one_spelling(cells: "pd.Series[Any]", name: str) -> None:
     """Refuse text in which one label seems to be written in two ways."""
-    if isinstance(cells.dtype, pd.CategoricalDtype):
+    if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind != "O":
         return
     seen: dict[str, Any] = {}
-    for label in cells.dropna().unique():
+    for label in cells.unique().tolist():
         if isinstance(label, str) and seen.setdefault(spelling(label), label) != label:
             raise InputError(
                 f"Column {name!r} has both {seen[spelling(label)]!r} and, at "

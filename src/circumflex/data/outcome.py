@@ -96,7 +96,7 @@ def used_levels(values: "pd.Series[Any]") -> tuple[tuple[Label, ...], Ints]:
 
 
 def require_complete(values: "pd.Series[Any]", name: str, what: str = "The outcome") -> None:
-    missing = np.flatnonzero(values.isna())
+    missing = np.flatnonzero(pd.isna(values.array))
     if len(missing):
         raise InputError(
             f"{what} {name!r} is missing in {len(missing):,} of {len(values):,} rows, first "
@@ -144,9 +144,9 @@ def read_outcome(y: Any, event: object = None, task: str | None = None) -> Outco
     require_complete(values, name)
     require_one_spelling(values, name)
     categorical = isinstance(values.dtype, pd.CategoricalDtype)
-    if values.dtype.kind == "O" and not categorical and task is None:
-        require_no_stray_words(name, values, fewest_numbers=11)
     levels, codes = used_levels(values)
+    if values.dtype.kind == "O" and not categorical and task is None and len(levels) > 10:
+        require_no_stray_words(name, values, fewest_numbers=11)
     if task is None:
         is_number = not categorical and not any(isinstance(level, str) for level in levels)
         is_measure = is_number and len(levels) > 1 and not is_indicator(levels)

@@ -1,5 +1,6 @@
 """Checked predictors: a matrix of numbers, and what each of its columns means."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ from circumflex.errors import InputError, listing, place
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _QUANTITY = r"[<>≤≥~=$€£ ]*[-+]?[\d.,]*\d ?(?:[%$€£]|[^\W\d][^\d]{0,7})?"
+_DIGIT = re.compile(r"\d")
 _FEW_LEVELS = 10
 
 
@@ -40,7 +42,8 @@ class Column:
         labels, codes = levels_and_codes(cells)
         texts = [label_text(label) for label in labels]
         known = {text: i for i, text in enumerate(self.levels) if text not in self.unused}
-        unseen = [texts[code] for code in np.unique(codes[codes >= 0]) if texts[code] not in known]
+        present = np.flatnonzero(_counts(codes, len(texts)))
+        unseen = [texts[code] for code in present if texts[code] not in known]
         if unseen:
             raise InputError(
                 f"Column {self.name!r} has {listing(unseen)}, never seen in training. The known "
@@ -73,6 +76,10 @@ class Table:
         return Table(tuple(self.columns[i] for i in positions), self.values[positions])
 
 
+def _counts(codes: Ints, n_levels: int) -> Ints:
+    return np.bincount(codes + 1, minlength=n_levels + 1)[1:]
+
+
 def as_pandas(table: Table, index: Any = None) -> pd.DataFrame:
     """Numbers as floats, and factors as categoricals."""
     cells = {
@@ -88,20 +95,44 @@ def as_pandas(table: Table, index: Any = None) -> pd.DataFrame:
 
 def read_predictors(frame: pd.DataFrame) -> Table:
     if frame.empty:
-        rows, columns = frame.shape
-        raise InputError(f"There is nothing to fit: {rows} rows and {columns} predictors.")
+        height, width = frame.shape
+        raise InputError(f"There is nothing to fit: {height} rows and {width} predictors.")
     require_size(*frame.shape)
-    return read_as(frame, [_describe(str(name), cells) for name, cells in frame.items()])
+    columns = [
+        Column(name)
+        if is_plain and not identifiers.could_name_rows(name)
+        else _describe(name, frame[name])
+        for name, is_plain in zip(frame.columns.tolist(), _are_plain_numbers(frame), strict=True)
+    ]
+    return read_as(frame, columns)
+
+
+def _are_plain_numbers(frame: pd.DataFrame) -> list[bool]:
+    return [isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in frame.dtypes.tolist()]
 
 
 def read_as(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
-    """Read the named columns of `frame` as they were read in training."""
+    """Read the named columns of `frame` as they were read in training.
+
+    Plain numbers are taken all at once, since pandas is slow to hand over single columns.
+    """
     require_columns(frame, [column.name for column in columns])
-    return Table(tuple(columns), np.array([column.read(frame[column.name]) for column in columns]))
+    where = {name: position for position, name in enumerate(frame.columns.tolist())}
+    is_plain, values = _are_plain_numbers(frame), np.full((len(columns), len(frame)), np.inf)
+    together = [
+        i for i, each in enumerate(columns) if is_plain[where[each.name]] and not each.levels
+    ]
+    positions = [where[columns[i].name] for i in together]
+    part = frame if positions == list(range(len(where))) else frame.take(positions, axis=1)
+    values[together] = part.to_numpy(np.float64).T
+    for i in np.flatnonzero(np.isinf(values).any(axis=1)).tolist():  # The rest, and any to refuse.
+        values[i] = columns[i].read(frame[columns[i].name])
+    return Table(tuple(columns), values)
 
 
 def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
-    absent = [name for name in names if name not in frame.columns]
+    present = set(frame.columns.tolist())
+    absent = [name for name in names if name not in present]
     if absent:
         raise InputError(
             f"The data lack {listing(absent)}, which the model needs. Columns are matched by "
@@ -128,7 +159,7 @@ def _describe(name: str, cells: "pd.Series[Any]") -> Column:
         require_one_spelling(cells, name)
     labels, codes = levels_and_codes(cells)
     levels = tuple(label_text(label) for label in labels)
-    unused = tuple(levels[code] for code in np.setdiff1d(np.arange(len(levels)), codes))
+    unused = tuple(levels[code] for code in np.flatnonzero(_counts(codes, len(levels)) == 0))
     return Column(name, levels, declared and bool(cells.cat.ordered), unused)
 
 
@@ -157,10 +188,12 @@ def require_no_stray_words(name: str, cells: "pd.Series[Any]", fewest_numbers: i
 
 def _require_categories(name: str, cells: "pd.Series[Any]") -> None:
     """Refuse text that is more likely a mistyped measurement, or an identifier."""
-    require_no_stray_words(name, cells)
-    distinct = cells.dropna().drop_duplicates()
-    if len(distinct) <= _FEW_LEVELS:
+    labels = [label for label in cells.unique().tolist() if pd.notna(label)]
+    if any(_DIGIT.search(str(label)) for label in labels):
+        require_no_stray_words(name, cells)
+    if len(labels) <= _FEW_LEVELS:
         return
+    distinct = pd.Series(labels)
     if pd.to_numeric(distinct, errors="coerce").notna().all():
         raise InputError(
             f"Column {name!r} holds numbers as text. Convert it with pandas.to_numeric."

@@ -76,8 +76,7 @@ def read_times(cells: "pd.Series[Any]", date_format: str | None) -> "pd.Series[A
 
 def plain_dates(texts: "pd.Series[Any]") -> "pd.Series[Any]":
     """Dates, if all the cells are dates with whole years and one reading. Otherwise the text."""
-    present = texts.dropna()
-    if not len(present) or not _WHOLE_DATE.fullmatch(present.iloc[0]):
+    if not _WHOLE_DATE.fullmatch(next((each for each in texts.array if isinstance(each, str)), "")):
         return texts
     try:
         return pd.Series(read_times(texts, None).dt.as_unit("us"))

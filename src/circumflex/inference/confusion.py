@@ -73,13 +73,19 @@ def confusion_matrix(
         first = levels.index(1)
     shares = None if prevalence is None else _read_prevalence(prevalence, levels, first)
     names = pd.Index(levels)
-    by_class = pd.DataFrame(class_statistics(counts, shares), names)
+    found = class_statistics(counts, shares)
+    figures = np.column_stack(list(found.values()))
+    by_class = (
+        pd.Series(figures[first], list(found), name=levels[first])
+        if len(levels) == 2
+        else pd.DataFrame(figures, names, list(found))
+    )
     table = pd.DataFrame(counts.T, names.rename("Prediction"), names.rename("Reference"))
     overall = pd.Series(_overall(counts))
     return ConfusionMatrix(
         table=100 * table / counts.sum() if reference is None else table,
         overall=overall[["Accuracy", "Kappa"]] if reference is None else overall,
-        by_class=by_class.iloc[first] if len(levels) == 2 else by_class,
+        by_class=by_class,
         event=levels[first] if len(levels) == 2 else None,
         prevalence=shares,
         is_resampled=reference is None,
@@ -106,7 +112,9 @@ def _read_classes(data: Any, reference: Any) -> tuple[tuple[Label, ...], Ints, I
     for values, name in ((truth, "reference"), (guesses, "data")):
         require_complete(values, name, "The argument")
     if truth.dtype != "category":  # A class may occur only among the predictions.
-        truth = pd.concat([truth, guesses.astype(object)]).infer_objects()
+        others = set(guesses.unique().tolist()) - set(truth.unique().tolist())
+        if others:
+            truth = pd.concat([truth, pd.Series(list(others), dtype=object)]).infer_objects()
     require_one_spelling(truth, "reference")
     (levels, observed), (named, predicted) = levels_and_codes(truth), levels_and_codes(guesses)
     places = [position_of(label, levels) for label in named]

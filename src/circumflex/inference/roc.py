@@ -21,6 +21,7 @@ from circumflex.inference.results import Interval
 from circumflex.rcompat.stream import Seed, open_stream
 from circumflex.rcompat.summaries import quantiles
 
+_COORDINATES = pd.Index(["threshold", "specificity", "sensitivity"])
 _RATES = ("specificity", "sensitivity")
 
 
@@ -91,23 +92,18 @@ class Roc(Displayed):
         Every exactly tied best point is returned. A rate that the curve passes but does not attain
         is interpolated, and has no threshold.
         """
-        points = pd.DataFrame(
-            {
-                "threshold": self.thresholds,
-                "specificity": self.specificities,
-                "sensitivity": self.sensitivities,
-            }
-        )
-        if not isinstance(x, str):
-            given = one_of(input, points.columns, "input")
-            found = [self._point_at(points, given, float(value)) for value in np.ravel(x)]
-            return pd.DataFrame(found, columns=points.columns)
-        if one_of(x, ("best", "all"), "coordinate") == "all":
+        columns = np.column_stack([self.thresholds, self.specificities, self.sensitivities])
+        if isinstance(x, str) and one_of(x, ("best", "all"), "coordinate") == "best":
+            merit = self.sensitivities + self.specificities
+            if one_of(best_method, ("youden", "closest.topleft"), "best_method") != "youden":
+                merit = -((1 - self.sensitivities) ** 2 + (1 - self.specificities) ** 2)
+            columns = columns[merit == merit.max()]
+        points = pd.DataFrame(columns, columns=_COORDINATES.copy())
+        if isinstance(x, str):
             return points
-        merit = self.sensitivities + self.specificities
-        if one_of(best_method, ("youden", "closest.topleft"), "best_method") != "youden":
-            merit = -((1 - self.sensitivities) ** 2 + (1 - self.specificities) ** 2)
-        return points.iloc[np.flatnonzero(merit == merit.max())].reset_index(drop=True)
+        given = one_of(input, points.columns, "input")
+        found = [self._point_at(points, given, float(value)) for value in np.ravel(x)]
+        return pd.DataFrame(found, columns=points.columns)
 
     def _point_at(self, points: pd.DataFrame, given: str, value: float) -> dict[str, float]:
         if given == "threshold":

@@ -4,22 +4,44 @@ Of rows that are equally near, it keeps those that its search meets first. The t
 sliding midpoints (Maneewongvatana and Mount 1999), and is built here only as far as a tie needs.
 """
 
+import math
+
 import numpy as np
 
 from circumflex.arrays import Bools, Floats, Ints
+from circumflex.compiled.jit import kernel
 
 _NEARLY_LONGEST = 1 - 1e-3
 
 
+@kernel
+def _measure(points: Floats, query: Floats, distances: Floats, order: Ints) -> bool:
+    """Fill in the squared distances and the nearest rows. Say whether the last of them is tied."""
+    for column in range(len(points)):
+        for row in range(len(distances) * (not math.isnan(query[column]))):
+            distances[row] += (points[column, row] - query[column]) ** 2
+    last = len(order) - 1
+    for row in range(len(distances)):
+        place = min(row, last + 1)
+        while place and distances[row] < distances[order[place - 1]]:
+            order[min(place, last)], place = order[place - 1], place - 1
+        if place <= last:
+            order[place] = row
+    n_within = 0
+    for row in range(len(distances)):
+        n_within += distances[row] <= distances[order[last]]
+    return n_within > len(order)
+
+
 def nearest(points: Floats, query: Floats, count: int) -> Ints:
-    """Positions in [column, row]."""
-    distances = ((points - query[:, None]) ** 2).sum(axis=0)
-    order = np.argsort(distances, kind="stable")
-    edge = distances[order[count - 1]]
-    if count == len(order) or distances[order[count]] > edge:
-        return order[:count]
+    """Positions in [column, row], judged by the columns in which the query has a value."""
+    distances, order = np.zeros(points.shape[1]), np.zeros(count, np.int64)
+    if not _measure(np.ascontiguousarray(points), query.copy(), distances, order):
+        return order
+    edge, known = distances[order[-1]], ~np.isnan(query)
     closer = order[: np.count_nonzero(distances < edge)]
-    return np.append(closer, _first_met(points, query, distances == edge, count - len(closer)))
+    tied = _first_met(points[known], query[known], distances == edge, count - len(closer))
+    return np.append(closer, tied)
 
 
 def _move_to_front(rows: Ints, belongs: Bools) -> int:

@@ -27,7 +27,7 @@ def _rows_of(complete: Floats, fewest: int, step: str) -> Floats:
             f"{step} needs {fewest} training rows without a missing value, but there are "
             f"{rows.shape[1]}. Drop the columns with the most gaps."
         )
-    return rows
+    return np.ascontiguousarray(rows)
 
 
 def fill_from_neighbours(folds: Folds, complete: Floats, options: StepOptions) -> Folds:
@@ -41,7 +41,7 @@ def fill_from_neighbours(folds: Folds, complete: Floats, options: StepOptions) -
         for row in np.flatnonzero(gaps.any(axis=0)):
             known = counts & ~gaps[:, row]
             if known.any():
-                chosen = nearest(donors[known], x[known, row], options.k)
+                chosen = nearest(donors, np.where(known, x[:, row], np.nan), options.k)
                 x[gaps[:, row], row] = [mean(each) for each in donors[np.ix_(gaps[:, row], chosen)]]
     return folds
 

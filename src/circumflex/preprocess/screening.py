@@ -22,7 +22,7 @@ def _chosen(frame: pd.DataFrame, positions: Any, names: bool) -> list[Any]:
 
 
 def _numbers(frame: pd.DataFrame) -> Any:
-    return read_as(frame, [Column(name) for name in frame.columns]).values
+    return read_as(frame, list(map(Column, frame.columns.tolist()))).values
 
 
 def near_zero_var(
@@ -82,6 +82,8 @@ def find_linear_combos(x: Any, *, names: bool = False) -> LinearCombos:
     if frame.empty or np.isnan(values).any():
         raise InputError("find_linear_combos needs numbers without gaps. Impute or drop them.")
     kept, _ = linpack.decompose(values.copy(), len(values), len(frame), _ALIASED)
+    if len(kept) == len(values):
+        return LinearCombos([], [])
     dependent = np.setdiff1d(np.arange(len(values)), kept)
     amounts = np.linalg.lstsq(values[kept].T, values[dependent].T, rcond=0)[0].T
     combos = [

@@ -17,6 +17,7 @@ from circumflex.preprocess.folds import Folds, Matrix, one_fold
 from circumflex.preprocess.options import StepOptions, read_step_options
 from circumflex.preprocess.powers import changes_values
 from circumflex.preprocess.steps import apply_learned, learn_and_apply, read_steps
+from circumflex.threads import one_blas_thread
 
 
 def _fold(table: Table, n_train: int) -> Folds:
@@ -41,18 +42,22 @@ class PreProcess(Displayed):
         values = np.zeros((len(self.table.columns), len(frame)))
         values[[not column.levels for column in self.table.columns]] = read.values
         folds = _fold(Table(self.table.columns, values), 0)
-        folds = apply_learned(folds, self.method, self.learned, self.options)
+        with one_blas_thread():
+            folds = apply_learned(folds, self.method, self.learned, self.options)
         kept = (folds.numeric | (folds.source < 0))[0, : folds.n_columns[0]]
         names = [name for name, keep in zip(self._names(folds), kept, strict=True) if keep]
         changed = pd.DataFrame(folds.held_out()[kept].T, frame.index, names)
         self._require_in_domain(read)
+        is_all_numbers = frame.columns.tolist() == read.names
+        if is_all_numbers and (names == read.names or not set(names) & set(read.names)):
+            return changed
         rest = frame.drop(columns=read.names)
         if rest.columns.isin(names).any():
             raise InputError(
                 f"Rename {rest.columns.intersection(names)[0]!r}: a component takes that name."
             )
-        order = [name for name in frame.columns if name in rest.columns or name in names]
-        order += [name for name in names if name not in order]
+        present = {*rest.columns, *names}
+        order = [name for name in dict.fromkeys([*frame.columns, *names]) if name in present]
         return pd.concat([rest, changed], axis=1)[order]
 
     transform = predict
@@ -60,8 +65,9 @@ class PreProcess(Displayed):
     def _require_in_domain(self, before: Table) -> None:
         if "BoxCox" not in self.method:
             return
+        columns = dict(zip(before.names, before.values, strict=True))
         for name, power in self.lambdas.items():
-            values = before.select([str(name)]).values[0]
+            values = columns[str(name)]
             if (
                 changes_values(power)
                 and (is_outside := values < 0 if power >= 0.2 else values <= 0).any()
@@ -85,9 +91,8 @@ class PreProcess(Displayed):
         folds = apply_learned(folds, self.method[:place], self.learned[:place], self.options)
         kept = np.flatnonzero(folds.numeric[0, : folds.n_columns[0]])
         learned = self.learned[place][0]
-        return [self._names(folds)[i] for i in kept], (
-            learned[:, 0] if step == "BoxCox" else learned
-        )[..., kept]
+        names = self._names(folds)
+        return [names[i] for i in kept], (learned[:, 0] if step == "BoxCox" else learned)[..., kept]
 
     def _by_column(self, step: str) -> "pd.Series[float]":
         names, values = self._names_before(step)
@@ -144,6 +149,6 @@ def pre_process(
         raise InputError(
             "These steps work on numbers, and every column is a factor. Use dummy_vars."
         )
-    return PreProcess(
-        steps, checked, table, learn_and_apply(_fold(table, table.n_rows), steps, checked)[1]
-    )
+    with one_blas_thread():
+        learned = learn_and_apply(_fold(table, table.n_rows), steps, checked)[1]
+    return PreProcess(steps, checked, table, learned)

@@ -1,5 +1,6 @@
 """The description of a train call: checked, frozen, and independent of any data."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol, runtime_checkable
@@ -106,9 +107,7 @@ def read_options(known: Sequence[Parameter], given: Options) -> dict[str, Any]:
     values = {option.name: option.default for option in known}
     for option in known:
         if option.name in given:
-            values[option.name] = _read_parameter(
-                option, pd.Series([given[option.name]]), ""
-            ).item()
+            values[option.name] = _read_parameter(option, [given[option.name]], "").item()
     return values
 
 
@@ -124,23 +123,31 @@ def read_grid(given: Any, method: Method) -> pd.DataFrame:
     if not names and list(grid.columns) in ([], ["parameter"]):
         return pd.DataFrame(index=range(1))
     spelt = {name.replace(".", "_"): name for name in names} | {f".{name}": name for name in names}
-    grid = grid.rename(columns=spelt)
-    for column in grid.columns:
+    found = [spelt.get(name, name) for name in grid.columns.tolist()]
+    for column in found:
         one_of(column, names, f"tuning parameter of {method.name}")
-    if grid.empty or len(grid.columns) != len(names):
+    if grid.empty or sorted(found) != sorted(names):
         raise InputError(f"tune_grid for {method.name} needs a row, and columns {listing(names)}.")
-    checked = {each.name: _read_parameter(each, grid[each.name]) for each in method.parameters}
-    return pd.DataFrame(checked).drop_duplicates(ignore_index=True)
+    cells = dict(zip(found, grid.to_numpy(object).T.tolist(), strict=True))
+    checked = {each.name: _read_parameter(each, cells[each.name]) for each in method.parameters}
+    rows = list(zip(*(values.tolist() for values in checked.values()), strict=True))
+    firsts = sorted({row: i for i, row in reversed(list(enumerate(rows)))}.values())
+    return pd.DataFrame({name: values[firsts] for name, values in checked.items()})
 
 
-def _read_parameter(
-    parameter: Parameter, given: "pd.Series[Any]", where: str = " in tune_grid"
-) -> Any:
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _read_parameter(parameter: Parameter, given: list[Any], where: str = " in tune_grid") -> Any:
     if parameter.choices:
-        return given.to_numpy(np.int64)
-    if parameter.kind is bool and not given.isin([0, 1]).all():
-        raise InputError(f"{parameter.name}{where} must be True or False, not {given.tolist()}.")
-    values = pd.to_numeric(given, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+        return np.array(given, np.int64)
+    if parameter.kind is bool and not all(each is not pd.NA and each in (0, 1) for each in given):
+        raise InputError(f"{parameter.name}{where} must be True or False, not {given}.")
+    values = np.array(list(map(_number, given)))
     valid = np.isfinite(values) & (values <= parameter.high)
     valid &= values >= parameter.low if parameter.low_allowed else values > parameter.low
     if parameter.kind is not float:
@@ -149,7 +156,7 @@ def _read_parameter(
         kind = "a number" if parameter.kind is float else "a whole number"
         low = f"{'of at least' if parameter.low_allowed else 'above'} {parameter.low:g}"
         high = f" and at most {parameter.high:,.10g}" if np.isfinite(parameter.high) else ""
-        wrong = given.tolist()[np.argmin(valid)]
+        wrong = given[np.argmin(valid)]
         raise InputError(f"{parameter.name}{where} must be {kind} {low}{high}, not {wrong!r}.")
     return values.astype(parameter.kind)
 

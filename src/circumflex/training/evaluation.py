@@ -78,7 +78,7 @@ class Evaluation:
         if self.pooled or not len(self.resamples):
             return pd.DataFrame(columns=[*self.scoring.names, "Resample"])
         metrics = dict(zip(self.scoring.names, self.scores[:, candidate], strict=True))
-        return pd.DataFrame(metrics).assign(Resample=self.resamples.names)
+        return pd.DataFrame({**metrics, "Resample": self.resamples.names})
 
     def held_out(self, candidate: int) -> pd.DataFrame:
         """One candidate's predictions: `row`, `obs`, `pred`, probabilities and `Resample`.

@@ -98,6 +98,7 @@ def var_imp(fit: Any, scale: bool | None = None, use_model: bool = True) -> VarI
         raise InputError(f"var_imp needs a result of train or rfe, not a {type(fit).__name__}.")
     scaled = isinstance(fit, TrainResult) if scale is None else scale
     if scaled:
-        table = table - np.nanmin(table)
-        table = table / np.nanmax(table) * 100
+        values = table.to_numpy() - np.nanmin(table.to_numpy())
+        with np.errstate(invalid="ignore"):
+            table = pd.DataFrame(values / np.nanmax(values) * 100, table.index, table.columns)
     return VarImp(table, scaled, use_model, departures, fit)

@@ -102,7 +102,7 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
         candidates,
         lambda: learner.fit(selected.take(plan.resamples.training_rows(0)), plan.grid[0], stream),
     )
-    table = candidates.join(evaluation.table())
+    table = pd.concat([candidates, evaluation.table()], axis=1)
     winner = pick_winner(call, table, len(plan.resamples))
     if plan.final_seed is not None:
         stream.set_seed(plan.final_seed)
@@ -226,10 +226,11 @@ def _require_a_fit(
 
 
 def _rule_notes(call: TrainCall, table: pd.DataFrame) -> list[str]:
+    if call.control.selection_function != "tolerance":
+        return []
     best = table[call.metric].max() if call.scoring.maximize else table[call.metric].min()
-    is_void = call.control.selection_function == "tolerance" and best <= 0
     note = f"The best {call.metric} is not above 0, so a percentage 'tolerance' means nothing."
-    return [note] * bool(is_void)
+    return [note] * bool(best <= 0)
 
 
 def _known_departures(learner: Learner, data: Dataset, grid: Floats) -> list[Departure]:

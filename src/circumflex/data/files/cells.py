@@ -18,7 +18,7 @@ MISSING = (
     *("#n/a", "#na", "#null!", "#div/0!", "#num!", "#value!", "#ref!"),
 )
 _MISSING_AMONG_NUMBERS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", "missing")
-_NUMBER = r"(?i)^[-+]?(?:(?:\d+(?:{0}\d*)?|{0}\d+)(?:e[-+]?\d+)?|inf|infinity)$"
+_NUMBER = r"(?i)^[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:[{1}]\d{{3}})+(?:{0}\d+)?$"
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 _EXACT_DIGITS = 15
@@ -39,21 +39,24 @@ def _matches(texts: pa.Array, pattern: str) -> Bools:
     return np.asarray(compute.match_substring_regex(texts, pattern))
 
 
-def _among(texts: pa.Array, words: Sequence[str]) -> Bools:
-    return np.asarray(compute.is_in(compute.ascii_lower(texts), pa.array(words)))
-
-
-def _numbers(texts: pa.Array, mark: str, thousands: str) -> Floats:
-    """The value of each text under a decimal mark, or NaN."""
-    values = np.full(len(texts), np.nan)
-    fits = _matches(texts, _NUMBER.format(f"[{mark}]"))
+def _numbers(texts: pa.Array) -> tuple[Floats, Floats]:
+    """The value of each text with a decimal point and with a decimal comma, or NaN."""
+    values = np.full((2, len(texts)), np.nan)
+    fits = _matches(texts, _NUMBER)
     plain = texts.filter(fits)
-    values[fits] = _parsed(plain if mark == "." else compute.replace_substring(plain, mark, "."))
-    rest = np.flatnonzero(~fits)
-    rest = rest[_matches(texts.take(rest), _GROUPED.format(f"[{mark}]", thousands + _SPACERS))]
-    bare = compute.replace_substring_regex(texts.take(rest), f"[{thousands}{_SPACERS}]", "")
-    values[rest] = _parsed(compute.replace_substring(bare, mark, "."))
-    return values
+    found = _parsed(compute.replace_substring(plain, ",", "."))
+    for side, (mark, other) in enumerate([(".", ","), (",", ".")]):
+        is_other = np.asarray(compute.find_substring(plain, other)) >= 0
+        values[side, fits] = np.where(is_other, np.nan, found)
+        # Only a text with the other mark before three digits, or no plain number, can be grouped.
+        maybe = ~fits
+        maybe[fits] = is_other & (np.abs(found) >= 1) & (np.abs(found) < 1000)
+        rest = np.flatnonzero(maybe)
+        rest = rest[_matches(texts.take(rest), _GROUPED.format(f"[{mark}]", other + _SPACERS))]
+        if len(rest):
+            bare = compute.replace_substring_regex(texts.take(rest), f"[{other}{_SPACERS}]", "")
+            values[side, rest] = _parsed(compute.replace_substring(bare, mark, "."))
+    return values[0], values[1]
 
 
 def _parsed(texts: pa.Array) -> Floats:
@@ -66,25 +69,32 @@ class _Spellings:
     def __init__(self, distinct: pa.Array) -> None:
         self.texts = compute.utf8_trim_whitespace(distinct)
         signed = compute.replace_substring(self.texts, "\N{MINUS SIGN}", "-")
-        self.with_point, self.with_comma = _numbers(signed, ".", ","), _numbers(signed, ",", ".")
+        self.with_point, self.with_comma = _numbers(signed)
         point, comma = ~np.isnan(self.with_point), ~np.isnan(self.with_comma)
         self.in_doubt = point & comma & (self.with_point != self.with_comma)
         self.needs_comma = comma & ~point
-        self.is_missing = _among(self.texts, MISSING)
-        self.is_dash = _among(self.texts, _MISSING_AMONG_NUMBERS)
-        self.is_true = _among(self.texts, ["true"])
+        words = np.flatnonzero(~(point | comma))
+        lowered = compute.ascii_lower(self.texts.take(words))
+        self.is_missing, self.is_dash, self.is_true, is_false = known = np.zeros(
+            (4, len(point)), bool
+        )
+        for flags, spellings in zip(
+            known, (MISSING, _MISSING_AMONG_NUMBERS, ["true"], ["false"]), strict=True
+        ):
+            flags[words] = compute.is_in(lowered, pa.array(spellings))
         self.can = (
             point * np.uint8(Can.POINT)
             | comma * np.uint8(Can.COMMA)
             | ((point | comma) & ~self.in_doubt) * np.uint8(Can.EITHER_WAY)
             | (self.with_point == self.with_comma) * np.uint8(Can.WHOLE)
-            | (self.is_true | _among(self.texts, ["false"])) * np.uint8(Can.TRUTH)
+            | (self.is_true | is_false) * np.uint8(Can.TRUTH)
         )
         self.can[self.is_missing | self.is_dash] = sum(Can)
 
     def text(self, codes: Ints) -> "pd.Series[Any]":
         cells = self.texts.take(pa.array(codes, mask=self.is_missing[codes]))
-        return pd.Series(cells.to_numpy(zero_copy_only=False))
+        texts: pd.Series[Any] = cells.to_pandas()
+        return texts
 
 
 def typed_columns(cells: pa.ChunkedArray, names: Sequence[str]) -> list[Any]:
@@ -144,8 +154,9 @@ def _as_words(spellings: _Spellings, codes: Ints, can: Can) -> Any:
         truths = spellings.is_true[codes]
         return pd.arrays.BooleanArray(truths, missing) if missing.any() else truths
     texts = spellings.text(codes)
-    if (texts == "+").any():  # Here a dash is a result.
-        texts[spellings.is_dash[codes]] = "-"
+    dashes = spellings.is_dash[codes]
+    if dashes.any() and (texts == "+").any():  # Here a dash is a result.
+        texts[dashes] = "-"
     # With points, numbers are known for what they are when a stray word is looked for.
     with_comma = spellings.needs_comma[codes]
     if 2 * with_comma.sum() > (~spellings.can[codes].astype(bool)).sum():

@@ -38,7 +38,9 @@ def table_of(lines: Iterator[Line], path: object) -> pd.DataFrame:
         if not name and position > 0 and pd.notna(columns[position]).any():
             raise InputError(f"Column {position + 1} of {path} has values but no name. Name it.")
     named = {position: columns[position] for position, name in enumerate(names) if name}
-    return pd.DataFrame(named).set_axis([name for name in names if name], axis="columns")
+    frame = pd.DataFrame(named)
+    frame.columns = pd.Index([name for name in names if name])
+    return frame
 
 
 def _header(lines: list[Line], path: object) -> tuple[list[str], list[Line]]:

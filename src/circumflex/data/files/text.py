@@ -33,7 +33,10 @@ def read(path: Path) -> pd.DataFrame:
             "the table as CSV in UTF-8."
         )
     text = io.StringIO(unicodedata.normalize("NFC", str(decoded)), newline="")
-    separator = max(_SEPARATORS, key=lambda each: _regularity(text, each))
+    present = [each for each in _SEPARATORS if each.encode() in content] or ","
+    separator = (
+        max(present, key=lambda each: _regularity(text, each)) if present[1:] else present[0]
+    )
     return table_of(_lines(text, separator), path)
 
 

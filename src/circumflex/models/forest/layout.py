@@ -14,7 +14,7 @@ from circumflex.models.encoding import MAX_SPLIT_LEVELS
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
 
-TABLED_TOTALS = 712  # Not a power of two, whose rows would share places in the cache.
+TABLED_TOTALS = 392  # Not a power of two, whose rows would share places in the cache.
 
 
 class Shuffles(IntEnum):
@@ -110,6 +110,10 @@ class Tally(NamedTuple):
     walking: Ints
     used: Ints
     saved: Floats
+    mixed: Floats
+    touched: Ints
+    rerouted: Ints
+    entries: Ints
 
 
 class Importance(NamedTuple):
@@ -159,8 +163,7 @@ def sample_of(folds: Folds, fold: int) -> Sample:
     weights = sizes / n_rows * n_rows / np.maximum(sizes, 1)
     row_at, rank_of = _positions(2, n_columns, n_rows)
     n_levels = folds.n_levels[fold, :n_columns]
-    is_whole = weights.tolist() == [1, 1] and n_rows < TABLED_TOTALS
-    purity = _purity_table() if is_whole else np.empty(0)
+    purity = _purity_table() if weights.tolist() == [1, 1] else np.empty(0)
     sample = Sample(x, n_levels, classes, weights, row_at, rank_of, x[:, :n_rows].copy(), purity)
     _sort_columns(sample, np.empty(STACK_SIZE, np.int64))
     return sample
@@ -204,10 +207,14 @@ def tally_for(x: Floats, n_classes: int) -> Tally:
         walking=_positions(n_rows),
         used=_positions(n_columns),
         saved=np.zeros(n_rows),
+        mixed=np.zeros(n_rows),
+        touched=_positions(n_rows + 1),
+        rerouted=_positions(n_rows),
+        entries=_positions(2 * n_rows + 3),
     )
 
 
 def importance_for(sample: Sample) -> Importance:
     n_columns, n_groups = len(sample.x), len(sample.class_weights) + 1
     drops, squares = np.zeros((2, n_columns, n_groups))
-    return Importance(drops, squares, np.zeros(n_columns), np.zeros((3, n_groups), np.int64))
+    return Importance(drops, squares, np.zeros(n_columns), np.zeros((2, n_groups), np.int64))

@@ -5,7 +5,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.flags import FLAGS_AT_ONCE, take_flags
 from circumflex.compiled.jit import inline
-from circumflex.models.forest.layout import Nodes, Sample, Scan, code_of
+from circumflex.models.forest.layout import TABLED_TOTALS, Nodes, Sample, Scan, code_of
 from circumflex.models.forest.lottery import holder_after_ties
 from circumflex.rcompat import twister
 
@@ -68,7 +68,8 @@ def best_cut(
         scan.left,
         scan.right,
     )
-    is_tabled, left_code, whole_code = len(sample.purity) > 0, np.uint32(0), np.uint32(0)
+    is_tabled = len(sample.purity) > 0 and max(totals[0], totals[1]) < TABLED_TOTALS
+    left_code = whole_code = np.uint32(0)
     left_squares = left_weight = right_squares = right_weight = 0.0
     if is_tabled:
         whole_code = code_of(totals[0], totals[1])

@@ -85,10 +85,10 @@ def _bootstrap(e: Entries, n_held: int, rows: Ints, state: twister.State) -> int
 
 
 @inline
-def _squared_error(y: Floats, leaves: Floats, rows: Ints, tally: Tally) -> float:
+def _squared_error(y: Floats, leaves: Floats, rows: Ints, reached: Ints) -> float:
     total = 0.0
     for row in rows:
-        total += (leaves[tally.reached[row]] - y[row]) ** 2
+        total += (leaves[reached[row]] - y[row]) ** 2
     return total
 
 
@@ -103,11 +103,11 @@ def _add_importance(
     importance: Importance,
     state: twister.State,
 ) -> None:
-    before = _squared_error(y, trees.cut[slot], rows, tally)
+    before = _squared_error(y, trees.cut[slot], rows, tally.reached)
     for column in range(len(sample.x)):
         if tally.used[column]:
             voting.route_shuffled(sample, column, trees, slot, rows, tally, state)
-            rise = (_squared_error(y, trees.cut[slot], rows, tally) - before) / len(rows)
+            rise = (_squared_error(y, trees.cut[slot], rows, tally.rerouted) - before) / len(rows)
             importance.drops[column, 0] += rise
             importance.squares[column, 0] += rise * rise
 

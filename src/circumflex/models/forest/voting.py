@@ -11,11 +11,19 @@ from circumflex.rcompat import twister
 
 @helper
 def route(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, tally: Tally) -> None:
-    """Set `tally.reached[row]` to each row's leaf. Rows step down together, so none waits."""
-    columns, cuts, lefts = trees.column[slot], trees.cut[slot], trees.left[slot]
-    reached, walking, n_walking = tally.reached, tally.walking, np.uint64(len(rows))
+    """Set `tally.reached[row]` to each row's leaf."""
     for i in range(len(rows)):
-        walking[i], reached[rows[i]] = rows[i], 0
+        tally.walking[i], tally.reached[rows[i]] = rows[i], 0
+    _walk_down(x, n_levels, trees, slot, tally.walking[: len(rows)], tally.reached)
+
+
+@helper
+def _walk_down(
+    x: Floats, n_levels: Ints, trees: Trees, slot: int, walking: Ints, reached: Ints
+) -> None:
+    """Take rows from the splits they have reached to leaves. They step together, so none waits."""
+    columns, cuts, lefts = trees.column[slot], trees.cut[slot], trees.left[slot]
+    n_walking = np.uint64(len(walking))
     while n_walking and lefts[0]:
         n_before, n_walking = n_walking, np.uint64(0)
         for row in walking[:n_before]:
@@ -28,10 +36,17 @@ def route(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, tally:
 
 
 @inline
-def _read_leaves(trees: Trees, slot: int, rows: Ints, tally: Tally) -> None:
-    """Turn the leaves that were reached into their classes."""
-    for row in rows:
-        tally.reached[row] = trees.cut[slot, tally.reached[row]]
+def _find_entries(trees: Trees, slot: int, column: int, entries: Ints) -> None:
+    """For each node, 1 more than the highest node above it that splits on the column, or 0."""
+    columns, lefts, last = trees.column[slot], trees.left[slot], np.uint32(0)
+    entries[0], node = 0, np.uint32(0)
+    while node <= last:
+        left = lefts[node]
+        own = np.uint32((node + 1) * (columns[node] == column))
+        # A leaf has no children, and writes to the two spare places at the end.
+        place = left if left else np.uint32(len(entries) - 2)
+        entries[place] = entries[place + 1] = entries[node] if entries[node] else own
+        node, last = np.uint32(node + 1), max(last, np.uint32(left + 1))
 
 
 @helper
@@ -43,25 +58,37 @@ def route_shuffled(
     rows: Ints,
     tally: Tally,
     state: twister.State,
-) -> None:
-    """Route the rows with one column shuffled among them."""
-    values = sample.x[column]
-    for row in rows:
-        tally.saved[row] = values[row]
+) -> int:
+    """Set `tally.rerouted` to the rows' leaves with one column shuffled among them.
+
+    Only rows whose path meets the column can end elsewhere. Those walk on from there.
+    They are listed in `tally.touched`, and their number is returned.
+    """
+    values, mixed, touched, n_touched = sample.x[column], tally.mixed, tally.touched, np.uint64(0)
+    _find_entries(trees, slot, column, tally.entries)
+    for i in range(len(rows)):
+        row = rows[i]
+        mixed[i], tally.rerouted[row], touched[n_touched] = values[row], tally.reached[row], i
+        n_touched += np.uint64(tally.entries[tally.reached[row]] != 0)
     for remaining in range(len(rows), 0, -1):
-        one, last = rows[twister.pick(state, remaining)], rows[remaining - 1]
-        values[one], values[last] = values[last], values[one]
-    route(sample.x, sample.n_levels, trees, slot, rows, tally)
-    for row in rows:
+        one, last = np.uint64(twister.pick(state, remaining)), np.uint64(remaining - 1)
+        mixed[one], mixed[last] = mixed[last], mixed[one]
+    touched = touched[:n_touched]
+    for i in range(len(touched)):
+        row = rows[touched[i]]
+        tally.saved[row], values[row], touched[i] = values[row], mixed[touched[i]], row
+        tally.walking[i], tally.rerouted[row] = row, tally.entries[tally.reached[row]] - 1
+    _walk_down(sample.x, sample.n_levels, trees, slot, tally.walking[:n_touched], tally.rerouted)
+    for row in touched:
         values[row] = tally.saved[row]
+    return len(touched)
 
 
 @helper
 def add_votes(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, tally: Tally) -> None:
     route(x, n_levels, trees, slot, rows, tally)
-    _read_leaves(trees, slot, rows, tally)
     for row in rows:
-        tally.votes[row, tally.reached[row]] += 1
+        tally.votes[row, np.uint32(trees.cut[slot, tally.reached[row]])] += 1
 
 
 @inline
@@ -86,18 +113,6 @@ def mark_used_columns(trees: Trees, slot: int, n_nodes: int, used: Ints) -> int:
     return count
 
 
-@inline
-def _count_matches(classes: Ints, found: Ints, rows: Ints, counts: Ints) -> None:
-    """The rows whose class was found, by class and then in all."""
-    for level in range(len(counts)):
-        counts[level] = 0
-    n_all = 0
-    for row in rows:
-        counts[classes[row]] += found[row] == classes[row]
-        n_all += found[row] == classes[row]
-    counts[len(counts) - 1] = n_all
-
-
 @helper
 def add_importance(
     sample: Sample,
@@ -109,18 +124,28 @@ def add_importance(
     state: twister.State,
 ) -> None:
     """Shuffle each used column among the out-of-bag rows, which have just been routed."""
-    sizes, before, after = importance.counts[0], importance.counts[1], importance.counts[2]
-    _count_matches(sample.classes, sample.classes, rows, sizes)
-    _count_matches(sample.classes, tally.reached, rows, before)
+    sizes, lost, labels = importance.counts[0], importance.counts[1], trees.cut[slot]
+    for group in range(len(sizes)):
+        sizes[group] = 0
+    for row in rows:
+        sizes[sample.classes[row]] += 1
+    sizes[-1] = len(rows)
     for column in range(len(sample.x)):
         if not tally.used[column]:
             continue
-        route_shuffled(sample, column, trees, slot, rows, tally, state)
-        _read_leaves(trees, slot, rows, tally)
-        _count_matches(sample.classes, tally.reached, rows, after)
+        for group in range(len(sizes)):
+            lost[group] = 0
+        n_touched = route_shuffled(sample, column, trees, slot, rows, tally, state)
+        for row in tally.touched[:n_touched]:
+            level = sample.classes[row]
+            lost[level] += int(labels[tally.reached[row]] == level) - int(
+                labels[tally.rerouted[row]] == level
+            )
+        for group in range(len(sizes) - 1):
+            lost[-1] += lost[group]
         for group in range(len(sizes)):
             if sizes[group]:
-                drop = (before[group] - after[group]) / sizes[group]
+                drop = lost[group] / sizes[group]
                 importance.drops[column, group] += drop
                 importance.squares[column, group] += drop * drop
 
