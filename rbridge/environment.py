@@ -3,6 +3,7 @@
 import asyncio
 import importlib.util
 import os
+import re
 import shutil
 import sys
 from dataclasses import dataclass
@@ -85,6 +86,7 @@ def install(*, force: bool = False, progress: bool = False) -> Path:
                 _receipt().unlink(missing_ok=True)
                 shutil.rmtree(prefix(), ignore_errors=True)
                 asyncio.run(_download(progress))
+                _allow_spaces()
                 _receipt().write_text("\n".join(PINS))
     except Exception as error:  # rattler's errors share no base class.
         raise RUnavailableError(
@@ -92,6 +94,13 @@ def install(*, force: bool = False, progress: bool = False) -> Path:
             "are free, then run `circumflex r install` again."
         ) from error
     return prefix()
+
+
+def _allow_spaces() -> None:
+    """R's launchers name their own folder without quotes, which fails if it has a space."""
+    for launcher in filter(Path.is_file, [prefix() / "bin/R", prefix() / "lib/R/bin/R"]):
+        text = re.sub(r"(?m)^(R_\w+_DIR)=(/.*)$", r'\1="\2"', launcher.read_text("utf-8"))
+        launcher.write_text(re.sub(r"(?m)^SED=.*$", "SED=sed", text), "utf-8")
 
 
 async def _download(progress: bool) -> None:

@@ -1,15 +1,46 @@
 """Time circumflex and its peers in one run: `python -m validation.benchmark [name ...]`."""
 
+import functools
 import sys
 
 from circumflex.errors import one_of
 from validation import speed_of_ensemble as ensemble
 from validation import speed_of_everyday as everyday
+from validation import speed_of_features as features
 from validation import speed_of_models as models
+from validation import speed_of_starting as starting
 
-WORK = [models.svm, models.glmnet, models.cubic, models.gausspr, models.knn, models.glm]
-WORK += [models.rfe, models.bca, models.workers, models.study]
-WORK += [ensemble.rankers, ensemble.relieff, ensemble.mrmr, ensemble.chi2, ensemble.ensemble]
+
+def _named(*works):
+    return {work.__name__: work for work in works}
+
+
+GROUPS = {
+    "pairs": _named(
+        models.svm,
+        models.gausspr,
+        models.glmnet,
+        models.cubic,
+        models.knn,
+        models.glm,
+        models.rfe,
+        models.bca,
+    ),
+    "studies": _named(models.study, models.workers),
+    "forests": {f"forest-{n}": functools.partial(models.forest, n) for n in (100, 300, 1000, 3000)},
+    "selection": _named(
+        ensemble.ensemble, ensemble.rankers, ensemble.relieff, ensemble.mrmr, ensemble.chi2
+    ),
+    "everyday": everyday.works(),
+    "features": features.works(),
+    "starting": _named(
+        starting.importing,
+        starting.helping,
+        starting.command,
+        starting.command_svm,
+        starting.compiling,
+    ),
+}
 
 
 def seconds_text(seconds):
@@ -17,11 +48,14 @@ def seconds_text(seconds):
 
 
 def main(names):
-    by_name = {work.__name__: work for work in WORK} | everyday.works()
-    names = list(everyday.works()) if names == ["everyday"] else names or by_name
-    chosen = [by_name[one_of(name, by_name, "benchmark")] for name in names]
+    choices = GROUPS | {
+        name: {name: work} for group in GROUPS.values() for name, work in group.items()
+    }
+    chosen = [choices[one_of(name, choices, "benchmark")] for name in names or GROUPS]
     print("| Work | CPU seconds | Times faster than |\n|---|---|---|")
-    for label, seconds, peers in filter(None, (work() for work in chosen)):
+    for label, seconds, peers in filter(
+        None, (work() for each in chosen for work in each.values())
+    ):
         ratios = [
             f"{peer} {theirs / seconds:,.1f}x ({seconds_text(theirs)} s)"
             for peer, theirs in peers.items()

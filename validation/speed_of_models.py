@@ -113,8 +113,6 @@ def rfe():
 
 
 def study():
-    """Also prints what the default nested estimate adds."""
-
     def run(**settings):
         return cx.grassi(TABLE, "Class", "Impaired", outer_folds=0, seed=42, **settings)
 
@@ -126,11 +124,7 @@ def study():
     for model in search.models:
         step = max(2, 150 // len(model.fit.plan.grid))
         theirs += caret_seconds(model.fit, step // 2, step // 2 + step)
-    nested = cpu_seconds(lambda: cx.nested(results[0], seed=1))
-    print(
-        f"\nIts nested estimate takes {nested:.0f} s, {nested / seconds:.2f} times the study. "
-        f"{peak_memory()}\n"
-    )
+    print(f"\n{peak_memory()}\n")
     return "The Grassi study as published", seconds, {"caret": theirs}
 
 

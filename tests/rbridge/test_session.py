@@ -1,11 +1,13 @@
 """The worker process, and the script outside it."""
 
+import contextlib
 import os
 import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 import circumflex as cx
@@ -108,3 +110,26 @@ def test_a_broken_r_home_is_named_with_the_command_that_mends_it(monkeypatch):
         rbridge.RUnavailableError, match=r"R_HOME is /nowhere.*circumflex r install"
     ):
         rbridge.status()
+
+
+def test_rs_launcher_is_mended_for_a_folder_with_spaces(tmp_path, monkeypatch):
+    real, spaced = environment.prefix(), tmp_path / "my home"
+    (spaced / "bin").mkdir(parents=True)
+    (spaced / "lib" / "R").mkdir(parents=True)
+    text = re.sub(r"(?m)^(R_\w+_DIR)=\"(.*)\"$", r"\1=\2", (real / "bin" / "R").read_text())
+    (spaced / "bin" / "R").write_text(text.replace(str(real), str(spaced)))
+    monkeypatch.setattr(environment, "prefix", lambda: spaced)
+    environment._allow_spaces()
+    home = subprocess.check_output(["bash", spaced / "bin" / "R", "RHOME"], text=True)
+    assert home == f"{spaced}/lib/R\n"
+
+
+def test_what_a_hung_r_started_is_ended_with_it(tmp_path):
+    in_r("1")
+    with pytest.raises(rbridge.RError, match="did not answer"):
+        session.run(
+            Script(steps={"hang": f"system('echo $$ > {tmp_path}/pid; exec sleep 60')"}), timeout=1
+        )
+    with contextlib.suppress(psutil.NoSuchProcess):
+        child = psutil.Process(int((tmp_path / "pid").read_text()))
+        assert child.status() == psutil.STATUS_ZOMBIE or child.wait(2) is None

@@ -1,0 +1,33 @@
+"""Draw docs/speed.svg from the first table of docs/speed.md: `python -m validation.chart`."""
+
+import re
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+DOCS = Path(__file__).parents[1] / "docs"
+ROW = re.compile(r"^\| ([^|]+) \| [\d.,]+ \| \w+ ([\d.,]+)x[^|]*\| ([\d,]+)x", re.MULTILINE)
+
+
+def main():
+    rows = ROW.findall((DOCS / "speed.md").read_text().split("\n## ")[1])[::-1]
+    labels = [label for label, _, _ in rows]
+    ratios, targets = ([float(row[i].replace(",", "")) for row in rows] for i in (1, 2))
+    figure = Figure((8, 0.34 * len(rows) + 1), layout="constrained")
+    axes = figure.subplots()
+    axes.hlines(labels, 1, ratios, color="#2a6f97", linewidth=9, label="measured")
+    axes.plot(targets, labels, "|", color="black", markersize=15, label="target")
+    for label, ratio, target in zip(labels, ratios, targets, strict=True):
+        axes.text(max(ratio, target) * 1.1, label, f"{ratio:g}x", va="center")
+    axes.set(xscale="log", xlim=(1, 2500), xlabel="Times faster than R, in CPU time")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, loc="lower right")
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "speed"}):
+        figure.savefig(DOCS / "speed.svg", metadata={"Date": None})
+    return figure
+
+
+if __name__ == "__main__":
+    main()
