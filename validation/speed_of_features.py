@@ -298,7 +298,7 @@ FEATURES = {  # Our call, the same in R, and the same in Python's libraries.
     "read_table": (
         lambda g: cx.read_table(g.path),
         "read.csv(path)",
-        lambda g: pd.read_csv(g.path, float_precision="round_trip"),
+        lambda g: pd.read_csv(g.path),
     ),
 }
 

@@ -4,6 +4,8 @@ import numpy as np
 from numba import njit
 
 from circumflex.compiled import lanes
+from circumflex.compiled.blocks import mirror_block, totals
+from circumflex.compiled.jit import kernel
 from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, store
 
 
@@ -36,3 +38,17 @@ def test_aligned_rows_start_on_cache_lines():
     matrix = aligned_zeros(3, 13)
     assert matrix.shape == (3, 16)
     assert [row.ctypes.data % 64 for row in matrix] == [0, 0, 0]
+
+
+@kernel
+def _mirror_and_total(matrix, sums):
+    mirror_block(matrix, 8, 0)
+    rows = load(matrix[0], 0), load(matrix[1], 0), load(matrix[2], 0), load(matrix[3], 0)
+    store(sums, 0, totals(*rows))
+
+
+def test_blocks_are_mirrored_and_totalled():
+    matrix, sums = np.random.default_rng(0).integers(99, size=(16, 24)).astype(float), np.zeros(8)
+    _mirror_and_total(matrix, sums)
+    assert (matrix[:8, 8:16] == matrix[8:, :8].T).all()
+    assert sums.tolist() == matrix[:4, :8].sum(axis=1).tolist() * 2

@@ -29,8 +29,8 @@ from circumflex.compiled.jit import inline
 WIDTH = 8
 Lanes = Floats
 
-_DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
-_LANES = MachineType("Lanes", _DOUBLES)
+DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
+LANES = MachineType("Lanes", DOUBLES)
 _MASK = MachineType("Mask", ir.VectorType(ir.IntType(1), WIDTH))
 _COMPARISONS = {
     operator.lt: "<",
@@ -41,18 +41,18 @@ _COMPARISONS = {
 }
 
 
-def _shuffled(site: Site, lanes: Any, order: list[int], more: Any = None) -> Any:
+def shuffled(site: Site, lanes: Any, order: list[int], more: Any = None) -> Any:
     indices = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order)
     return site.builder.shuffle_vector(lanes, lanes if more is None else more, indices)
 
 
 def _as_lanes(site: Site, position: int, value: Any) -> Any:
-    if site.types[position] == _LANES:
+    if site.types[position] == LANES:
         return value
     first = site.builder.insert_element(
-        ir.Constant(_DOUBLES, None), site.double(position, value), ir.IntType(32)(0)
+        ir.Constant(DOUBLES, None), site.double(position, value), ir.IntType(32)(0)
     )
-    return _shuffled(site, first, [0] * WIDTH)
+    return shuffled(site, first, [0] * WIDTH)
 
 
 def _emit_arithmetic(instruction: str, site: Site, a: Any, b: Any) -> Any:
@@ -64,9 +64,9 @@ def _emit_comparison(symbol: str, site: Site, a: Any, b: Any) -> Any:
 
 
 for _symbol, _instruction in ARITHMETIC.items():
-    define_operator(_symbol, _LANES, _LANES, functools.partial(_emit_arithmetic, _instruction))
+    define_operator(_symbol, LANES, LANES, functools.partial(_emit_arithmetic, _instruction))
 for _symbol, _text in _COMPARISONS.items():
-    define_operator(_symbol, _LANES, _MASK, functools.partial(_emit_comparison, _text))
+    define_operator(_symbol, LANES, _MASK, functools.partial(_emit_comparison, _text))
 define_operator(operator.and_, _MASK, _MASK, lambda site, a, b: site.builder.and_(a, b))
 
 
@@ -78,7 +78,7 @@ def _vector_pointer(site: Site, values: Any, start: Any) -> tuple[Any, Any]:
 def _emit_load(site: Site, values: Any, start: Any) -> Any:
     pointer, stored = _vector_pointer(site, values, start)
     loaded = site.builder.load(pointer, align=4, typ=stored)
-    return site.builder.fpext(loaded, _DOUBLES)
+    return site.builder.fpext(loaded, DOUBLES)
 
 
 def _emit_store(site: Site, values: Any, start: Any, lanes: Any) -> None:
@@ -92,18 +92,18 @@ def _emit_larger(site: Site, a: Any, b: Any) -> Any:
 
 def _emit_fold(site: Site, lanes: Any, combine: Any) -> Any:
     for gap in (4, 2, 1):
-        lanes = combine(lanes, _shuffled(site, lanes, [lane ^ gap for lane in range(WIDTH)]))
+        lanes = combine(lanes, shuffled(site, lanes, [lane ^ gap for lane in range(WIDTH)]))
     return site.builder.extract_element(lanes, ir.IntType(32)(0))
 
 
 def _emit_power_of_two(site: Site, exponent: Any) -> Any:
     integers = ir.VectorType(ir.IntType(64), WIDTH)
-    in_low_bits = site.builder.fadd(exponent, ir.Constant(_DOUBLES, 2.0**52 + 1023))
+    in_low_bits = site.builder.fadd(exponent, ir.Constant(DOUBLES, 2.0**52 + 1023))
     bits = site.builder.shl(site.builder.bitcast(in_low_bits, integers), ir.Constant(integers, 52))
-    return site.builder.bitcast(bits, _DOUBLES)
+    return site.builder.bitcast(bits, DOUBLES)
 
 
-@compiled_as(_LANES, _emit_load)
+@compiled_as(LANES, _emit_load)
 def load(values: Floats | Singles, start: int) -> Lanes:
     return values[start : start + WIDTH].astype(np.float64)
 
@@ -113,13 +113,13 @@ def store(values: Floats | Singles, start: int, lanes: Lanes) -> None:
     values[start : start + WIDTH] = lanes
 
 
-@compiled_as(_LANES, lambda site, value: _as_lanes(site, 0, value))
+@compiled_as(LANES, lambda site, value: _as_lanes(site, 0, value))
 def spread(value: float) -> Lanes:
     return np.full(WIDTH, float(value))
 
 
 @compiled_as(
-    _LANES,
+    LANES,
     lambda site, mask, a, b: site.builder.select(
         mask, _as_lanes(site, 1, a), _as_lanes(site, 2, b)
     ),
@@ -129,7 +129,7 @@ def where(mask: Bools, a: Lanes | float, b: Lanes | float) -> Lanes:
 
 
 @compiled_as(
-    _LANES, lambda site, a, b: _emit_larger(site, _as_lanes(site, 0, a), _as_lanes(site, 1, b))
+    LANES, lambda site, a, b: _emit_larger(site, _as_lanes(site, 0, a), _as_lanes(site, 1, b))
 )
 def maximum(a: Lanes | float, b: Lanes | float) -> Lanes:
     """The larger of each pair, and `b` where either is NaN."""
@@ -156,72 +156,24 @@ def product_of(lanes: Lanes) -> float:
 
 def _emit_product_sum(name: str, site: Site, *terms: Any) -> Any:
     lanes = (_as_lanes(site, position, term) for position, term in enumerate(terms))
-    return site.call(f"llvm.{name}.v{WIDTH}f64", _DOUBLES, *lanes)
+    return site.call(f"llvm.{name}.v{WIDTH}f64", DOUBLES, *lanes)
 
 
-@compiled_as(_LANES, functools.partial(_emit_product_sum, "fma"))
+@compiled_as(LANES, functools.partial(_emit_product_sum, "fma"))
 def fused(a: Lanes | float, b: Lanes | float, c: Lanes | float) -> Lanes:
     """a * b + c, always rounded once."""
     return np.asarray(a * b + c)
 
 
-@compiled_as(_LANES, functools.partial(_emit_product_sum, "fmuladd"))
+@compiled_as(LANES, functools.partial(_emit_product_sum, "fmuladd"))
 def multiply_add(a: Lanes | float, b: Lanes | float, c: Lanes | float) -> Lanes:
     """a * b + c, rounded once where the processor can."""
     return np.asarray(a * b + c)
 
 
-@compiled_as(_LANES, _emit_power_of_two)
+@compiled_as(LANES, _emit_power_of_two)
 def power_of_two(exponent: Lanes) -> Lanes:
     return 2.0**exponent
-
-
-def _emit_interleave(half: int, site: Site, a: Any, b: Any) -> Any:
-    order = [half + lane // 2 + WIDTH * (lane % 2) for lane in range(WIDTH)]
-    return _shuffled(site, a, order, b)
-
-
-def _emit_totals(site: Site, *lanes: Any) -> Any:
-    def added(a: Any, b: Any, first: list[int], second: list[int]) -> Any:
-        return site.builder.fadd(_shuffled(site, a, first, b), _shuffled(site, a, second, b))
-
-    a, b, c, d = (added(each, each, [0, 1, 2, 3], [4, 5, 6, 7]) for each in lanes)
-    ab, cd = (added(*pair, [0, 4, 2, 6], [1, 5, 3, 7]) for pair in ((a, b), (c, d)))
-    return _shuffled(site, added(ab, cd, [0, 1, 4, 5], [2, 3, 6, 7]), [0, 1, 2, 3] * 2)
-
-
-@compiled_as(_LANES, _emit_totals)
-def totals(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Lanes:
-    """The four sums, in the first half of the lanes and again in the second."""
-    return np.tile([a.sum(), b.sum(), c.sum(), d.sum()], 2)
-
-
-def _emit_transpose(site: Site, matrix: Any, row: Any, column: Any) -> None:
-    """Three perfect shuffles of eight vectors transpose them."""
-    builder, array = (
-        site.builder,
-        site.context.make_array(site.types[0])(site.context, site.builder, matrix),
-    )
-    width = builder.extract_value(array.shape, 1)
-
-    def pointers(down: Any, across: Any) -> list[Any]:
-        rows = (builder.mul(builder.add(down, down.type(i)), width) for i in range(WIDTH))
-        cells = (builder.gep(array.data, [builder.add(each, across)]) for each in rows)
-        return [builder.bitcast(cell, _DOUBLES.as_pointer()) for cell in cells]
-
-    lines = [builder.load(each, align=8, typ=_DOUBLES) for each in pointers(row, column)]
-    for _ in range(3):
-        pairs = zip(lines[: WIDTH // 2], lines[WIDTH // 2 :], strict=True)
-        lines = [_emit_interleave(half, site, a, b) for a, b in pairs for half in (0, WIDTH // 2)]
-    for line, pointer in zip(lines, pointers(column, row), strict=True):
-        builder.store(line, pointer, align=8)
-
-
-@compiled_as(types.none, _emit_transpose)
-def mirror_block(matrix: Floats, row: int, column: int) -> None:
-    """Copy a square of `WIDTH` rows to the other side of a contiguous matrix's diagonal."""
-    down, across = slice(row, row + WIDTH), slice(column, column + WIDTH)
-    matrix[across, down] = matrix[down, across].T
 
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(2, 14))

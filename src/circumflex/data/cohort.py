@@ -11,7 +11,7 @@ from circumflex.arrays import Bools, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.frames import as_frame
 from circumflex.data.identifiers import require_no_identifier, require_one_row_each
-from circumflex.data.labels import find_column
+from circumflex.data.labels import find_column, whole_if_possible
 from circumflex.data.outcome import Outcome, read_outcome
 from circumflex.data.table import Column, Table, read_predictors
 from circumflex.display import Display, Displayed
@@ -111,7 +111,9 @@ def prepare_cohort(
 
 def whole_labels(labels: "pd.Series[Any]") -> "pd.Series[Any]":
     """Gaps turn a column of 0 and 1 into floats; without them it can be whole again."""
-    return labels.convert_dtypes(convert_string=False, convert_floating=False)
+    if labels.dtype.kind != "f":
+        return labels
+    return pd.Series(whole_if_possible(labels.to_numpy(float)), labels.index, name=labels.name)
 
 
 def _too_sparse(names: Any, missing: Bools, labels: Outcome, max_missing: float) -> dict[str, str]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from circumflex.data.files.reading import read_table
+
 AD_DATA_CREDIT = "Craig-Schapiro et al. 2011, from the R package modeldata (MIT licence)"
 
 
@@ -13,4 +15,4 @@ def ad_data() -> pd.DataFrame:
     From Craig-Schapiro et al. 2011, as distributed in the R package modeldata (MIT licence).
     """
     path = Path(__file__).parent / "bundled" / "ad_data.csv.gz"
-    return pd.read_csv(path, float_precision="round_trip").copy()
+    return read_table(path)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Ints
+from circumflex.arrays import Floats, Ints
 from circumflex.errors import InputError, one_of, place
 from circumflex.rcompat.collation import collation_key
 
 Label = str | int | float | bool
+EXACT_DIGITS = 15
 
 
 def plain(label: Any) -> Label:
@@ -78,3 +79,8 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     names = list(columns)
     alike = [column for column in names if spelling(column) == spelling(name)]
     return alike[0] if len(alike) == 1 else one_of(name, names, "column")
+
+
+def whole_if_possible(values: Floats) -> Floats | Ints:
+    is_whole = (np.abs(values) < 10**EXACT_DIGITS).all() and (values == np.floor(values)).all()
+    return values.astype(np.int64) if is_whole else values

@@ -16,7 +16,8 @@ from circumflex.data.labels import (
     position_of,
     require_one_spelling,
 )
-from circumflex.data.table import Column, require_no_stray_words
+from circumflex.data.table import Column
+from circumflex.data.words import require_no_stray_words
 from circumflex.errors import InputError, listing, one_of, place, warn
 
 Task = Literal["two-class", "multi-class", "regression"]

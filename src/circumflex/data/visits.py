@@ -17,8 +17,8 @@ from circumflex.data.labels import (
     require_one_spelling,
     spelling,
 )
-from circumflex.data.table import some_rows
 from circumflex.data.times import elapsed, is_dated, read_times
+from circumflex.data.words import some_rows
 from circumflex.errors import InputError, known_fields, listing, place, warn
 
 _ROUNDING = 1e-9

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.arrays import Floats
+from circumflex.compiled.blocks import mirror_block
 from circumflex.compiled.jit import inline, kernel
-from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, mirror_block, spread, store
+from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, spread, store
 from circumflex.errors import InputError, UndefinedError
 from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.rcompat.stream import RStream

@@ -18,7 +18,7 @@ from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
 from circumflex.selection.functions import NAMES, Functions, read_functions
-from circumflex.selection.rfe import (
+from circumflex.selection.opening import (
     open_resampling,
     require_complete_predictors,
     require_plain_resampling,

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from circumflex.arrays import Bools, Floats, Ints
+from circumflex.data.labels import EXACT_DIGITS, whole_if_possible
 from circumflex.data.times import plain_dates
 from circumflex.errors import InputError, place
 
@@ -21,7 +22,6 @@ _MISSING_AMONG_NUMBERS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", "missing")
 _NUMBER = r"(?i)^[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:[{1}]\d{{3}})+(?:{0}\d+)?$"
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
-_EXACT_DIGITS = 15
 
 
 class Can(IntFlag):
@@ -136,16 +136,11 @@ def _as_numbers(
         values = (spellings.with_point if Can.POINT in can else spellings.with_comma)[codes]
     if Can.WHOLE not in can:
         return values
-    if (np.abs(values) >= 10**_EXACT_DIGITS).any():
+    if (np.abs(values) >= 10**EXACT_DIGITS).any():
         texts = spellings.text(codes)
         if texts.dropna().str.isdigit().all():  # Long identifiers, which rounding would merge.
             return texts
     return whole_if_possible(values)
-
-
-def whole_if_possible(values: Floats) -> Floats | Ints:
-    is_whole = (np.abs(values) < 10**_EXACT_DIGITS).all() and (values == np.floor(values)).all()
-    return values.astype(np.int64) if is_whole else values
 
 
 def _as_words(spellings: _Spellings, codes: Ints, can: Can) -> Any:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.data.files.cells import whole_if_possible
-from circumflex.data.labels import label_text, plain
+from circumflex.data.labels import label_text, plain, whole_if_possible
 
 _MOST_UNLABELLED_LEVELS = 10
 

@@ -21,7 +21,7 @@ def read(path: Path, sheet: str | None) -> pd.DataFrame:
     _require_small(path)
     with CalamineWorkbook.from_path(path) as book:
         sheets = {
-            each.name: book.get_sheet_by_name(each.name)
+            each.name: book.get_sheet_by_name(each.name, load_merged_cells=False)
             for each in book.sheets_metadata
             if each.typ == SheetTypeEnum.WorkSheet
             and (sheet is not None or each.visible == SheetVisibleEnum.Visible)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.arrays import Floats
+from circumflex.compiled.blocks import totals
 from circumflex.compiled.jit import helper, inline
-from circumflex.compiled.lanes import WIDTH, exp, load, maximum, multiply_add, spread, store, totals
+from circumflex.compiled.lanes import WIDTH, exp, load, maximum, multiply_add, spread, store
 
 _HALVES = np.repeat([0.0, 1.0, 0.0], 4)
 """From place 4 it keeps the first half of the lanes, and from place 0 the second."""

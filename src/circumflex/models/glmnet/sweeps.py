@@ -6,6 +6,7 @@ Those take long to find, and pay off over several sweeps.
 """
 
 from circumflex.arrays import Floats, Ints
+from circumflex.compiled.blocks import totals
 from circumflex.compiled.jit import helper, inline
 from circumflex.compiled.lanes import (
     WIDTH,
@@ -16,7 +17,6 @@ from circumflex.compiled.lanes import (
     multiply_add,
     spread,
     store,
-    totals,
 )
 from circumflex.models.glmnet.problem import Problem, Work
 

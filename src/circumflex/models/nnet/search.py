@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.arrays import Floats
+from circumflex.compiled.blocks import mirror_block
 from circumflex.compiled.jit import helper, inline, kernel
-from circumflex.compiled.lanes import WIDTH, aligned_zeros, load, mirror_block, padded, store, where
+from circumflex.compiled.lanes import WIDTH, aligned_zeros, load, padded, store, where
 from circumflex.models.nnet.network import Network, error_at, fill_gradient
 
 SHORTENING = 0.2

@@ -11,8 +11,8 @@ from circumflex.data.cohort import ONE_ROW_EACH, whole_labels
 from circumflex.data.dataset import Dataset, read_two_classes
 from circumflex.data.identifiers import require_no_identifier, require_one_row_each
 from circumflex.data.labels import Label, find_column
-from circumflex.data.table import some_rows
 from circumflex.data.visits import predictor_columns, read_history
+from circumflex.data.words import some_rows
 from circumflex.errors import InputError
 from circumflex.protocols.pereira.settings import Pereira
 
