@@ -5,7 +5,6 @@ from numba import njit
 
 from circumflex.compiled import lanes
 from circumflex.compiled.blocks import mirror_block, totals
-from circumflex.compiled.jit import kernel
 from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, store
 
 
@@ -40,7 +39,7 @@ def test_aligned_rows_start_on_cache_lines():
     assert [row.ctypes.data % 64 for row in matrix] == [0, 0, 0]
 
 
-@kernel
+@njit
 def _mirror_and_total(matrix, sums):
     mirror_block(matrix, 8, 0)
     rows = load(matrix[0], 0), load(matrix[1], 0), load(matrix[2], 0), load(matrix[3], 0)
