@@ -56,6 +56,8 @@ def test_a_subject_on_two_rows_is_refused_unless_it_is_kept_whole():
     message = r"subject 114 is at position 2 .data row 3. and again at position 30"
     for analysis in (
         lambda: cx.prepare_cohort(table, "y", exclude=["id"]),
+        lambda: cx.train("y ~ . - id", table, "glm"),
+        lambda: cx.rfe("y ~ x0 + x1", table),
         lambda: cx.pereira(table, "y", exclude=["id"]),
         lambda: predictors_and_outcome(table, "y", ["id"], None, None),
     ):

@@ -12,6 +12,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.data.design import expand
 from circumflex.data.formula import Formula, parse_formula
 from circumflex.data.frames import as_frame, as_series, has_column_names, require_same_rows
+from circumflex.data.identifiers import repeated_subject
 from circumflex.data.labels import find_column, require_one_spelling
 from circumflex.data.outcome import Outcome, read_outcome, require_complete
 from circumflex.data.table import Column, Table, read_as, read_predictors
@@ -57,6 +58,8 @@ class Dataset:
     """Rows of one group are never on both sides of a split. Numbered by first appearance."""
     set_aside: tuple[str | None, str | None] = None, None
     """What the columns of weights and of groups are called."""
+    repeated_subject: str | None = None
+    """In words, if a column that the formula leaves out has one subject on several rows."""
 
     @cached_property
     def predictors(self) -> Table:
@@ -184,7 +187,12 @@ def _read_rows(x: Any, y: Any, event: object, task: str | None) -> Dataset:
         frame = as_frame(y)
         formula = parse_formula(x, list(frame.columns))
         outcome = read_outcome(formula.outcome(frame), event, task)
-        return Dataset(read_predictors(formula.variables(frame)), outcome, formula)
+        variables = read_predictors(formula.variables(frame))
+        used = {*variables.names, formula.response}
+        unused = [name for name in formula.inputs if name not in used]
+        return Dataset(
+            variables, outcome, formula, repeated_subject=repeated_subject(frame, unused)
+        )
     frame, outcome = as_frame(x), read_outcome(y, event, task)
     require_same_rows(x if isinstance(x, pd.DataFrame) else frame.index, y, "x and y")
     if outcome.name in frame.columns and frame[outcome.name].tolist() == list(y):

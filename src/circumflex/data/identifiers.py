@@ -85,19 +85,25 @@ def refusal(name: str, cells: "pd.Series[Any]") -> InputError:
     )
 
 
-def require_one_row_each(frame: pd.DataFrame, unused: Collection[str], way_out: str) -> None:
-    """For a whole table as a file has it, including the `unused` columns."""
-    for name in unused:
+def repeated_subject(frame: pd.DataFrame, unused: Collection[str]) -> str | None:
+    """In words, the first subject that one of the `unused` columns has on two rows."""
+    for name in filter(could_name_rows, unused):
         cells = frame[name]
         repeated = np.flatnonzero(cells.duplicated() & cells.notna())
         if len(repeated) and names_subjects(name, cells):
             subject = cells.tolist()[repeated[0]]
-            first = cells.tolist().index(subject)
-            raise InputError(
-                f"In column {name!r}, the subject {subject!r} is at {place(first)} "
-                f"and again at {place(repeated[0])}, so it would be tested on its own data. "
-                f"{way_out} If that column does not name subjects, rename it."
+            return (
+                f"In column {name!r}, the subject {subject!r} is at "
+                f"{place(np.argmax(cells.isin([subject])))} and again at {place(repeated[0])}, "
+                "so it would be tested on its own data."
             )
+    return None
+
+
+def require_one_row_each(frame: pd.DataFrame, unused: Collection[str], way_out: str) -> None:
+    """For a whole table as a file has it, including the `unused` columns."""
+    if found := repeated_subject(frame, unused):
+        raise InputError(f"{found} {way_out} If that column does not name subjects, rename it.")
     measured = frame.select_dtypes("float")
     if (measured.nunique() > len(frame) / 2).any():
         for row in np.flatnonzero(frame.duplicated() & frame.notna().all(axis=1))[:1]:

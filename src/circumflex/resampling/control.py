@@ -11,6 +11,7 @@ from circumflex.resampling.resamples import Resamples
 from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Design, require_few_listed
 
 _DRAWN_ONLY = ("lpocv", "tlpocv", "none", "oob")
+_UNSHUFFLED = ("none", "timeslice")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,11 @@ class Resampling:
     def split(self, data: Dataset, stream: RStream) -> Resamples:
         if self.is_explicit:
             return listed_resamples(self.index, self.index_out, data.n_rows, data.groups)
+        if data.repeated_subject and data.groups is None and self.method not in _UNSHUFFLED:
+            raise InputError(
+                f"{data.repeated_subject} Pass that column as groups=. To resample rows all the "
+                "same, as caret does, drop it from the frame."
+            )
         scheme = SCHEMES[self.method]
         draw = scheme.by_row if data.groups is None else scheme.by_group
         if draw is None:
