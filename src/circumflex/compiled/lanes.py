@@ -7,6 +7,7 @@ do not depend on the processor, except for the last bit of `multiply_add` and `e
 Arrays that lanes walk over are padded to a multiple of `WIDTH`.
 """
 
+import ctypes
 import functools
 import math
 import operator
@@ -232,5 +233,5 @@ def aligned_zeros(*shape: int, dtype: type = np.float64) -> Any:
     full_shape = (*shape[:-1], padded(shape[-1]))
     size = math.prod(full_shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + size].view(dtype).reshape(full_shape)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % 64
+    return np.ndarray(full_shape, dtype, memory, start)

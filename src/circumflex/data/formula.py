@@ -65,7 +65,8 @@ class Formula:
         used = sorted({int(i) for each in self.expressions for i in _ALIAS.findall(each)})
         require_columns(frame, [self.inputs[i] for i in used])
         if all(map(_ALIAS.fullmatch, self.expressions)):
-            return frame[list(map(self._name, self.expressions))]
+            names = [self.inputs[int(each.removeprefix("column"))] for each in self.expressions]
+            return frame if names == frame.columns.tolist() else frame[names]
         return pd.DataFrame(
             {self._name(each): self._variable(each, frame) for each in self.expressions},
             index=frame.index,

@@ -43,9 +43,8 @@ def as_frame(table: Any) -> pd.DataFrame:
         if not all(type(name) is str for name in frame.columns.tolist()):
             frame = frame.rename(columns=str)
     elif np.ndim(table) == 2:
-        frame = pd.DataFrame(
-            table, columns=[f"V{i + 1}" for i in range(np.shape(table)[1])]
-        ).infer_objects()
+        frame = pd.DataFrame(table, columns=[f"V{i + 1}" for i in range(np.shape(table)[1])])
+        frame = frame if getattr(table, "dtype", None) == np.float64 else frame.infer_objects()
     else:
         raise InputError(
             "Predictors must be a table with a row per subject: a pandas or polars frame, or a "

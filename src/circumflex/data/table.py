@@ -120,7 +120,13 @@ def read_as(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
         i for i, each in enumerate(columns) if is_plain[where[each.name]] and not each.levels
     ]
     positions = [where[columns[i].name] for i in together]
-    part = frame if positions == list(range(len(where))) else frame.take(positions, axis=1)
+    first, last = (positions[0], positions[-1]) if positions else (0, -1)
+    is_a_run = positions == list(range(first, last + 1))
+    part = (
+        frame
+        if len(positions) == len(where) and is_a_run
+        else frame.iloc[:, slice(first, last + 1) if is_a_run else positions]
+    )
     values[together] = part.to_numpy(np.float64).T
     for i in np.flatnonzero(np.isinf(values).any(axis=1)).tolist():  # The rest, and any to refuse.
         values[i] = columns[i].read(frame[columns[i].name])

@@ -52,9 +52,9 @@ def redundant_columns(matrix: Floats, cutoff: float, exact: bool | None = None) 
 
 
 def _mean_of_present(sizes: Floats, axis: int | None = None) -> Floats:
-    with np.errstate(invalid="ignore"):
-        total = np.nansum(sizes, axis, np.longdouble)
-        return np.asarray(total / np.count_nonzero(~np.isnan(sizes), axis), np.float64)
+    is_present = sizes == sizes
+    total, count = np.where(is_present, sizes, 0).sum(axis, np.longdouble), is_present.sum(axis)
+    return np.asarray(total / np.where(count, count, np.nan), np.float64)
 
 
 def _drop_at_once(sizes: Floats, cutoff: float) -> Ints:
@@ -70,10 +70,10 @@ def _drop_in_turn(sizes: Floats, cutoff: float) -> Ints:
     np.fill_diagonal(sizes, np.nan)
     order = np.argsort(-_mean_of_present(sizes, 0), kind="stable")
     sizes = sizes[np.ix_(order, order)]
-    is_dropped = np.zeros(len(sizes), np.bool_)
-    for i, j in np.argwhere(np.triu(sizes > cutoff, 1)):
+    is_dropped, rows = np.zeros(len(sizes), np.bool_), np.arange(len(sizes))
+    for i, j in np.argwhere(np.triu(sizes > cutoff, 1)).tolist():
         if not (is_dropped[i] or is_dropped[j]):
-            is_worse = _mean_of_present(sizes[i]) > _mean_of_present(np.delete(sizes, j, axis=0))
+            is_worse = _mean_of_present(sizes[i]) > _mean_of_present(sizes[rows != j])
             loser = i if is_worse else j
             is_dropped[loser], sizes[loser], sizes[:, loser] = True, np.nan, np.nan
     return order[is_dropped]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from circumflex.arrays import Floats
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, listing, one_of, share
 from circumflex.rcompat.summaries import quantiles
@@ -73,15 +74,20 @@ class Resampled(Displayed):
         pairs = list(itertools.combinations(self.fits, 2))
         level = 1 - (1 - share(level, "level")) / len(pairs)
         rows = [
-            (name, first, second, *_t_test((table[first] - table[second]).dropna(), level))
+            (
+                name,
+                first,
+                second,
+                *_t_test(table[first].to_numpy() - table[second].to_numpy(), level),
+            )
             for name, table in self._only(metric).items()
             for first, second in pairs
         ]
         names = ["metric", "first", "second", "difference", "lower", "upper", "t", "p_value"]
-        table = pd.DataFrame(rows, columns=names)
-        n_tests = table.groupby("metric")["p_value"].transform("count")
-        table["p_adjusted"] = (table["p_value"] * n_tests).clip(upper=1)
-        return Differences(table, level, self)
+        p_values = np.reshape([row[-1] for row in rows], (-1, len(pairs)))
+        adjusted = np.minimum(p_values * np.isfinite(p_values).sum(axis=1, keepdims=True), 1)
+        columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+        return Differences(pd.DataFrame({**columns, "p_adjusted": adjusted.ravel()}), level, self)
 
     def _only(self, metric: str | None) -> dict[str, pd.DataFrame]:
         if metric is None:
@@ -105,9 +111,10 @@ def _six_numbers(values: Any) -> list[float]:
     return np.insert(quantiles(values, [0, 0.25, 0.5, 0.75, 1]), 3, values.mean()).tolist()
 
 
-def _t_test(gaps: "pd.Series[float]", level: float) -> tuple[Any, ...]:
-    centre, freedom = gaps.mean(), len(gaps) - 1
-    error = np.float64(gaps.std()) / np.sqrt(len(gaps)) or np.nan
+def _t_test(gaps: Floats, level: float) -> tuple[Any, ...]:
+    gaps = gaps[~np.isnan(gaps)]
+    centre, freedom = gaps.mean() if len(gaps) else np.nan, len(gaps) - 1
+    error = (gaps.std(ddof=1) / np.sqrt(len(gaps)) if freedom > 0 else 0) or np.nan
     with np.errstate(all="ignore"):
         t, reach = centre / error, special.stdtrit(freedom, (1 + level) / 2) * error
     return centre, centre - reach, centre + reach, t, 2 * special.stdtr(freedom, -abs(t))

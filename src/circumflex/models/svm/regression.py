@@ -7,6 +7,7 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import kernel
+from circumflex.compiled.lanes import WIDTH, load, store
 from circumflex.models.contract import Settings
 from circumflex.models.kernel_regression import Fitter
 from circumflex.models.svm.smo import Solver, solve, solver_for
@@ -22,7 +23,11 @@ def _fit(similarities: Floats, y: Floats, epsilon: float, cost: float, solver: S
             solver.sign[copy], solver.aim[copy] = sign, y[row] - sign * epsilon
             solver.order[place], solver.diagonal[copy] = copy, similarities[row, row]
         lower, upper, source = solver.kernel[row], solver.kernel[row, second:], similarities[row]
-        for other in range(n_rows):
+        whole = n_rows - n_rows % WIDTH
+        for start in range(0, whole, WIDTH):
+            store(lower, start, load(source, start))
+            store(upper, start, load(source, start))
+        for other in range(whole, n_rows):
             lower[other] = upper[other] = source[other]
     return solve(solver, 2 * n_rows, cost)
 

@@ -20,6 +20,7 @@ from circumflex.compiled.lanes import (
     largest,
     load,
     maximum,
+    multiply_add,
     spread,
     store,
     where,
@@ -116,24 +117,25 @@ def _extremes(s: Solver | Active) -> tuple[float, float]:
 
 
 @inline
-def _senior_row_with(s: Active, values: Floats, bar: Floats, wanted: float) -> Any:
+def _senior_row_with(s: Active, values: Floats, wanted: float, must_rise: bool) -> Any:
     senior = spread(0.0)
     for start in range(0, len(values), WIDTH):
-        matches = load(values, start) + load(bar, start) == wanted
+        found = load(values, start)
+        matches = (found + load(s.rise_bar, start) if must_rise else found) == wanted
         senior = maximum(senior, where(matches, load(s.seniority, start), 0.0))
     return np.uint32(int(largest(senior)) & ((1 << _ROW_BITS) - 1))
 
 
 @inline
 def _best_partner(s: Active, i: int, top: float) -> Any:
-    best, similarity = spread(0.0), s.kernel[_line(s.kernel, i)]
+    best, similarity, own = spread(0.0), s.kernel[_line(s.kernel, i)], s.diagonal[i]
     for start in range(0, len(s.pull), WIDTH):
         gap = maximum(top - load(s.pull, start) + load(s.fall_bar, start), 0.0)
-        curvature = s.diagonal[i] + load(s.diagonal, start) - 2.0 * load(similarity, start)
+        curvature = multiply_add(-2.0, load(similarity, start), own + load(s.diagonal, start))
         gain = gap * gap / where(curvature > 0.0, curvature, FLAT)
         store(s.gain, start, gain)
         best = maximum(best, gain)
-    return _senior_row_with(s, s.gain, s.fall_bar, largest(best))
+    return _senior_row_with(s, s.gain, largest(best), False)  # A barred row gains 0.
 
 
 @inline
@@ -187,7 +189,7 @@ def _take_steps(s: Active, whole: Solver, most: int, cost: float) -> int:
     for count in range(most):
         if not top - bottom >= GAP:
             return count
-        i = _senior_row_with(s, s.pull, s.rise_bar, top)
+        i = _senior_row_with(s, s.pull, top, True)
         top, bottom = _step(s, whole, i, _best_partner(s, i, top), cost)
     return most
 
