@@ -16,10 +16,10 @@ def main():
     ratios, targets = ([float(row[i].replace(",", "")) for row in rows] for i in (1, 2))
     figure = Figure((8, 0.34 * len(rows) + 1), layout="constrained")
     axes = figure.subplots()
-    axes.hlines(labels, 1, ratios, color="#2a6f97", linewidth=9, label="measured")
-    axes.plot(targets, labels, "|", color="black", markersize=15, label="target")
-    for label, ratio, target in zip(labels, ratios, targets, strict=True):
-        axes.text(max(ratio, target) * 1.1, label, f"{ratio:g}x", va="center")
+    axes.hlines(labels, 1, ratios, color="#2a6f97", linewidth=14, label="measured")
+    axes.plot(targets, labels, "|", color="black", markersize=20, label="target")
+    for label, ratio in zip(labels, ratios, strict=True):
+        axes.text(1.08, label, f"{ratio:g}x", va="center", color="white")
     axes.set(xscale="log", xlim=(1, 2500), xlabel="Times faster than R, in CPU time")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
