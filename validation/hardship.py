@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -34,16 +33,12 @@ def command(*arguments):
 
 
 def contents(folder):
-    """Every result of a run, as bytes; of a model, its members'."""
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
-    found = {}
-    for path in folder.glob("[!.]*"):
-        if path.suffix == ".cxm":
-            with zipfile.ZipFile(path) as archive:
-                found[path.name] = [archive.read(name) for name in archive.namelist()]
-        else:
-            found[path.name] = path.read_bytes()
-    return found
+
+def heed_ctrl_c():
+    """A shell's background job, and so whatever it starts, would ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @contextmanager
@@ -80,7 +75,9 @@ def finish(study, out, *more):
 def cut_off(study, out, after, how):
     """The seconds from the signal to the end of the process."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command("run", study, "--out", out), **quiet) as process:
+    with subprocess.Popen(
+        command("run", study, "--out", out), preexec_fn=heed_ctrl_c, **quiet
+    ) as process:
         time.sleep(after)
         sent = time.monotonic()
         process.send_signal(how)

@@ -19,7 +19,7 @@ from circumflex.study.folder import claimed
 from circumflex.training.learner import Learner
 from circumflex.training.progress import Progress
 from tests.support import simulated
-from validation.hardship import command, contents
+from validation.hardship import command, contents, heed_ctrl_c
 
 SAMPLE = Path(__file__).with_name("samples") / "v1"
 GRASSI = """
@@ -140,7 +140,9 @@ def test_a_folder_of_other_files_is_left_as_it_is(tmp_path):
 
 def test_a_second_run_is_refused_and_ctrl_c_ends_the_first(tmp_path):
     file, out = study(tmp_path, "rfe_trees = 1000000\n"), tmp_path / "out"
-    with subprocess.Popen(command("run", tmp_path / "study.toml", "--out", out)) as first:
+    with subprocess.Popen(
+        command("run", tmp_path / "study.toml", "--out", out), preexec_fn=heed_ctrl_c
+    ) as first:
         try:
             while first.poll() is None and not any(out.rglob("study.json")):
                 time.sleep(0.05)

@@ -81,13 +81,18 @@ def save(result: Fitted, path: str | os.PathLike[str], with_data: bool) -> None:
     text = json.dumps(manifest, default=stow, indent=1)
     with (
         replacing(Path(path).expanduser()) as scratch,
-        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,
+        zipfile.ZipFile(scratch, "w") as archive,
     ):
-        archive.writestr(_MANIFEST, text)
+        _add(archive, _MANIFEST, text.encode())
         for number, array in enumerate(arrays):
             content = io.BytesIO()
             np.save(content, array, allow_pickle=False)
-            archive.writestr(f"{number}.npy", content.getvalue())
+            _add(archive, f"{number}.npy", content.getvalue())
+
+
+def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
+    """Without the time of day, so that one model always gives the same bytes."""
+    archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
 def _provenance(result: Fitted, with_data: bool) -> Provenance | None:
