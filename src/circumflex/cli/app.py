@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
 import io
+import os
 import sys
 import warnings
 from enum import IntEnum
@@ -288,6 +289,8 @@ def main() -> None:
     warnings.showwarning = _show_warning  # type: ignore[assignment]
     if isinstance(sys.stdout, io.TextIOWrapper):  # Study files and predictions are UTF-8.
         sys.stdout.reconfigure(encoding="utf-8")
+    # Arrow's own allocator reserves a gigabyte, which counts against a cluster job's limit.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     end_soon_after_ctrl_c()
     try:
         app()
