@@ -12,6 +12,7 @@ import pytest
 
 import circumflex as cx
 from circumflex.cli import studies
+from circumflex.report import page
 from circumflex.storage import checkpoints, files
 from circumflex.study import run
 from circumflex.study.file import read_study_file
@@ -39,7 +40,7 @@ PEREIRA = 'protocol = "pereira"\nrepeats = 2\nfolds = 2\nouter_folds = 2\nclassi
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
     """Drawing would be most of each run."""
-    monkeypatch.setattr(run.page, "as_bytes", lambda figure, kind: b"")
+    monkeypatch.setattr(page, "as_bytes", lambda figure, kind: b"")
 
 
 def study(folder, settings=GRASSI, seed="seed = 1", data=0):

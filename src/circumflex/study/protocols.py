@@ -1,18 +1,15 @@
 """The protocols that a study file can name."""
 
+import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
-
-from matplotlib.figure import Figure
 
 from circumflex.protocols.grassi.settings import Grassi
 from circumflex.protocols.grassi.study import GrassiResult, run_grassi
 from circumflex.protocols.pereira.cohorts import WHOLE_TABLE
 from circumflex.protocols.pereira.settings import Pereira
 from circumflex.protocols.pereira.study import PereiraResult, run_pereira
-from circumflex.report import grassi as grassi_report
-from circumflex.report import pereira as pereira_report
 from circumflex.study import findings
 from circumflex.training.fitted import Fitted
 
@@ -29,9 +26,12 @@ class Protocol:
     """The settings that leave out all but the paper's own analysis."""
     models: Callable[[Any], Mapping[str, Fitted]]
     findings: Callable[[Any], dict[str, Any]]
-    draw: Callable[[Any], Mapping[str, Figure]]
-    context: Callable[[Any], dict[str, Any]]
-    methods: Callable[[Any], str]
+    name: str
+
+    @property
+    def report(self) -> Any:
+        """The module with its `draw`, `context` and `methods`. Importing it takes a while."""
+        return importlib.import_module(f"circumflex.report.{self.name}")
 
 
 def _window_models(study: PereiraResult) -> dict[str, Fitted]:
@@ -49,9 +49,7 @@ PROTOCOLS = {
         as_published_only={"outer_folds": 0, "permutations": 0},
         models=lambda study: {"model": study},
         findings=findings.of_grassi,
-        draw=grassi_report.draw,
-        context=grassi_report.context,
-        methods=grassi_report.methods,
+        name="grassi",
     ),
     "pereira": Protocol(
         title="The feature-selection ensemble of Pereira 2018",
@@ -60,8 +58,6 @@ PROTOCOLS = {
         as_published_only={"outer_folds": 0},
         models=_window_models,
         findings=findings.of_pereira,
-        draw=pereira_report.draw,
-        context=pereira_report.context,
-        methods=pereira_report.methods,
+        name="pereira",
     ),
 }

@@ -59,7 +59,7 @@ def results_text(
         "study": file.entries() | {"seed": study.seed},
         "data_sha256": data_sha256,
         "results": file.protocol.findings(study),
-        "methods": file.protocol.methods(study),
+        "methods": file.protocol.report.methods(study),
         "files": files,
         "r_check": verdict,
     }

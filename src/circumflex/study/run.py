@@ -10,7 +10,6 @@ import pandas as pd
 
 from circumflex.data.files.reading import read_table
 from circumflex.errors import InputError
-from circumflex.report import page
 from circumflex.storage.checkpoints import Checkpoint
 from circumflex.storage.files import csv_text, write_bytes
 from circumflex.study import results
@@ -70,17 +69,19 @@ def stored_study(folder: Path, data: Path | None) -> tuple[StudyFile, dict[str, 
 
 def write_results(run: Run, folder: Path, verdict: Mapping[str, Any] | None = None) -> None:
     """The report, its tables and figures, the models, and results.json, which lists them."""
+    from circumflex.report import page
+
     study, heading, protocol = run.study, run.file.heading, run.file.protocol
-    drawn = protocol.draw(study)
+    drawn = protocol.report.draw(study)
     report = page.render(
         heading.protocol,
         drawn,
         study=study,
         title=heading.title or protocol.title,
         note=heading.note,
-        methods=protocol.methods(study),
+        methods=protocol.report.methods(study),
         verdict=verdict,
-        **protocol.context(study),
+        **protocol.report.context(study),
     )
     write_bytes(folder / "report.html", report.encode())
     for name, table in study.tables.items():
