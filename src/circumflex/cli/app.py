@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -291,6 +293,9 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     # Arrow's own allocator reserves a gigabyte, which counts against a cluster job's limit.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Collecting garbage while importing, and again on exit, would be about a fifth of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     end_soon_after_ctrl_c()
     try:
         app()
