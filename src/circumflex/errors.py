@@ -5,7 +5,7 @@ import numbers
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
-from typing import Any
+from typing import Any, SupportsInt
 
 
 class CircumflexError(Exception):
@@ -43,9 +43,9 @@ def listing(names: Iterable[object], limit: int = 12) -> str:
     return ", ".join(quoted[:limit]) + rest
 
 
-def place(position: object) -> str:
+def place(position: SupportsInt) -> str:
     """Where a row is: for Python, from 0, and for someone who counts the rows of a file."""
-    return f"position {position} (data row {int(str(position)) + 1})"
+    return f"position {position} (data row {int(position) + 1})"
 
 
 def one_of(name: object, valid: Iterable[str], what: str) -> str:

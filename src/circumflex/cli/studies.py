@@ -34,7 +34,7 @@ def run(
     scheduler: str | None = None,
 ) -> bool:
     """Return whether R agreed, or was not asked. The folder is written before R is asked."""
-    table, data_sha256 = read_data(file)
+    table, data_sha256 = read_data(file), results.fingerprint(file.heading.data)
     with claimed(out, file, data_sha256, overwrite) as claim:
         study = run_file(claim.file, table, jobs, scheduler, claim.checkpoint)
 
@@ -62,7 +62,7 @@ def check(
     rbridge.status()
     quicker: Any = file.protocol.as_published_only
     as_published = replace(file, settings=replace(file.settings, **quicker))
-    study = run_file(as_published, read_data(file)[0], jobs, scheduler)
+    study = run_file(as_published, read_data(file), jobs, scheduler)
     rerun = results.completed(results.plain(file.protocol.findings(study)), stored)
     report = _ask_r(study, max_fits).with_stored(
         dict(results.leaves(stored)), dict(results.leaves(rerun))

@@ -50,10 +50,14 @@ def as_frame(table: Any) -> pd.DataFrame:
             "Predictors must be a table with a row per subject: a pandas or polars frame, or a "
             "2-D array. For one column, write data[['name']]."
         )
-    if not frame.columns.is_unique:
-        repeated = [name for name, count in Counter(frame.columns).items() if count > 1]
-        raise InputError(f"Column names must be distinct; rename the repeated {listing(repeated)}.")
+    require_distinct_names(frame.columns)
     return frame
+
+
+def require_distinct_names(names: "pd.Index[Any]") -> None:
+    if not names.is_unique:
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise InputError(f"Column names must be distinct; rename the repeated {listing(repeated)}.")
 
 
 def require_same_rows(first: Any, second: Any, names: str) -> None:

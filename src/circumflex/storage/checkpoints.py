@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from circumflex.storage.files import replacing
+from circumflex.storage.files import array_bytes, replacing
 from circumflex.training.runner import Arrays
 
 SECONDS_BETWEEN_WRITES = 5.0
@@ -71,7 +71,7 @@ class Checkpoint:
                 path = self.folder / f"{scope}.{uuid.uuid4().hex[:12]}.zip"
                 with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
                     for key, answer in answers.items():
-                        archive.writestr(key, _packed(answer))
+                        archive.writestr(key, array_bytes(answer))
                 self._files[scope].append(path)
                 for steps in (each for key in answers for each in self._files.pop(key, ())):
                     steps.unlink(missing_ok=True)
@@ -96,13 +96,6 @@ class _Scope:
 
     def within(self, key: str) -> "_Scope":
         return _Scope(self.checkpoint, key)
-
-
-def _packed(answer: Arrays) -> bytes:
-    content = io.BytesIO()
-    for array in answer:
-        np.save(content, array, allow_pickle=False)
-    return content.getvalue()
 
 
 def _unpacked(content: bytes) -> Arrays:

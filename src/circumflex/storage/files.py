@@ -1,12 +1,14 @@
 """Write files whole or not at all."""
 
 import errno
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 
@@ -36,6 +38,14 @@ def flush(path: Path) -> None:
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def array_bytes(arrays: Iterable[Any]) -> bytes:
+    """One after another in numpy's own format, which holds no code."""
+    content = io.BytesIO()
+    for array in arrays:
+        np.save(content, array, allow_pickle=False)
+    return content.getvalue()
 
 
 def csv_text(table: pd.DataFrame) -> str:

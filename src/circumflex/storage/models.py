@@ -24,7 +24,7 @@ from circumflex.models.registry import stored_method
 from circumflex.preprocess.features import Features
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.stream import StreamState
-from circumflex.storage.files import replacing
+from circumflex.storage.files import array_bytes, replacing
 from circumflex.storage.provenance import Provenance, provenance_of
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel, Learner
@@ -85,9 +85,7 @@ def save(result: Fitted, path: str | os.PathLike[str], with_data: bool) -> None:
     ):
         _add(archive, _MANIFEST, text.encode())
         for number, array in enumerate(arrays):
-            content = io.BytesIO()
-            np.save(content, array, allow_pickle=False)
-            _add(archive, f"{number}.npy", content.getvalue())
+            _add(archive, f"{number}.npy", array_bytes([array]))
 
 
 def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -116,15 +117,12 @@ def _earlier_work(folder: Path, file: StudyFile, data_sha256: str) -> tuple[Stud
     return file, None
 
 
-def _is_same_study(stored: dict[str, object], file: StudyFile, data_sha256: str) -> bool:
+def _is_same_study(stored: dict[str, Any], file: StudyFile, data_sha256: str) -> bool:
     """The title, the note and where the data lie change no result."""
-    entries = stored["study"]
-    assert isinstance(entries, dict)
     free = {"title": "", "note": "", "data": ""}
-    theirs = read_entries(entries, results.NAME).entries() | free
-    return stored["data_sha256"] == data_sha256 and (
-        results.plain(theirs) == results.plain(file.entries() | free)
-    )
+    theirs = read_entries(stored["study"], results.NAME).entries() | free
+    has_same_data: bool = stored["data_sha256"] == data_sha256
+    return has_same_data and bool(results.plain(theirs) == results.plain(file.entries() | free))
 
 
 def _require_ours(folder: Path, file: StudyFile, data_sha256: str) -> None:

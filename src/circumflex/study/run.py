@@ -25,9 +25,8 @@ class Run:
     study: Study
 
 
-def read_data(file: StudyFile) -> tuple[pd.DataFrame, str]:
-    """The study's table, and the hash of its file."""
-    return read_table(file.heading.data, file.heading.sheet), results.fingerprint(file.heading.data)
+def read_data(file: StudyFile) -> pd.DataFrame:
+    return read_table(file.heading.data, file.heading.sheet)
 
 
 def run_file(

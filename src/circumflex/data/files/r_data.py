@@ -12,8 +12,9 @@ from circumflex.data.files.cells import tidied
 from circumflex.data.files.choice import chosen
 from circumflex.data.files.codes import with_labels
 from circumflex.data.files.packed import unpacked
+from circumflex.data.frames import require_distinct_names
 from circumflex.data.limits import require_size
-from circumflex.errors import InputError, listing
+from circumflex.errors import InputError
 
 
 def read(path: Path, sheet: str | None) -> pd.DataFrame:
@@ -28,9 +29,7 @@ def read(path: Path, sheet: str | None) -> pd.DataFrame:
 
 def _frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
     names = pd.Index(attributes["names"].tolist())
-    if names.has_duplicates:
-        repeated = listing(names[names.duplicated()])
-        raise InputError(f"Column names must be distinct; rename the repeated {repeated}.")
+    require_distinct_names(names)  # In `columns`, a repeated name has already been lost.
     require_size(len(attributes["row.names"]), len(names))
     return pd.DataFrame({str(name): _column(each, name) for name, each in columns.items()})
 
