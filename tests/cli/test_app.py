@@ -6,13 +6,13 @@ from typer.testing import CliRunner
 
 import circumflex as cx
 from circumflex.cli.app import app
-from circumflex.compiled.jit import cache_folder
+from circumflex.compiled.cache import cache_folder
 from tests.support import assert_close, circumflex, simulated
 
 
 @pytest.fixture
 def without_r(tmp_path):
-    return {"XDG_CACHE_HOME": str(tmp_path), "NUMBA_CACHE_DIR": str(cache_folder().parents[1])}
+    return {"XDG_CACHE_HOME": str(tmp_path), "NUMBA_CACHE_DIR": str(cache_folder().parent)}
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Run tasks on a dask.distributed cluster."""
 
+import functools
+import hashlib
 import pickle
 import sys
 import uuid
@@ -7,10 +9,10 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import circumflex
-from circumflex.compiled.jit import source_hash
 from circumflex.errors import ClusterError
 from circumflex.threads import one_blas_thread
 
@@ -24,8 +26,12 @@ Answer = TypeVar("Answer")
 _SECONDS_TO_CONNECT = 10
 
 
+@functools.cache
 def _release() -> str:
-    return f"{circumflex.__version__} ({source_hash()})"
+    """The version and a hash of the source, which tells two checkouts of one version apart."""
+    files = sorted(Path(circumflex.__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
+    return f"{circumflex.__version__} ({digest.hexdigest()[:16]})"
 
 
 def _run(number: int, work: bytes, release: str) -> Any:
