@@ -12,6 +12,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.data.design import expand
 from circumflex.data.formula import Formula, parse_formula
 from circumflex.data.frames import as_frame, as_series, has_column_names, require_same_rows
+from circumflex.data.given import Given
 from circumflex.data.identifiers import repeated_subject
 from circumflex.data.labels import find_column, require_one_spelling
 from circumflex.data.outcome import Outcome, read_outcome, require_complete
@@ -60,6 +61,8 @@ class Dataset:
     """What the columns of weights and of groups are called."""
     repeated_subject: str | None = None
     """In words, if a column that the formula leaves out has one subject on several rows."""
+    given: Given | None = None
+    """What the user passed. None where a study has made the table."""
 
     @cached_property
     def predictors(self) -> Table:
@@ -89,6 +92,7 @@ class Dataset:
             self.formula,
             None if self.weights is None else self.weights[rows],
             None if self.groups is None else pd.factorize(self.groups[rows])[0],
+            given=self.given and self.given.take(rows),
         )
 
     def select(self, names: Sequence[str]) -> "Dataset":
@@ -133,8 +137,13 @@ def read_dataset(
     table, groups = _set_aside(table, groups, "groups")
     x, y = (x, table) if isinstance(x, str) else (table, y)
     data = _read_rows(x, y, event, task)
+    if isinstance(x, str):
+        given = Given(as_frame(y).copy(), None, x, event)
+    else:
+        given = Given(as_frame(x).copy(), as_series(y, "y").copy(), None, event)
     return replace(
         data,
+        given=given,
         weights=None if weights is None else read_weights(weights),
         groups=None if groups is None else read_groups(groups),
         set_aside=(_name_of(weights, "weights"), _name_of(groups, "groups")),

@@ -123,6 +123,8 @@ class Settings:
     options: Options
     mixes_up_pairs: bool = False
     """Couple four classes or more as kernlab does, with its pairs misplaced."""
+    small_class_weighs_one: bool = False
+    """Take a class whose weights sum below 1 to weigh 1, as rpart's probabilities do."""
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,14 @@ class Departure(StrEnum):
         "Predictors were filtered by their linear trend; caret's gamScores would test only what "
         "a spline adds to it."
     )
+    PRECISION_RECALL = (
+        "The precision-recall curve starts at recall 0 with its first precision; caret's area "
+        "would leave out that first step."
+    )
+    UNDEFINED_RSQUARED = (
+        "Rsquared is undefined for two held-out rows and for constant predictions; caret would "
+        "give 1, or rounding noise."
+    )
     FACTOR_RANK = "A factor was ranked by the largest score of its dummies; caret's rfe would fail."
     LAST_COLUMN = "The last remaining column was ranked again; caret's rfe would fail."
 

@@ -15,6 +15,12 @@ class Rules:
     """YeoJohnson does nothing to the matrix that a formula makes."""
     class_pairs_are_mixed_up: bool = False
     """kernlab's coupling and filterVarImp misplace the pairs of four classes or more."""
+    precision_recall_skips_first_step: bool = False
+    """The area under the precision-recall curve starts at the first threshold, not at recall 0."""
+    rsquared_is_always_computed: bool = False
+    """Rsquared is a number even for two rows, or for predictions that differ only by rounding."""
+    small_class_weighs_one: bool = False
+    """rpart's probabilities take a class whose weights sum below 1 to weigh 1."""
     rounding: bool = False
     """Samples follow R's rule before 3.6."""
     importance_in_every_forest: bool = True
@@ -28,6 +34,9 @@ _STOCK = Rules(
     absent_level_fails_fit=True,
     formula_skips_yeo_johnson=True,
     class_pairs_are_mixed_up=True,
+    precision_recall_skips_first_step=True,
+    rsquared_is_always_computed=True,
+    small_class_weighs_one=True,
 )
 RELEASES = {
     "caret-7.0": _STOCK,

@@ -19,6 +19,7 @@ from circumflex.data.outcome import Outcome
 from circumflex.data.table import Column
 from circumflex.display import Display
 from circumflex.errors import InputError
+from circumflex.inference.recalibration import Recalibration
 from circumflex.models.contract import Settings
 from circumflex.models.registry import stored_method
 from circumflex.preprocess.features import Features
@@ -29,7 +30,7 @@ from circumflex.storage.provenance import Provenance, provenance_of
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel, Learner
 
-FORMAT, VERSION = "circumflex model", 2
+FORMAT, VERSION = "circumflex model", 3
 _MANIFEST = "manifest.json"
 
 
@@ -113,6 +114,7 @@ def _describe(model: FittedModel) -> dict[str, Any]:
         "schema": asdict(model.schema),
         "features": model.features and asdict(model.features),
         "typical": model.typical,
+        "recalibration": model.recalibration and asdict(model.recalibration),
         "predictors": model.predictors,
         "outcome": {
             "name": outcome.name,
@@ -135,6 +137,8 @@ def load(path: str | os.PathLike[str]) -> SavedModel:
         if manifest["format"] == FORMAT and manifest["version"] <= VERSION:
             if manifest["version"] == 1:
                 _upgrade_from_version_1(manifest["model"])
+            if manifest["version"] <= 2:
+                _upgrade_from_version_2(manifest["model"])
             return SavedModel(
                 _rebuild(manifest["model"]),
                 StreamState(**manifest["start"]),
@@ -162,6 +166,11 @@ def _upgrade_from_version_1(stored: dict[str, Any]) -> None:
         state["risk"] = state["counts"].min(axis=1)
 
 
+def _upgrade_from_version_2(stored: dict[str, Any]) -> None:
+    """Version 2 gave the method's own probabilities."""
+    stored["recalibration"] = None
+
+
 def _unstow(node: dict[str, Any], archive: zipfile.ZipFile) -> Any:
     if "$array" in node:
         return np.load(io.BytesIO(archive.read(node["$array"])), allow_pickle=False)
@@ -186,6 +195,7 @@ def _rebuild(stored: dict[str, Any]) -> FittedModel:
         ),
         schema=Schema(columns, schema["formula"] and Formula(**schema["formula"])),
         typical=stored["typical"],
+        recalibration=stored["recalibration"] and Recalibration(**stored["recalibration"]),
         predictors=stored["predictors"],
         outcome=outcome,
         learned=stored["learned"],

@@ -11,6 +11,7 @@ from circumflex.data.dataset import Dataset, Schema
 from circumflex.data.outcome import Outcome
 from circumflex.data.table import Table
 from circumflex.errors import FitError, InputError
+from circumflex.inference.recalibration import Recalibration
 from circumflex.models.contract import (
     Failure,
     Method,
@@ -151,6 +152,8 @@ class FittedModel:
     """How a study derives `predictors` from the columns that it is given."""
     typical: Floats | None = None
     """For each of `predictors`, what stands in for a missing value, if anything does."""
+    recalibration: Recalibration | None = None
+    """How a study turns the method's probabilities into risks and classes."""
 
     def surviving_columns(self, matrix: Matrix) -> Ints:
         """The `Folds.source` of the columns that the method was fitted to."""
@@ -181,6 +184,12 @@ class FittedModel:
         learner.method.predict(
             self.state, folds, learner.settings, stream or self.stream.resume(), out
         )
+        if self.recalibration is not None:
+            risks = self.recalibration.risks(out.probabilities[0, :, 0])
+            out.probabilities[0] = np.column_stack([risks, 1 - risks])
+            out.predicted[0] = np.where(
+                np.isnan(risks), np.nan, risks < self.recalibration.threshold
+            )
         return out
 
     def predict(self, new: Any) -> "pd.Series[Any]":

@@ -76,6 +76,7 @@ class Train:
             rounding,
             read_options(method.options, options),
             rules.class_pairs_are_mixed_up,
+            rules.small_class_weighs_one,
         )
         steps = read_steps(self.pre_process, encode(data.predictors, method).numeric.sum())
         if rules.formula_skips_yeo_johnson and data.formula is not None:

@@ -1,0 +1,94 @@
+"""`circumflex train`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from circumflex.cli.options import (
+    Check,
+    Event,
+    Jobs,
+    Names,
+    OutcomeColumn,
+    Scheduler,
+    Seed,
+    Sheet,
+    Table,
+    Weights,
+)
+from circumflex.cli.status import finish
+from circumflex.errors import InputError
+
+
+def train(
+    data: Table,
+    outcome: OutcomeColumn,
+    event: Event = None,
+    method: Annotated[str, Option(help="A caret method, such as glm or svmRadial.")] = "rf",
+    resampling: Annotated[
+        str, Option(help="boot, boot632, cv, repeatedcv, LOOCV, LGOCV, lpocv or oob.")
+    ] = "boot",
+    number: Annotated[int | None, Option(help="Folds or resamples.")] = None,
+    repeats: Annotated[int | None, Option(help="Rounds of repeatedcv.")] = None,
+    max_pairs: Annotated[int | None, Option(help="lpocv: a seeded sample of this many.")] = None,
+    metric: Annotated[str | None, Option(help="One of caret's, such as ROC or RMSE.")] = None,
+    search: Annotated[str, Option(help="grid or random.")] = "grid",
+    tune_length: Annotated[int | None, Option(help="How many values to try.")] = None,
+    pre_process: Annotated[Names, Option(help="Steps, such as center,scale.")] = None,
+    exclude: Annotated[Names, Option(help="A column to leave out; can be repeated.")] = None,
+    sampling: Annotated[str | None, Option(help="down, up or smote.")] = None,
+    weights: Weights = None,
+    groups: Annotated[
+        str | None, Option(help="A column of subjects or sites to keep whole.")
+    ] = None,
+    task: Annotated[str | None, Option(help="classification or regression, if in doubt.")] = None,
+    seed: Seed = None,
+    as_in: Annotated[str | None, Option(help="caret-7.0 or caret-6.0-80, with its bugs.")] = None,
+    sheet: Sheet = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    save: Annotated[Path | None, Option(help="Write the final model to this file.")] = None,
+    with_data: Annotated[bool, Option("--with-data", help="Save all rows with it.")] = False,
+    check: Check = False,
+    as_json: Annotated[bool, Option("--json", help="Print only the results, as JSON.")] = False,
+) -> None:
+    """Tune one method on a table, as caret's train does."""
+    import circumflex as cx
+    from circumflex.cli import fits
+
+    control = cx.TrainControl(
+        resampling, number, repeats, max_pairs=max_pairs, search=search, sampling=sampling
+    )
+    if save is not None:
+        fits.require_place_for_model(save)
+    elif with_data:
+        raise InputError("--with-data goes with --save.")
+    table = cx.read_table(data, sheet)
+    fit = cx.train(
+        *fits.predictors_and_outcome(table, outcome, exclude or [], weights, groups),
+        method,
+        metric=metric,
+        control=control,
+        tune_length=tune_length,
+        pre_process=[step.strip() for steps in pre_process or [] for step in steps.split(",")],
+        weights=weights,
+        groups=groups,
+        event=event,
+        task=task,
+        seed=seed,
+        as_in=as_in,
+        n_jobs=jobs,
+        progress=True,
+        scheduler=scheduler,
+    )
+    if save is not None:
+        fit.save(save, with_data=with_data)
+    fits.show(fit, as_json)
+    if check:
+        import rbridge
+
+        report = rbridge.check(fit)
+        print(f"\n{report}", file=sys.stderr if as_json else sys.stdout)
+        finish(report.ok)

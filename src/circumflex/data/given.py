@@ -1,0 +1,23 @@
+"""The data as the user gave them, kept so that R can start from those and not from our reading."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from circumflex.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    frame: pd.DataFrame
+    """`x`, or the frame of a formula, without the columns of weights and groups."""
+    outcome: "pd.Series[Any] | None"
+    """`y`, or None if the formula names the outcome."""
+    formula: str | None
+    event: object
+    rows: Ints | None = None
+    """The positions of the rows in use, or None for all."""
+
+    def take(self, rows: Ints) -> "Given":
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
