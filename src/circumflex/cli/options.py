@@ -8,6 +8,9 @@ from typer import Argument, Option
 Jobs = Annotated[int | None, Option(help="Threads; by default one per core.")]
 Table = Annotated[Path, Argument(help="A table with a row per subject: CSV, Excel, SPSS and more.")]
 Sheet = Annotated[str | None, Option(help="Which table, if the file has several.")]
+Decimal = Annotated[
+    str | None, Option(help="The file's decimal mark, '.' or ',', if its numbers leave a doubt.")
+]
 Scheduler = Annotated[str | None, Option(help="A dask scheduler's address, to run the fits there.")]
 OutcomeColumn = Annotated[str, Option(help="The column to predict.")]
 Event = Annotated[str | None, Option(help="The class that counts as positive.")]

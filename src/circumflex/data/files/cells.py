@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from circumflex.arrays import Bools, Floats, Ints
+from circumflex.data.files.spelling import Spelling
 from circumflex.data.labels import EXACT_DIGITS, whole_if_possible
 from circumflex.data.times import plain_dates
 from circumflex.errors import InputError, place
@@ -97,7 +98,7 @@ class _Spellings:
         return texts
 
 
-def typed_columns(cells: pa.ChunkedArray, names: Sequence[str]) -> list[Any]:
+def typed_columns(cells: pa.ChunkedArray, names: Sequence[str], spelling: Spelling) -> list[Any]:
     """`cells` are the texts of one row after another."""
     encoded = cells.dictionary_encode().combine_chunks()
     spellings = _Spellings(encoded.dictionary)
@@ -108,9 +109,11 @@ def typed_columns(cells: pa.ChunkedArray, names: Sequence[str]) -> list[Any]:
     # A dash that stands for a missing number stands for a missing label too.
     among_numbers = columns[is_numeric]
     spellings.is_missing[among_numbers[spellings.is_dash[among_numbers]]] = True
-    decimal_comma = bool(spellings.needs_comma.any())
+    decimal_comma = spelling.decimal == "," if spelling.decimal else spellings.needs_comma.any()
     return [
-        _as_numbers(spellings, codes, Can(int(ways)), decimal_comma, name)
+        spellings.text(codes)
+        if name in spelling.as_text
+        else _as_numbers(spellings, codes, Can(int(ways)), decimal_comma, name)
         if is_number
         else _as_words(spellings, codes, Can(int(ways)))
         for codes, ways, is_number, name in zip(columns, can, is_numeric, names, strict=True)

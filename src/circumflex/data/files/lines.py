@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from circumflex.data.files.cells import typed_columns
+from circumflex.data.files.spelling import Spelling
 from circumflex.data.limits import require_size
 from circumflex.errors import InputError
 
@@ -30,10 +31,10 @@ def usual_width(lines: list[Line]) -> tuple[int, int]:
     return max(counts.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def table_of(lines: Iterator[Line], path: object) -> pd.DataFrame:
+def table_of(lines: Iterator[Line], path: object, spelling: Spelling) -> pd.DataFrame:
     names, first_rows = _header(first_lines(lines), path)
     require_size(1, len(names), path)
-    columns = typed_columns(_cells(chain(first_rows, lines), len(names), path), names)
+    columns = typed_columns(_cells(chain(first_rows, lines), len(names), path), names, spelling)
     for position, name in enumerate(names):
         if not name and position > 0 and pd.notna(columns[position]).any():
             raise InputError(f"Column {position + 1} of {path} has values but no name. Name it.")

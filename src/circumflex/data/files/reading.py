@@ -4,10 +4,12 @@ import importlib
 import os
 import stat
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
+from circumflex.data.files.spelling import Spelling
 from circumflex.data.frames import as_frame
 from circumflex.data.limits import require_bytes
 from circumflex.errors import InputError
@@ -21,7 +23,13 @@ _READERS = {
 _HOLD_SEVERAL = ("workbooks", "r_data")
 
 
-def read_table(path: str | os.PathLike[str], sheet: str | None = None) -> pd.DataFrame:
+def read_table(
+    path: str | os.PathLike[str],
+    sheet: str | None = None,
+    decimal: str | None = None,
+    *,
+    as_text: Iterable[str] = (),
+) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or R data file into a frame.
 
     Numbers are read exactly as written, and value labels become categoricals in the order of
@@ -30,6 +38,9 @@ def read_table(path: str | os.PathLike[str], sheet: str | None = None) -> pd.Dat
 
     sheet: which table, where a workbook or an .RData file has several.
     """
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")
+    spelling = Spelling(decimal, frozenset(as_text))  # type: ignore[arg-type]
     path = Path(path).expanduser()
     kind = next((kind for kind in _READERS if path.suffix.lower() in _READERS[kind]), "text")
     if sheet is not None and kind not in _HOLD_SEVERAL:
@@ -42,7 +53,10 @@ def read_table(path: str | os.PathLike[str], sheet: str | None = None) -> pd.Dat
         require_bytes(facts.st_size, path)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="rdata")
-            frame = reader.read(path, sheet) if kind in _HOLD_SEVERAL else reader.read(path)
+            options: list[object] = [sheet] if kind in _HOLD_SEVERAL else []
+            if kind in ("text", "workbooks"):
+                options.append(spelling)
+            frame = reader.read(path, *options)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # The libraries' errors share no base class.

@@ -13,6 +13,7 @@ import pandas as pd
 
 from circumflex.data.files.lines import Line, first_lines, table_of, usual_width
 from circumflex.data.files.packed import unpacked
+from circumflex.data.files.spelling import Spelling
 from circumflex.data.limits import require_size
 from circumflex.errors import InputError
 
@@ -21,7 +22,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BYTES_AT_ONCE = 2**20
 
 
-def read(path: Path) -> pd.DataFrame:
+def read(path: Path, spelling: Spelling) -> pd.DataFrame:
     content = unpacked(path)
     _require_small(content, path)
     # By its own measure of oddness, the library would turn down UTF-8 that holds a rare sign.
@@ -37,7 +38,7 @@ def read(path: Path) -> pd.DataFrame:
     separator = (
         max(present, key=lambda each: _regularity(text, each)) if present[1:] else present[0]
     )
-    return table_of(_lines(text, separator), path)
+    return table_of(_lines(text, separator), path, spelling)
 
 
 def _require_small(content: bytes, path: Path) -> None:

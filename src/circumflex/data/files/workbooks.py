@@ -11,13 +11,14 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from circumflex.data.files.choice import chosen
 from circumflex.data.files.lines import Line, table_of
+from circumflex.data.files.spelling import Spelling
 from circumflex.data.limits import require_bytes, require_size
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _BYTES_OF_HEADING = 4096
 
 
-def read(path: Path, sheet: str | None) -> pd.DataFrame:
+def read(path: Path, sheet: str | None, spelling: Spelling) -> pd.DataFrame:
     _require_small(path)
     with CalamineWorkbook.from_path(path) as book:
         sheets = {
@@ -27,7 +28,7 @@ def read(path: Path, sheet: str | None) -> pd.DataFrame:
             and (sheet is not None or each.visible == SheetVisibleEnum.Visible)
         }
         name = chosen([name for name in sheets if sheets[name].height], sheet, path)
-        return table_of(_lines(sheets[name]), path)
+        return table_of(_lines(sheets[name]), path, spelling)
 
 
 def _require_small(path: Path) -> None:
