@@ -1,7 +1,7 @@
 """The outcome of a check."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,20 @@ class Stage:
     ours: str = ""
     theirs: str = ""
     headline: bool = False
+    confirms: bool = True
+    """Whether it compares an output of the result, and not only what went into it."""
+
+
+@dataclass(frozen=True)
+class StockFigure:
+    """What stock R gave, beside our figure, where only a corrected run gives ours."""
+
+    what: str
+    ours: str
+    stock: str
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.ours} here; in stock R, {self.stock}."
 
 
 def compare(
@@ -69,6 +83,18 @@ def compare(
 
 @dataclass(frozen=True, repr=False)
 class Report(Displayed):
+    """What R made of a result.
+
+    ======================= ============================================== ===== ============
+    `verdict`               When                                           `ok`  stock_agrees
+    ======================= ============================================== ===== ============
+    R agrees                stock R gives our numbers                      True  True
+    R agrees once corrected only a run with `patches` does                 True  False
+    R disagrees             a stage differs; `first_difference` names it   False False
+    Not confirmed           none of the result's outputs could be compared False False
+    ======================= ============================================== ===== ============
+    """
+
     stages: tuple[Stage, ...]
     """In the order in which the analysis passes through them."""
     fits_replayed: int
@@ -81,11 +107,26 @@ class Report(Displayed):
     warnings: tuple[str, ...]
     """R's own."""
     versions: dict[str, str]
+    patches: tuple[str, ...] = ()
+    """What was changed or added in R, in words. Empty for most calls."""
+    stock_figures: tuple[StockFigure, ...] = ()
+    """Where stock R does not give our numbers, what it gives instead."""
+    stock_was_run: bool = True
+    """False for an answer that was recorded in format 1, which holds no run of stock R."""
 
     @property
     def ok(self) -> bool:
-        """Nothing that was compared differs."""
-        return self.first_difference is None
+        """Some output of the result was compared, and nothing that was compared differs."""
+        return self.first_difference is None and any(
+            stage.confirms and stage.n_compared for stage in self.stages
+        )
+
+    @property
+    def stock_agrees(self) -> bool | None:
+        """R, with nothing of ours in it, gives these numbers. None if that is not known."""
+        if not self.ok:
+            return False
+        return not self.stock_figures if self.stock_was_run else None
 
     @property
     def complete(self) -> bool:
@@ -105,13 +146,22 @@ class Report(Displayed):
     def table(self) -> pd.DataFrame:
         names = {"name": "stage", "agrees": "ok", "ours": "circumflex", "theirs": "R"}
         stages = pd.DataFrame(list(self.stages), columns=[each.name for each in fields(Stage)])
-        return stages.drop(columns="headline").rename(columns=names)
+        return stages.drop(columns=["headline", "confirms"]).rename(columns=names)
 
     @property
     def verdict(self) -> str:
-        return (
-            "R agrees" if self.ok else f"R disagrees, first at the stage {self.first_difference!r}"
-        )
+        if self.first_difference is not None:
+            return f"R disagrees, first at the stage {self.first_difference!r}"
+        if not self.ok:
+            return "Not confirmed: none of the result's own outputs could be compared"
+        if not self.stock_was_run:
+            return "R agreed when its answer was recorded; whether stock R does is not known"
+        return "R agrees once corrected" if self.stock_figures else "R agrees"
+
+    @property
+    def patch_notes(self) -> list[str]:
+        """A sentence for each patch, and for each of stock R's figures."""
+        return [*(f"Not stock R: {each}" for each in self.patches), *map(str, self.stock_figures)]
 
     @property
     def coverage(self) -> list[str]:
@@ -133,6 +183,7 @@ class Report(Displayed):
             len(places),
             0.0,
             limit("numeric"),
+            confirms=False,
         )
         if wrong:
             what = f"{wrong[0]} is stored as {stored.get(wrong[0])!r}; {len(wrong):,} differ"
@@ -150,8 +201,14 @@ class Report(Displayed):
         totals = {"n_compared": "sum", "largest_difference": "max", "ok": "all"}
         stages = self.table.groupby("stage", sort=False).agg(totals).reset_index()
         stages["largest_difference"] = stages["largest_difference"].map("{:.1g}".format)
-        named = ("ok", "complete", "first_difference", "verdict", "coverage", "notes", "versions")
-        return {name: getattr(self, name) for name in named} | {"stages": stages.to_dict("records")}
+        named = [
+            *("ok", "stock_agrees", "complete", "first_difference", "verdict"),
+            *("patches", "patch_notes", "coverage", "notes", "versions"),
+        ]
+        return {name: getattr(self, name) for name in named} | {
+            "stock_figures": [asdict(figure) for figure in self.stock_figures],
+            "stages": stages.to_dict("records"),
+        }
 
     def display(self) -> Display:
         versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
@@ -159,6 +216,7 @@ class Report(Displayed):
         facts = (
             [*self.coverage, versions] if versions else ["Compared with the numbers that R stored."]
         )
+        facts = [*self.patch_notes, *facts]
         if any(stage.headline for stage in self.stages):
             table = table[[stage.headline or not stage.agrees for stage in self.stages]].copy()
             facts.append(f"Of {len(self.stages):,} comparisons, the main ones and any that differ:")

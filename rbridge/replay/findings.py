@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats, Ints
-from rbridge.report import Report, Stage, compare
+from rbridge.report import Report, Stage, StockFigure, compare
 from rbridge.script import Script
 from rbridge.tolerances import limit
 
@@ -18,6 +18,7 @@ Answer = dict[str, Any]
 
 
 _HEADLINE_STAGES = ("auc", "interval", "selected features")
+_INPUT_STAGES = ("cohort", "model matrix", "resamples", "grid", "seeds")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Findings:
     taken_from_us: list[str] = field(default_factory=list)
     near_ties: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    patches: list[str] = field(default_factory=list)
+    """Whatever of ours ran in R, each as a sentence."""
+    stock_figures: list[StockFigure] = field(default_factory=list)
+    """Any entry turns "R agrees" into "R agrees once corrected"."""
 
     def compare(
         self,
@@ -46,15 +51,19 @@ class Findings:
         theirs: ArrayLike,
         tolerance: str | float = "exact",
         show: bool = False,
+        confirms: bool = True,
     ) -> bool:
+        """Add a stage, and return whether it agrees. One that `confirms` nothing can only fail."""
         allowed = limit(tolerance) if isinstance(tolerance, str) else tolerance
-        return self._add(compare(stage, what, ours, theirs, allowed, show))
-
-    def compare_names(self, what: str, ours: list[str], theirs: list[str]) -> bool:
-        agrees, sides = ours == theirs, (", ".join(ours), ", ".join(theirs))
         return self._add(
-            Stage("selected features", what, agrees, len(theirs), float(not agrees), 0.0, *sides)
+            replace(compare(stage, what, ours, theirs, allowed, show), confirms=confirms)
         )
+
+    def compare_names(
+        self, what: str, ours: list[str], theirs: list[str], stage: str = "selected features"
+    ) -> bool:
+        agrees, sides = ours == theirs, (", ".join(ours), ", ".join(theirs))
+        return self._add(Stage(stage, what, agrees, len(theirs), float(not agrees), 0.0, *sides))
 
     def report(self, versions: dict[str, str], warnings: tuple[str, ...] = ()) -> Report:
         ties = (
@@ -71,6 +80,8 @@ class Findings:
             notes=tuple(dict.fromkeys([ties] * bool(self.near_ties) + self.notes)),
             warnings=warnings,
             versions=versions,
+            patches=tuple(dict.fromkeys(self.patches)),
+            stock_figures=tuple(self.stock_figures),
         )
 
     def _add(self, stage: Stage) -> bool:
@@ -78,7 +89,8 @@ class Findings:
         is_headline = (
             self.subject.headline and bool(stage.theirs) and stage.name in _HEADLINE_STAGES
         )
-        self.stages.append(replace(stage, what=what, headline=is_headline))
+        confirms = stage.confirms and stage.name not in _INPUT_STAGES
+        self.stages.append(replace(stage, what=what, headline=is_headline, confirms=confirms))
         return stage.agrees
 
 

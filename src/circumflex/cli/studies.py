@@ -32,8 +32,8 @@ def run(
     overwrite: bool,
     copy_data: bool,
     scheduler: str | None = None,
-) -> bool:
-    """Return whether R agreed, or was not asked. The folder is written before R is asked."""
+) -> Report | None:
+    """Return R's verdict, if it was asked. The folder is written before R is asked."""
     table, data_sha256 = read_data(file), results.fingerprint(file.heading.data)
     with claimed(out, file, data_sha256, overwrite) as claim:
         study = run_file(claim.file, table, jobs, scheduler, claim.checkpoint)
@@ -47,16 +47,16 @@ def run(
         write(None)
         print(f"{study}\n\nThe report is {out / 'report.html'}", flush=True)
         if not check:
-            return True
+            return None
         report = _ask_r(study, max_fits)
         write(report.as_data())
     print(f"\n{report}")
-    return report.ok
+    return report
 
 
 def check(
     folder: Path, data: Path | None, max_fits: int, jobs: int | None, scheduler: str | None
-) -> bool:
+) -> Report:
     """A folder holds no resampled predictions, so the analysis as published is run again."""
     file, stored = stored_study(folder, data)
     rbridge.status()
@@ -70,4 +70,4 @@ def check(
     if file.settings.outer_folds:
         report = replace(report, taken_from_us=(*report.taken_from_us, "the outer folds' AUCs"))
     print(report)
-    return report.ok
+    return report
