@@ -55,18 +55,20 @@ def prepare_cohort(
     exclude: Iterable[str] = (),
     categorical: Iterable[str] = (),
     max_missing: float = 0.2,
+    independent: Iterable[str] = (),
 ) -> Cohort:
     """Drop variables with more than `max_missing` missing in either class, then incomplete rows.
 
     Rows without an outcome go first, and variables that are then constant go last.
     categorical: columns of numbers that are codes, not amounts.
+    independent: excluded columns whose repeated values do not mark rows of one subject.
     """
     frame = as_frame(table).reset_index(drop=True)
     if not 0 <= max_missing <= 1:
         raise InputError(f"max_missing must be a share from 0 to 1, not {max_missing!r}.")
     outcome = find_column(outcome, frame.columns)
     named = [find_column(name, frame.columns) for name in exclude]
-    require_one_row_each(frame, named, ONE_ROW_EACH)
+    require_one_row_each(frame, named, ONE_ROW_EACH, outcome=outcome, independent=independent)
     require_no_identifier(frame.drop(columns=[outcome, *named]))
     frame = frame.astype({find_column(name, frame.columns): "category" for name in categorical})
     labelled = np.flatnonzero(frame[outcome].notna())

@@ -1,6 +1,7 @@
 """Predictors and outcome together, checked once at the boundary."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from circumflex.data.formula import Formula, parse_formula
 from circumflex.data.frames import as_frame, as_series, has_column_names, require_same_rows
 from circumflex.data.given import Given
 from circumflex.data.identifiers import repeated_subject
-from circumflex.data.labels import find_column, require_one_spelling
+from circumflex.data.labels import find_column, find_columns, require_one_spelling
 from circumflex.data.outcome import Outcome, read_outcome, require_complete
 from circumflex.data.table import Column, Table, read_as, read_predictors
 from circumflex.errors import InputError, listing, place
@@ -125,18 +126,25 @@ def read_dataset(
     *,
     weights: Any = None,
     groups: Any = None,
+    independent: Iterable[str] = (),
 ) -> Dataset:
     """Check `x, y`, or a formula and its frame.
 
     `weights` and `groups` have a value per row, or name a column, which is then no predictor.
+    `independent` names unused columns whose repeated values do not mark rows of one subject.
     """
     if y is None:
         raise InputError("Pass predictors and an outcome, or a formula and a frame.")
     table = y if isinstance(x, str) else x
+    vouched_for = find_columns(independent, as_frame(table).columns) if independent else []
+    _require_aligned(y=None if isinstance(x, str) else y, weights=weights, groups=groups)
     table, weights = _set_aside(table, weights, "weights")
     table, groups = _set_aside(table, groups, "groups")
     x, y = (x, table) if isinstance(x, str) else (table, y)
     data = _read_rows(x, y, event, task)
+    if data.formula is not None and groups is None:
+        found = _repeated_subject(as_frame(y), data.formula, vouched_for)
+        data = replace(data, repeated_subject=found)
     if isinstance(x, str):
         given = Given(as_frame(y).copy(), None, x, event)
     else:
@@ -154,6 +162,22 @@ def read_two_classes(x: Any, y: Any, event: object, needed_by: str) -> Dataset:
     data = read_dataset(x, y, event)
     data.outcome.require_two_classes(needed_by)
     return data
+
+
+def _require_aligned(**columns: Any) -> None:
+    """With each other, since an array of predictors has no row labels to hold them to."""
+    labelled = {name: each for name, each in columns.items() if isinstance(each, pd.Series)}
+    for first, second in itertools.combinations(labelled, 2):
+        require_same_rows(labelled[first], labelled[second], f"{first} and {second}")
+
+
+def _repeated_subject(frame: pd.DataFrame, formula: Formula, independent: list[str]) -> str | None:
+    used = {*formula.columns, formula.response}
+    unused = [name for name in frame.columns.tolist() if name not in used]
+    if not unused:
+        return None
+    present = [name for name in independent if name in frame.columns]
+    return repeated_subject(frame, unused, frame[formula.columns], present)
 
 
 def _name_of(values: "pd.Series[Any] | None", default: str) -> str | None:
@@ -197,11 +221,7 @@ def _read_rows(x: Any, y: Any, event: object, task: str | None) -> Dataset:
         formula = parse_formula(x, list(frame.columns))
         outcome = read_outcome(formula.outcome(frame), event, task)
         variables = read_predictors(formula.variables(frame))
-        used = {*variables.names, formula.response}
-        unused = [name for name in formula.inputs if name not in used]
-        return Dataset(
-            variables, outcome, formula, repeated_subject=repeated_subject(frame, unused)
-        )
+        return Dataset(variables, outcome, formula)
     frame, outcome = as_frame(x), read_outcome(y, event, task)
     require_same_rows(x if isinstance(x, pd.DataFrame) else frame.index, y, "x and y")
     if outcome.name in frame.columns and frame[outcome.name].tolist() == list(y):

@@ -60,6 +60,12 @@ class Formula:
             return frame[self.response]
         return pd.Series(self._variable(self.left, frame), frame.index, name=self._name(self.left))
 
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the predictors are made from."""
+        used = sorted({int(i) for each in self.expressions for i in _ALIAS.findall(each)})
+        return [self.inputs[i] for i in used]
+
     def variables(self, frame: pd.DataFrame) -> pd.DataFrame:
         """R's model frame, without the response."""
         used = sorted({int(i) for each in self.expressions for i in _ALIAS.findall(each)})

@@ -61,13 +61,25 @@ def require_distinct_names(names: "pd.Index[Any]") -> None:
 
 
 def require_same_rows(first: Any, second: Any, names: str) -> None:
-    """Rows are paired by position, so refuse inputs for which that is plainly a mistake."""
+    """Rows are paired by position, so refuse inputs for which that is plainly a mistake.
+
+    Row labels that have nothing in common say nothing about the pairing, and are let through.
+    """
     if len(first) != len(second):
         raise InputError(f"{names} differ in length: {len(first):,} and {len(second):,} rows.")
     indexes = [each.index for each in (first, second) if isinstance(each, pd.DataFrame | pd.Series)]
-    differ = len(indexes) == 2 and not indexes[0].equals(indexes[1])
-    if differ and set(indexes[0]) == set(indexes[1]):
+    if len(indexes) < 2 or indexes[0].equals(indexes[1]):
+        return
+    labels, others = (index.to_flat_index() for index in indexes)
+    is_shared = labels.isin(others)
+    if is_shared.all() and others.isin(labels).all():
         raise InputError(
             f"{names} have the same row labels in different orders. Put them in one order "
             "with .loc, or pass .to_numpy() to pair the rows by position."
+        )
+    if is_shared.any():
+        raise InputError(
+            f"{names} have only some of their row labels in common, so they seem to be different "
+            "rows. Take the same rows of both with .loc, or pass .to_numpy() to pair the rows by "
+            "position."
         )

@@ -81,6 +81,12 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     return alike[0] if len(alike) == 1 else one_of(name, names, "column")
 
 
+def find_columns(names: str | Iterable[str], columns: Iterable[str]) -> list[str]:
+    """Several columns by their names, or a single one."""
+    wanted = [names] if isinstance(names, str) else names
+    return [find_column(name, columns) for name in wanted]
+
+
 def whole_if_possible(values: Floats) -> Floats | Ints:
     is_whole = (np.abs(values) < 10**EXACT_DIGITS).all() and (values == np.floor(values)).all()
     return values.astype(np.int64) if is_whole else values

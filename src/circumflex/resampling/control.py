@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from circumflex.data.dataset import Dataset
+from circumflex.data.identifiers import IF_INDEPENDENT
 from circumflex.errors import InputError, one_of, share, whole_number
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.listed import listed_resamples, named_rows
@@ -85,8 +86,7 @@ class Resampling:
             return listed_resamples(self.index, self.index_out, data.n_rows, data.groups)
         if data.repeated_subject and data.groups is None and self.method not in _UNSHUFFLED:
             raise InputError(
-                f"{data.repeated_subject} Pass that column as groups=. To resample rows all the "
-                "same, as caret does, drop it from the frame."
+                f"{data.repeated_subject} Pass that column as groups=. {IF_INDEPENDENT}"
             )
         scheme = SCHEMES[self.method]
         draw = scheme.by_row if data.groups is None else scheme.by_group
