@@ -1,15 +1,14 @@
 """SPSS, Stata and SAS. Values that the file declares missing are missing."""
 
 import functools
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyreadstat
 
-from circumflex.data.files.cells import tidied
 from circumflex.data.files.codes import with_labels
+from circumflex.data.files.declared import as_declared
 from circumflex.data.limits import MAX_CELLS, MAX_ROWS, require_size
 from circumflex.errors import listing, warn
 
@@ -50,20 +49,19 @@ def read(path: Path) -> pd.DataFrame:
     is_sas = ending in (".sas7bdat", ".xpt")
     labels = _sas_labels(path, frame, described) if is_sas else described.variable_value_labels
     gaps = reader(metadataonly=True, user_missing=True)[1].missing_ranges if "sav" in ending else {}
-    columns = {
-        name: with_labels(cells.infer_objects(), _without(labels.get(name, {}), gaps.get(name, ())))
-        for name, cells in frame.items()
-    }
-    return tidied(pd.DataFrame(columns))
+    columns = {}
+    for name, cells in frame.items():
+        missing = [(each["lo"], each["hi"]) for each in gaps.get(name, ())]
+        columns[name] = with_labels(_unpadded(cells.infer_objects()), labels.get(name, {}), missing)
+    return as_declared(pd.DataFrame(columns))
 
 
-def _without(labels: dict[Any, str], missing: Iterable[Any]) -> dict[Any, str]:
-    """A code that is declared missing is no level."""
-    return {
-        code: text
-        for code, text in labels.items()
-        if not any(each["lo"] <= code <= each["hi"] for each in missing)
-    }
+def _unpadded(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """These formats pad text to a fixed width, and a blank is their mark for missing text."""
+    if pd.api.types.infer_dtype(cells) != "string":
+        return cells
+    texts = cells.str.strip()
+    return texts.mask(texts == "")
 
 
 def _sas_labels(path: Path, frame: pd.DataFrame, described: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from circumflex.data.files.cells import tidied
+from circumflex.data.files.declared import as_declared
 from circumflex.data.limits import require_size
 from circumflex.errors import InputError
 
@@ -24,4 +24,4 @@ def read(path: Path) -> pd.DataFrame:
     # Parquet keeps categories of text; of numbers, only the fact that they are categories.
     described = (table.schema.pandas_metadata or {}).get("columns", ())
     coded = [each["name"] for each in described if each["pandas_type"] == "categorical"]
-    return tidied(frame.astype({name: "category" for name in coded if name in frame.columns}))
+    return as_declared(frame.astype({name: "category" for name in coded if name in frame.columns}))
