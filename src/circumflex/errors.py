@@ -3,7 +3,8 @@
 import difflib
 import numbers
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any, SupportsInt
 
@@ -18,6 +19,22 @@ class InputError(CircumflexError, ValueError):
 
 class UndefinedError(InputError):
     """The statistic asked for does not exist for these data."""
+
+
+class ColumnError(InputError):
+    """Raised by code that knows columns only by position. `naming_columns` puts the name in."""
+
+    def __init__(self, message: str, position: int) -> None:
+        super().__init__(message, position)
+        self.message, self.position = message, position
+
+
+@contextmanager
+def naming_columns(names: Sequence[str]) -> Iterator[None]:
+    try:
+        yield
+    except ColumnError as error:
+        raise InputError(error.message.format(column=repr(names[error.position]))) from None
 
 
 class FitError(CircumflexError, RuntimeError):

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from circumflex.arrays import Floats, Ints
+from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.errors import FitError, InputError
 from circumflex.preprocess.folds import Folds
@@ -74,9 +74,14 @@ _MESSAGES = {
 class UnfitError(FitError):
     """One fit failed. In a resample that is noted, and the run goes on."""
 
-    def __init__(self, failure: int, words: str = "") -> None:
+    def __init__(self, failure: int, words: str = "", column: int | None = None) -> None:
         super().__init__(f"The model could not be fitted: {words or Failure(failure).message}.")
         self.failure = failure
+        self.column = column
+        """The position in the fold of the column to blame, if there is one."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FitError, self.args
 
 
 def raise_if_failed(failure: int) -> None:
@@ -161,6 +166,27 @@ class Importance(NamedTuple):
     """There is a measure for each class, not one overall."""
 
 
+class Equation(NamedTuple):
+    """A linear model of the columns that it was fitted to."""
+
+    estimates: Floats
+    """[output, term], with the intercept first. A regression has one output. Otherwise there is
+    one for each class, and the difference of two is their log odds."""
+    has_reference: bool = True
+    """The model treats the first class as the one that the others are compared with."""
+    covariance_root: Floats | None = None
+    """[any, term]: its crossproduct is the covariance of the estimates, or of the log odds."""
+    degrees_of_freedom: float = math.inf
+    aliased: Bools | None = None
+    """[term]: those that the earlier terms explain. Their estimates count as 0."""
+
+
+def against_first_class(log_odds: Floats) -> Floats:
+    """`Equation.estimates`, from the terms of the log odds of each later class."""
+    later = np.atleast_2d(log_odds)
+    return np.vstack([np.zeros(later.shape[1]), later])
+
+
 Score = Callable[[Folds, Floats, Ints, Settings, Predictions], None]
 Fit = Callable[[Folds, Floats, Settings, RStream], State]
 Predict = Callable[[State, Folds, Settings, RStream, Predictions], None]
@@ -189,6 +215,8 @@ class Method:
     takes_weights: bool = False
     importance: Callable[[State], Importance | None] | None = None
     """Its own measure, as caret's varImp reads it."""
+    equation: Callable[[State, int], Equation] | None = None
+    """For a linear method, from (state, number of classes)."""
     gives_probabilities: bool = True
     """If not, what stands in for them only ranks the rows."""
     draws_in_any_prediction: bool = False
@@ -197,6 +225,8 @@ class Method:
     """As `score`, but each held-out row is a training row, predicted by the fits that lack it."""
     departures: Callable[[Floats, Dataset, Settings], list[Departure]] = lambda *call: []
     """Where its fits differ from R's on purpose, from (candidates, data, settings)."""
+    departures_in: Callable[[Folds, Floats, Settings], list[Departure]] = lambda *call: []
+    """Where its fits differ from R's on purpose, from (prepared folds, candidates, settings)."""
     notes: Callable[[Floats, Settings], list[str]] = lambda *call: []
     """What a user should know, from (outcome, settings)."""
     factors: Literal["split", "levels", "own dummies", "all dummies", "dummies"] = "dummies"

@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 from circumflex.arrays import Floats, Ints
 from circumflex.models.classes import report_shares, softmax
 from circumflex.models.contract import (
+    Equation,
     Failure,
     Method,
     Parameter,
@@ -60,7 +61,7 @@ def _fit_linear(folds: Folds, candidate: Floats, settings: Settings, stream: RSt
     within, priors = x - means @ members, members.mean(axis=1)
     spreads = np.sqrt(np.einsum("ij,ij->i", within, within) / (len(y) - 1))[:, None]
     if not spreads.min() >= tolerance:
-        raise UnfitError(Failure.CONSTANT_IN_CLASSES)
+        raise UnfitError(Failure.CONSTANT_IN_CLASSES, column=int(spreads.argmin()))
     within /= spreads * math.sqrt(len(y) - len(classes))
     scaling, centre = _sphering(within, tolerance) / spreads, means @ priors
     places = (means.T - centre) @ scaling
@@ -84,6 +85,11 @@ def _predict_linear(
     report_shares(softmax(scores), state["classes"], stream.state, out)
 
 
+def _equation(state: State, n_classes: int) -> Equation:
+    intercepts = state["intercepts"] - state["centre"] @ state["slopes"]
+    return Equation(np.column_stack([intercepts, state["slopes"].T]))
+
+
 def _fit_quadratic(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     x, y = folds.training()
     classes, members, means = _class_means(x, y)
@@ -97,8 +103,9 @@ def _fit_quadratic(folds: Folds, candidate: Floats, settings: Settings, stream: 
         lengths = np.sqrt(np.einsum("ij,ij->i", within, within))
         is_constant = np.ptp(within, axis=1) == 0
         triangle = _triangle(within)
-        if is_constant.any() or not (abs(triangle.diagonal()) >= COLLINEAR * lengths).all():
-            raise UnfitError(Failure.SINGULAR_CLASS)
+        is_redundant = is_constant | ~(abs(triangle.diagonal()) >= COLLINEAR * lengths)
+        if is_redundant.any():
+            raise UnfitError(Failure.SINGULAR_CLASS, column=int(is_redundant.argmax()))
         scalings.append(_inverse(triangle) * math.sqrt(within.shape[1] - 1))
     volumes = np.log(abs(np.diagonal(scalings, axis1=1, axis2=2))).sum(axis=1)
     intercepts = np.log(members.mean(axis=1)) + volumes
@@ -128,6 +135,7 @@ LDA = Method(
     predict=_predict_linear,
     effort=_effort,
     draws_in_any_prediction=True,
+    equation=_equation,
     options=(Parameter("tol", default=1e-4),),
 )
 QDA = Method(

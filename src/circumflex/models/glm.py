@@ -21,6 +21,7 @@ from circumflex.models.contract import (
 )
 from circumflex.models.least_squares import (
     Work,
+    equation,
     estimates,
     linear_method,
     linear_predictor,
@@ -177,6 +178,7 @@ LOGISTIC = Method(
     effort=lambda n_train, n_held, n_columns, settings: n_train * (n_columns + 12) ** 2,
     takes_weights=True,
     importance=size_over_error,
+    equation=equation,
     factors="own dummies",
 )
 GAUSSIAN = linear_method("glm", ALIASED)

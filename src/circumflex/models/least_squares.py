@@ -10,12 +10,14 @@ from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, kernel
 from circumflex.compiled.lanes import add_multiple, aligned_zeros, dot
 from circumflex.models.contract import (
+    Equation,
     Grid,
     Importance,
     Method,
     Predictions,
     Settings,
     State,
+    against_first_class,
     flag,
     no_grid,
 )
@@ -94,13 +96,32 @@ def linear_predictor(x: Floats, coefficients: Floats, eta: Floats) -> None:
             eta[i] += coefficients[column + 1] * x[column, i]
 
 
-def estimates(work: Work, n_terms: int, variance: float = 1.0) -> State:
+def estimates(work: Work, n_terms: int, variance: float = 1.0, freedom: float = math.inf) -> State:
     """The coefficients of the last solution, and their errors: NaN for an aliased term."""
     kept = np.flatnonzero(work.squares[:n_terms])
     inverse = np.linalg.inv(np.triu(work.triangle[: len(kept), kept]))
     errors = np.full(n_terms, np.nan)
     errors[kept] = np.sqrt(variance * (inverse**2 / work.squares[kept]).sum(axis=1))
-    return {"coefficients": work.coefficients[:n_terms], "standard_errors": errors}
+    root = np.zeros((len(kept), n_terms))
+    root[:, kept] = (inverse * np.sqrt(variance / work.squares[kept])).T
+    return {
+        "coefficients": work.coefficients[:n_terms],
+        "standard_errors": errors,
+        "covariance_root": root,
+        "degrees_of_freedom": np.array([freedom], np.float64),
+    }
+
+
+def equation(state: State, n_classes: int) -> Equation:
+    """Models saved in format 1 or 2 hold no covariance."""
+    values = state["coefficients"]
+    aliased = np.isnan(state["standard_errors"]) & (values == 0)
+    found = Equation(against_first_class(values) if n_classes else values[None], aliased=aliased)
+    if "covariance_root" not in state:
+        return found
+    return found._replace(
+        covariance_root=state["covariance_root"], degrees_of_freedom=state["degrees_of_freedom"][0]
+    )
 
 
 def size_over_error(state: State) -> Importance:
@@ -161,7 +182,7 @@ def linear_method(name: str, aliased: float) -> Method:
         _fit_fold(folds, 0, bool(candidate.all()), aliased, work)
         freedom = folds.n_train[0] - np.count_nonzero(work.squares[:n_terms])
         squares = (work.weighted[n_terms] ** 2).sum()
-        return estimates(work, n_terms, squares / freedom if freedom else np.nan)
+        return estimates(work, n_terms, squares / freedom if freedom else np.nan, freedom)
 
     return Method(
         name=name,
@@ -175,6 +196,7 @@ def linear_method(name: str, aliased: float) -> Method:
         effort=lambda n_train, n_held, n_columns, settings: n_train * (n_columns + 4) ** 2 / 8,
         takes_weights=True,
         importance=size_over_error,
+        equation=equation,
         factors="own dummies",
     )
 

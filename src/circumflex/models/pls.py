@@ -14,6 +14,7 @@ from circumflex.compiled.jit import helper, kernel
 from circumflex.compiled.lanes import add_multiple, aligned_zeros, dot
 from circumflex.models.classes import softmax
 from circumflex.models.contract import (
+    Equation,
     Failure,
     Grid,
     Importance,
@@ -165,6 +166,12 @@ def _importance(state: State) -> Importance:
     return Importance(values, by_class=values.shape[1] > 1)
 
 
+def _equation(state: State, n_classes: int) -> Equation:
+    slopes = state["loadings"].T @ state["directions"]
+    intercepts = state["y_means"] - slopes @ state["x_means"]
+    return Equation(np.column_stack([intercepts, slopes]), has_reference=False)
+
+
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     n_variables = _n_variables(folds)
     if random:
@@ -183,6 +190,7 @@ CLASSIFIER = Method(
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: 1e5 + 10.0 * n_train * n_columns,
     importance=_importance,
+    equation=_equation,
     fit_numbers=only_one_fit,
 )
 REGRESSION = replace(CLASSIFIER, factors="all dummies")

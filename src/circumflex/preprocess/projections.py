@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Bools, Floats
 from circumflex.compiled.lanes import aligned_zeros
-from circumflex.errors import InputError
+from circumflex.errors import ColumnError, InputError, place
 from circumflex.preprocess.folds import Folds
 from circumflex.preprocess.neighbours import nearest
 from circumflex.preprocess.options import StepOptions
@@ -20,14 +20,26 @@ def complete_rows(folds: Folds, options: StepOptions) -> Floats:
     return np.where(is_complete & folds.in_training()[:, None], folds.x * counts, np.nan)
 
 
-def _rows_of(complete: Floats, fewest: int, step: str) -> Floats:
+def _rows_of(complete: Floats, fewest: int, step: str, fold: Folds) -> Floats:
     rows = complete[:, ~np.isnan(complete).all(axis=0)]
     if rows.shape[1] < fewest:
-        raise InputError(
+        n_gaps = np.isnan(fold.x[0, : fold.n_columns[0]]).sum(axis=1)
+        raise ColumnError(
             f"{step} needs {fewest} training rows without a missing value, but there are "
-            f"{rows.shape[1]}. Drop the columns with the most gaps."
+            f"{rows.shape[1]}. Drop the columns with the most gaps, starting with {{column}}.",
+            fold.source[0, n_gaps.argmax()],
         )
     return np.ascontiguousarray(rows)
+
+
+def require_a_known_value(values: Floats, is_numeric: Bools) -> None:
+    """knnImpute finds a row's neighbours from what it does have. `values` is [column, row]."""
+    empty = np.flatnonzero(np.isnan(values[is_numeric]).all(axis=0))
+    if is_numeric.any() and len(empty):
+        raise InputError(
+            f"knnImpute needs one known number in each row, and the row at {place(empty[0])} has "
+            f"none ({len(empty):,} such in all). Drop those rows, or use medianImpute."
+        )
 
 
 def fill_from_neighbours(folds: Folds, complete: Floats, options: StepOptions) -> Folds:
@@ -37,7 +49,7 @@ def fill_from_neighbours(folds: Folds, complete: Floats, options: StepOptions) -
         gaps = np.isnan(x) & counts[:, None]
         if not gaps.any():
             continue
-        donors = _rows_of(complete[fold], options.k, "knnImpute")
+        donors = _rows_of(complete[fold], options.k, "knnImpute", folds.only(fold))
         for row in np.flatnonzero(gaps.any(axis=0)):
             known = counts & ~gaps[:, row]
             if known.any():
@@ -54,11 +66,13 @@ def learn_components(folds: Folds, options: StepOptions) -> Floats:
     for fold, counts in enumerate(folds.numeric & folds.in_use()):
         if counts.sum() < 2:
             continue
-        rows = _rows_of(complete[fold, counts], 2, "pca").T
-        if (rows == rows[0]).all(axis=0).any():
-            raise InputError(
-                "pca cannot scale a column that is constant in the training rows. Add 'zv' or "
-                "'nzv' to the steps."
+        rows = _rows_of(complete[fold, counts], 2, "pca", folds.only(fold)).T
+        is_constant = (rows == rows[0]).all(axis=0)
+        if is_constant.any():
+            raise ColumnError(
+                "pca cannot scale column {column}, which is constant in the training rows. Add "
+                "'zv' or 'nzv' to the steps.",
+                folds.source[fold, counts][is_constant.argmax()],
             )
         centres, scales = np.array([standardisation(each) for each in rows.T.copy()]).T
         standard = (rows - centres) / scales

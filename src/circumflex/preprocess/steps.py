@@ -68,17 +68,18 @@ def _training_values(folds: Folds) -> Floats:
 
 
 def _medians(folds: Folds, options: StepOptions) -> Floats:
+    """As in caret, a column without any training value is filled with 0."""
     ordered = np.sort(_training_values(folds))
     count = np.count_nonzero(~np.isnan(ordered), axis=2, keepdims=True)
     middle = np.take_along_axis(ordered, np.concatenate([(count - 1) // 2, count // 2], 2), 2)
-    return np.asarray(middle.mean(axis=2))
+    return np.where(count[:, :, 0] > 0, middle.mean(axis=2), 0.0)
 
 
 def _ranges(folds: Folds, options: StepOptions) -> Floats:
-    """[fold, column, start or width]. A constant column stays as it is."""
+    """[fold, column, start or width]. A constant column stays, and an empty one stays empty."""
     values = _training_values(folds)
     low, high = np.fmin.reduce(values, axis=2), np.fmax.reduce(values, axis=2)
-    changes = folds.numeric & (low < high)
+    changes = folds.numeric & (low != high)
     return np.stack([np.where(changes, low, 0), np.where(changes, high - low, 1)], axis=2)
 
 

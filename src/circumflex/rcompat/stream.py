@@ -31,7 +31,10 @@ class StreamState:
         return stream
 
     def __str__(self) -> str:
-        return "a stream in progress" if self.seed is None else f"seed {self.seed}"
+        start = "a stream in progress" if self.seed is None else f"seed {self.seed}"
+        if self.sample_kind == "Rounding":
+            return f"{start}, sampling by the rule before R 3.6"
+        return start
 
 
 class RStream:
@@ -55,8 +58,7 @@ class RStream:
         return bool(self.state[twister.ROUNDING])
 
     def __repr__(self) -> str:
-        here = self.snapshot()
-        return f"<RStream at {here}, {here.sample_kind} sampling>"
+        return f"<RStream at {self.snapshot()}>"
 
     def snapshot(self) -> StreamState:
         untouched = np.array_equal(self.state, self.reseeded(self._seed).state)

@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ import circumflex
 from circumflex.data.dataset import Schema
 from circumflex.data.formula import Formula
 from circumflex.data.outcome import Outcome
+from circumflex.data.ranges import Ranges
 from circumflex.data.table import Column
 from circumflex.display import Display
 from circumflex.errors import InputError
@@ -43,7 +44,9 @@ class SavedModel(Fitted):
     results: pd.DataFrame
     best_tune: dict[str, Any]
     description: tuple[str, ...]
-    provenance: Provenance | None = None
+    provenance: Provenance | None
+    ranges: Ranges = field(default_factory=dict)
+    is_prespecified: bool = False
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.results, self.best_tune
@@ -78,6 +81,8 @@ def save(result: Fitted, path: str | os.PathLike[str], with_data: bool) -> None:
         "best_tune": best_tune,
         "model": _describe(result.model),
         "provenance": provenance and asdict(provenance),
+        "ranges": [(name, *limits) for name, limits in result.ranges.items()],
+        "is_prespecified": result.is_prespecified,
     }
     text = json.dumps(manifest, default=stow, indent=1)
     with (
@@ -138,7 +143,7 @@ def load(path: str | os.PathLike[str]) -> SavedModel:
             if manifest["version"] == 1:
                 _upgrade_from_version_1(manifest["model"])
             if manifest["version"] <= 2:
-                _upgrade_from_version_2(manifest["model"])
+                _upgrade_from_version_2(manifest)
             return SavedModel(
                 _rebuild(manifest["model"]),
                 StreamState(**manifest["start"]),
@@ -146,6 +151,8 @@ def load(path: str | os.PathLike[str]) -> SavedModel:
                 manifest["best_tune"],
                 manifest["description"],
                 Provenance(**manifest["provenance"]) if manifest.get("provenance") else None,
+                {name: (low, high) for name, low, high in manifest["ranges"]},
+                manifest["is_prespecified"],
             )
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -166,9 +173,10 @@ def _upgrade_from_version_1(stored: dict[str, Any]) -> None:
         state["risk"] = state["counts"].min(axis=1)
 
 
-def _upgrade_from_version_2(stored: dict[str, Any]) -> None:
-    """Version 2 gave the method's own probabilities."""
-    stored["recalibration"] = None
+def _upgrade_from_version_2(manifest: dict[str, Any]) -> None:
+    """Version 2 gave the method's own probabilities, and kept no ranges or covariances."""
+    manifest |= {"ranges": (), "is_prespecified": False}
+    manifest["model"]["recalibration"] = None
 
 
 def _unstow(node: dict[str, Any], archive: zipfile.ZipFile) -> Any:

@@ -1,15 +1,21 @@
 """What every result with a final model can do."""
 
 import os
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from circumflex.data.dataset import Dataset
 from circumflex.data.labels import Label
+from circumflex.data.ranges import Ranges, extrapolations, ranges_of
 from circumflex.data.table import Table
 from circumflex.display import Displayed
+from circumflex.errors import FitError, InputError, warn
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.stream import StreamState
+from circumflex.training.coefficients import coefficient_table
 from circumflex.training.learner import FittedModel
 
 
@@ -28,9 +34,52 @@ class Fitted(Displayed):
 
     @property
     def final_model(self) -> Any:
-        """The fitted scikit-learn estimator or, for our own methods, their arrays by name."""
+        """The fitted scikit-learn estimator or, for our own methods, their parts by name."""
         state = self.model.state
-        return state["estimator"][0] if "estimator" in state else dict(state)
+        if "estimator" in state:
+            return state["estimator"][0]
+        if self.model.learner.method.equation is not None:
+            return {"coefficients": self.coefficients}
+        return dict(state)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The terms of a linear final model, in the units of your columns.
+
+        With two classes they give the log odds of the event. R models the second level, so its
+        signs are opposite where the event is the first. With more classes there is a block of
+        rows for each. center, scale, range and pca are undone; after a step that bends a column,
+        its term is labelled with that step. A term that others explain in full is NaN.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per term, "(Intercept)" first, and the column `estimate`. lm and glm also give
+            `std_error`, `statistic`, `p_value`, and Wald's 95% limits `lower` and `upper`. Those
+            are left out after sampling or selection, where they would not hold.
+
+        Examples
+        --------
+        >>> import circumflex as cx
+        >>> data = {"x": [0, 0, 0, 0, 1, 1, 1, 1], "y": [0, 0, 0, 1, 0, 1, 1, 1]}
+        >>> fit = cx.train("y ~ x", data, method="glm", control=cx.TrainControl("none"))
+        >>> fit.coefficients[["estimate", "std_error"]].round(4)
+        log odds of 1  estimate  std_error
+        (Intercept)     -1.0986     1.1547
+        x                2.1972     1.6330
+        """
+        return coefficient_table(self.model, self.is_prespecified)
+
+    @property
+    def is_prespecified(self) -> bool:
+        """The model was fitted to the rows as given, and the outcome did not choose its columns."""
+        return False
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        """The smallest and largest training value of each number that the model reads."""
+        data: Dataset = self.data  # type: ignore[attr-defined]
+        return ranges_of(data.predictors.select(self.model.inputs))
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         """The table that the final model was chosen from, and the choice."""
@@ -38,11 +87,30 @@ class Fitted(Displayed):
 
     def predict(self, new: Any) -> "pd.Series[Any]":
         """The final model's class or value for each new row. Columns are matched by name."""
-        return self.model.predict(new)
+        predictions, index = self.predict_rows(new)
+        return self.model.outcome.labels(predictions.predicted[0], index)
 
     def predict_proba(self, new: Any) -> pd.DataFrame:
         """The final model's probability of each class, with the event first."""
-        return self.model.predict_proba(new)
+        levels, method = self.model.outcome.levels, self.model.learner.method
+        if not levels:
+            raise InputError("A regression has no probabilities. Use predict.")
+        if not method.gives_probabilities:
+            raise InputError(f"{method.name} has no predict_proba. Use predict.")
+        predictions, index = self.predict_rows(new)
+        if np.isnan(predictions.probabilities).any():
+            raise FitError("This model gives no probabilities: a class had too few training rows.")
+        return pd.DataFrame(predictions.probabilities[0], index, list(levels))
+
+    def predict_rows(self, new: Any) -> tuple[Predictions, "pd.Index[Any]"]:
+        """The predictions for a user's rows, and those rows' labels."""
+        table, index = self.model.read(new)
+        self.warn_of_extrapolation(table)
+        return self.model.predict_table(table), index
+
+    def warn_of_extrapolation(self, table: Table) -> None:
+        for sentence in extrapolations(table, self.ranges):
+            warn(sentence)
 
     def predict_table(self, table: Table) -> Predictions:
         return self.model.predict_table(table)

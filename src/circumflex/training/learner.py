@@ -1,5 +1,6 @@
 """A method with its preprocessing: what is fitted to each resample, and at last to all rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,8 +10,8 @@ import pandas as pd
 from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.dataset import Dataset, Schema
 from circumflex.data.outcome import Outcome
-from circumflex.data.table import Table
-from circumflex.errors import FitError, InputError
+from circumflex.data.table import Column, Table
+from circumflex.errors import InputError, naming_columns, place
 from circumflex.inference.recalibration import Recalibration
 from circumflex.models.contract import (
     Failure,
@@ -18,6 +19,7 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    UnfitError,
     raise_if_failed,
 )
 from circumflex.models.encoding import column_names, encode, require_usable_values
@@ -25,8 +27,10 @@ from circumflex.preprocess.balancing import filled
 from circumflex.preprocess.features import Features
 from circumflex.preprocess.folds import Folds, Matrix, one_fold
 from circumflex.preprocess.options import StepOptions
+from circumflex.preprocess.projections import require_a_known_value
 from circumflex.preprocess.sampling import draw_sample, gather_samples
 from circumflex.preprocess.steps import STEPS, apply_learned, learn_and_apply
+from circumflex.preprocess.undoing import column_label
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream, StreamState
 from circumflex.rcompat.versions import Rules, rules_for
@@ -103,10 +107,19 @@ class Learner:
         return np.asarray((is_gap & folds.in_use()[:, :, None] & is_row[:, None]).any(axis=(1, 2)))
 
     def fit(self, data: Dataset, candidate: Floats, stream: RStream) -> "FittedModel":
-        prepared = self.prepare(self.all_rows(data, stream))
+        names = column_names(data.predictors, self.method)
+        with naming_columns(names):
+            prepared = self.prepare(self.all_rows(data, stream))
         raise_if_failed(Failure.NOT_FINITE * self._blank_undefined(prepared.folds)[0])
         raise_if_failed(Failure.NONE if prepared.folds.n_columns[0] else Failure.NO_COLUMNS)
-        state = self.method.fit(prepared.folds, candidate, self.settings, stream)
+        departures = self.method.departures_in(prepared.folds, candidate[None], self.settings)
+        try:
+            state = self.method.fit(prepared.folds, candidate, self.settings, stream)
+        except UnfitError as error:
+            if error.column is not None:
+                name = column_label(prepared.folds.source[0, error.column], names)
+                error.args = (f"{error} It is column {name!r}.",)
+            raise
         return FittedModel(
             learner=self,
             schema=data.schema,
@@ -115,7 +128,7 @@ class Learner:
             learned=prepared.learned,
             state=state,
             stream=stream.snapshot(),
-            departures=prepared.departures,
+            departures=prepared.departures.union(departures),
         )
 
 
@@ -124,7 +137,7 @@ def _require_numbers(folds: Folds, names: list[str]) -> None:
         source = folds.source[0, column]
         what = f"Column {names[source]!r}" if source >= 0 else "A component"
         raise InputError(
-            f"{what} has no value at position {row} after preprocessing: BoxCox takes only values "
+            f"{what} has no value at {place(row)} after preprocessing: BoxCox takes only values "
             "above 0, and knnImpute needs one known value in a row. Change or drop that row."
         )
 
@@ -155,6 +168,13 @@ class FittedModel:
     recalibration: Recalibration | None = None
     """How a study turns the method's probabilities into risks and classes."""
 
+    def columns(self) -> Table:
+        """The `predictors`, without any rows."""
+        is_derived = self.schema.formula is not None or self.features is not None
+        known = {} if is_derived else {column.name: column for column in self.schema.columns}
+        columns = tuple(known.get(name, Column(name)) for name in self.predictors)
+        return Table(columns, np.empty((len(columns), 0)))
+
     def surviving_columns(self, matrix: Matrix) -> Ints:
         """The `Folds.source` of the columns that the method was fitted to."""
         blank = replace(matrix, values=np.ones((len(matrix.values), 1)))
@@ -166,8 +186,13 @@ class FittedModel:
         steps = self.learner.steps + self.learner.corrections
         return apply_learned(folds, steps, self.learned, self.learner.step_options)
 
-    def _read(self, new: Any) -> tuple[Table, "pd.Index[Any]"]:
-        return self.schema.read(new, self.features.names if self.features else self.predictors)
+    def read(self, new: Any) -> tuple[Table, "pd.Index[Any]"]:
+        """The columns that the model needs, found by name, and the rows' labels."""
+        return self.schema.read(new, self.inputs)
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        return self.features.names if self.features else self.predictors
 
     def predict_table(self, table: Table, stream: RStream | None = None) -> Predictions:
         """Predict rows that are already checked and coded like the training rows."""
@@ -177,9 +202,13 @@ class FittedModel:
         if self.typical is not None:
             table = filled(table, self.typical)
         require_usable_values(table, learner.method, learner.steps)
-        folds = self._preprocessed(encode(table, learner.method))
+        matrix, names = encode(table, learner.method), column_names(table, learner.method)
+        if "knnImpute" in learner.steps:
+            require_a_known_value(matrix.values, matrix.numeric)
+        with naming_columns(names):
+            folds = self._preprocessed(matrix)
         if _CAN_LEAVE_GAPS.intersection(learner.steps):
-            _require_numbers(folds, column_names(table, learner.method))
+            _require_numbers(folds, names)
         out = Predictions.blank(1, folds.n_held, folds.n_classes)
         learner.method.predict(
             self.state, folds, learner.settings, stream or self.stream.resume(), out
@@ -191,20 +220,3 @@ class FittedModel:
                 np.isnan(risks), np.nan, risks < self.recalibration.threshold
             )
         return out
-
-    def predict(self, new: Any) -> "pd.Series[Any]":
-        """The class or the value of each new row. Columns are matched by name."""
-        table, index = self._read(new)
-        return self.outcome.labels(self.predict_table(table).predicted[0], index)
-
-    def predict_proba(self, new: Any) -> pd.DataFrame:
-        """The probability of each class for each new row, with the event first."""
-        if not self.outcome.levels:
-            raise InputError("A regression has no probabilities. Use predict.")
-        if not self.learner.method.gives_probabilities:
-            raise InputError(f"{self.learner.method.name} has no predict_proba. Use predict.")
-        table, index = self._read(new)
-        probabilities = self.predict_table(table).probabilities[0]
-        if np.isnan(probabilities).any():
-            raise FitError("This model gives no probabilities: a class had too few training rows.")
-        return pd.DataFrame(probabilities, index, list(self.outcome.levels))

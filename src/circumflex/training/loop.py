@@ -8,8 +8,9 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
+from circumflex.errors import naming_columns
 from circumflex.models.contract import Failure, Predictions
-from circumflex.models.encoding import encode
+from circumflex.models.encoding import column_names, encode
 from circumflex.preprocess.folds import Folds, Matrix, gather
 from circumflex.preprocess.sampling import draw_sample, gather_samples
 from circumflex.rcompat import twister
@@ -119,9 +120,13 @@ class _Job:
             matrix = encode(table, method, self.data.weights)
         seeds = plan.seeds[first:stop].take(self.fit_numbers[candidates], axis=1)
         folds, starts = _folds_and_starts(learner, self.data, matrix, plan.resamples, block, seeds)
-        prepared = learner.prepare(folds)
-        part = learner.score(prepared.folds, plan.grid[candidates], starts, self.out_of_bag)
-        departures = prepared.departures
+        with naming_columns(column_names(table, method)):
+            prepared = learner.prepare(folds)
+        grid = plan.grid[candidates]
+        departures = prepared.departures.union(
+            method.departures_in(prepared.folds, grid, learner.settings)
+        )
+        part = learner.score(prepared.folds, grid, starts, self.out_of_bag)
         if method.factors == "own dummies":
             lacking = lacks_a_level(table, plan.resamples, first, stop)
             # Asked for probabilities too, caret stops altogether and leaves no numbers to copy.

@@ -8,8 +8,9 @@ import pandas as pd
 
 from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
-from circumflex.errors import InputError, whole_number
+from circumflex.errors import InputError, naming_columns, whole_number
 from circumflex.models.contract import Failure, raise_if_failed
+from circumflex.models.encoding import column_names
 from circumflex.preprocess.steps import learn_and_apply
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
@@ -87,7 +88,8 @@ def _candidates(
     if call.tune_grid is not None:
         return call.tune_grid, frozenset()
     # caret preprocesses the rows that a grid is built from only if there are several parameters.
-    prepared = learner.prepare(learner.all_rows(data), with_steps=len(method.parameters) > 1)
+    with naming_columns(column_names(data.predictors, method)):
+        prepared = learner.prepare(learner.all_rows(data), with_steps=len(method.parameters) > 1)
     raise_if_failed(Failure.NONE if prepared.folds.n_columns[0] else Failure.NO_COLUMNS)
     folds, departures = prepared.folds, prepared.departures
     if method.grid_needs_imputing and np.isnan(folds.x).any():

@@ -28,6 +28,7 @@ from circumflex.training.learner import Learner
 _OTHER_ARGUMENTS = (
     "weights",
     "groups",
+    "independent",
     "event",
     "task",
     "seed",

@@ -62,6 +62,10 @@ class TrainResult(Fitted):
         )
         return (optimism,) * (n_candidates > 1)
 
+    @property
+    def is_prespecified(self) -> bool:
+        return self.call.select is None and self.call.learner.sampling is None
+
     @cached_property
     def pairs(self) -> PairScores:
         """The winner's leave-pair-out scores."""

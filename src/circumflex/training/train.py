@@ -1,6 +1,6 @@
 """caret's train."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,9 @@ from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_dataset
 from circumflex.errors import FitError, warn
 from circumflex.inference.scoring import Metric
-from circumflex.models.contract import Failure, Method, Predictions
-from circumflex.models.encoding import require_usable_values
+from circumflex.models.contract import Method, Predictions
+from circumflex.models.encoding import encode, require_usable_values
+from circumflex.preprocess.projections import require_a_known_value
 from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import RStream, Seed, open_stream
 from circumflex.rcompat.versions import rules_for
@@ -22,6 +23,7 @@ from circumflex.training.call import (
     TrainCall,
     TrainControl,
 )
+from circumflex.training.diagnosis import empty_column_notes, first_failure, require_a_fit
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import Learner
 from circumflex.training.loop import Plan, score_plan
@@ -45,6 +47,7 @@ def train(
     select: Selector | None = None,
     weights: Any = None,
     groups: Any = None,
+    independent: Sequence[str] = (),
     event: object = None,
     task: str | None = None,
     seed: Seed = None,
@@ -65,6 +68,7 @@ def train(
     pre_process: caret's steps, such as "center" and "scale", fitted in each resample.
     weights: case weights, or the name of their column.
     groups: each row's subject or site, or the name of that column. No resample splits a group.
+    independent: unused columns whose repeated values do not mark the rows of one subject.
     task: "classification" or "regression", where the outcome's values leave a doubt.
     select: a feature selection such as `Rfe(...)`, redone inside each resample.
     event: the class that counts as positive; it becomes the first level.
@@ -74,7 +78,15 @@ def train(
     scheduler: a dask.distributed scheduler's address, or a client, to run the fits there.
     options: the method's own, such as `ntree`.
     """
-    dataset = read_dataset(x, data if y is None else y, event, task, weights=weights, groups=groups)
+    dataset = read_dataset(
+        x,
+        data if y is None else y,
+        event,
+        task,
+        weights=weights,
+        groups=groups,
+        independent=independent,
+    )
     stream = open_stream(seed, rules_for(as_in).rounding)
     request = Train(method, metric, control, tune_length, tune_grid, pre_process, select, options)
     call = request.call_for(dataset, stream.rounding, as_in)
@@ -88,6 +100,9 @@ def train(
 def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -> TrainResult:
     learner, start = call.learner, stream.snapshot()
     require_usable_values(data.predictors, learner.method, learner.steps)
+    if "knnImpute" in learner.steps:
+        matrix = encode(data.predictors, learner.method)
+        require_a_known_value(matrix.values, matrix.numeric)
     selection = (
         call.select.run(data, stream, learner.as_in, replace(runner, share=0))
         if call.select
@@ -97,11 +112,8 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
     plan, from_grid = draw_plan(call, selected, stream)
     evaluation, from_resamples = _resample(call, data, plan, stream, runner)
     candidates = candidate_table(learner.method, plan.grid)
-    _require_a_fit(
-        evaluation,
-        candidates,
-        lambda: learner.fit(selected.take(plan.resamples.training_rows(0)), plan.grid[0], stream),
-    )
+    failure = None if call.select else first_failure(learner, evaluation, plan, stream)
+    require_a_fit(evaluation, candidates, failure)
     table = pd.concat([candidates, evaluation.table()], axis=1)
     winner = pick_winner(call, table, len(plan.resamples))
     if plan.final_seed is not None:
@@ -120,6 +132,8 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
         departures=in_order([*departures, *(selection.departures if selection else ())]),
         notes=(
             *evaluation.notes(),
+            *([f"In the first of the failed fits: {failure}"] if failure else []),
+            *empty_column_notes(learner, data, plan.resamples),
             *_rule_notes(call, table),
             *learner.method.notes(data.outcome.numbers, learner.settings),
         ),
@@ -205,24 +219,6 @@ def _resample(
         )
         evaluation = replace(evaluation, apparent=evaluate(on_all, replace(runner, share=0)))
     return evaluation, departures
-
-
-def _require_a_fit(
-    evaluation: Evaluation, candidates: pd.DataFrame, redo_first: Callable[[], object]
-) -> None:
-    failures = evaluation.predictions.failures
-    if not (failures.size and (failures > 0).all()):
-        return
-    message = (
-        f"All {failures.size:,} fits failed: {evaluation.failure_causes()}. The first was "
-        f"{evaluation.resamples.names[0]} with {candidates.to_dict('records')[0]}."
-    )
-    try:
-        if failures[0, 0] == Failure.RAISED:
-            redo_first()
-    except FitError as error:
-        raise FitError(f"{message} {error}") from error.__cause__
-    raise FitError(message)
 
 
 def _rule_notes(call: TrainCall, table: pd.DataFrame) -> list[str]:

@@ -11,6 +11,7 @@ from circumflex.compiled.jit import inline, kernel
 from circumflex.errors import FitError
 from circumflex.models.classes import first_largest, smallest_class
 from circumflex.models.contract import (
+    Equation,
     Failure,
     Grid,
     Importance,
@@ -19,6 +20,7 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    against_first_class,
     crossed,
     raise_if_failed,
 )
@@ -147,6 +149,13 @@ def _importance(state: State) -> Importance:
     return Importance(sizes, by_class=sizes.shape[1] > 1)
 
 
+def _equation(state: State, n_classes: int) -> Equation:
+    values = np.atleast_2d(state["coefficients"])
+    if n_classes == 2:
+        return Equation(against_first_class(values))
+    return Equation(values, has_reference=False)
+
+
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     if random:
         alphas, exponents = stream.runif(length), stream.runif(length, -10, 3)
@@ -178,5 +187,6 @@ GLMNET = Method(
     effort=lambda n_train, n_held, n_columns, settings: 25.0 * n_train * n_columns,
     takes_weights=True,
     importance=_importance,
+    equation=_equation,
     fit_numbers=lambda grid: pd.factorize(grid[:, 0])[0],
 )

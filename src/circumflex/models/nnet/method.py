@@ -8,6 +8,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.models.classes import report_shares
 from circumflex.models.contract import (
+    Equation,
     Failure,
     Grid,
     Importance,
@@ -16,6 +17,7 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    against_first_class,
     count,
     crossed,
     flag,
@@ -88,6 +90,10 @@ def _importance(state: State) -> Importance:
     return Importance(sizes.sum(axis=0)[:, None])
 
 
+def _equation(state: State, n_classes: int) -> Equation:
+    return Equation(against_first_class(state["weights"].reshape(n_classes - 1, -1)))
+
+
 def _decays(length: int, random: bool, stream: RStream) -> Floats:
     if random:
         return powers(10, stream.runif(length, -5, 1))
@@ -123,6 +129,7 @@ MULTINOM = Method(
     ),
     takes_weights=True,
     importance=_importance,
+    equation=_equation,
     factors="all dummies",
 )
 NNET = replace(
@@ -131,6 +138,7 @@ NNET = replace(
     label="Neural network",
     parameters=(Parameter("size", int), *MULTINOM.parameters),
     grid=_network_grid,
+    equation=None,
     simplest_first=(("size", True), ("decay", False)),
     options=(*MULTINOM.options, Parameter("rang", low_allowed=True, default=0.7)),
 )
