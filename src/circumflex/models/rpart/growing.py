@@ -1,8 +1,15 @@
-"""Grow a tree depth first, settling each node's complexity on the way back.
+"""CART (Breiman, Friedman, Olshen and Stone 1984): grow a tree depth first, and find each node's
+cost-complexity on the way back.
 
-rpart's pruning is not the optimal one of Breiman et al. It asks only whether a node's two children
-would be cut before the node, never their descendants. And it stops growing wherever a bound, which
-depends on the sibling grown first, says that no subtree could pay. Both are followed here.
+Habits of rpart's that are kept:
+
+- Its pruning is not the optimal one. It asks only whether a node's two children would be pruned
+  before the node, never their descendants.
+- It stops growing wherever a bound, which depends on the sibling grown first, says that no subtree
+  could be worth its splits.
+- Rows are divided by comparing them with the cut, which is a midpoint. Between adjacent doubles
+  that can equal the lower value, and between huge ones it is infinite. A child can then have fewer
+  rows than the search allowed, or none.
 """
 
 from typing import NamedTuple
@@ -18,8 +25,8 @@ from circumflex.models.rpart.surrogates import add_surrogates
 from circumflex.models.rpart.tree import MOST_SURROGATES, Tree, side_of
 from circumflex.rcompat.sorting import STACK_SIZE
 
-SMALLEST_SPLIT = 20
-DEEPEST = 30
+MIN_SPLIT = 20
+MAX_DEPTH = 30
 NO_GAIN = 1e-9
 
 
@@ -52,7 +59,7 @@ def work_for(tree: Tree, n_columns: int, n_rows: int) -> Work:
     sorted_rows, stack = np.zeros((n_columns, n_rows), np.uint32), np.zeros(STACK_SIZE, np.int64)
     by_row = np.zeros(n_rows), sorted_rows, goes_right, spare, np.zeros(n_rows)
     by_node = np.zeros((n_nodes, 2), np.int64), *np.zeros((3, n_nodes))
-    gains, path = np.zeros((n_nodes, n_columns)), np.zeros(DEEPEST + 2, np.int64)
+    gains, path = np.zeros((n_nodes, n_columns)), np.zeros(MAX_DEPTH + 2, np.int64)
     return Work._make([*by_row, stack, *by_node, gains, path, np.ones(n_sums), scan])
 
 
@@ -66,7 +73,8 @@ def _describe_classes(tree: Tree, node: int, rows: Ints, work: Work) -> None:
     for guess in range(len(counts)):
         wrong = 0.0
         for group in range(len(counts)):
-            wrong += counts[group] * work.priors[group] * (group != guess)
+            if group != guess:
+                wrong += counts[group] * work.priors[group]
         tree.risk[node] = min(tree.risk[node], wrong)
 
 
@@ -74,10 +82,8 @@ def _describe_classes(tree: Tree, node: int, rows: Ints, work: Work) -> None:
 def _describe_values(tree: Tree, node: int, rows: Ints, work: Work) -> None:
     total = weight = squares = 0.0
     for row in rows:
-        total, weight = (
-            total + work.y[row] * work.scan.case_weights[row],
-            weight + work.scan.case_weights[row],
-        )
+        total += work.y[row] * work.scan.case_weights[row]
+        weight += work.scan.case_weights[row]
     for row in rows:
         squares += (work.y[row] - total / weight) ** 2 * work.scan.case_weights[row]
     tree.counts[node, 0], tree.risk[node] = total / weight, squares
@@ -114,10 +120,21 @@ def _choose_split(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) 
 
 
 @helper
+def _assign_sides(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) -> bool:
+    """Set `work.goes_right`, and return whether both sides get rows.
+
+    If one gets none, rpart repeats the split down to its greatest depth, and then prunes it all.
+    """
+    rows, n_right = work.sorted_rows[0, work.spans[node, 0] : work.spans[node, 1]], 0
+    for row in rows:
+        work.goes_right[row] = side_of(tree, node, x, n_levels, int(np.int64(row))) > 0
+        n_right += work.goes_right[row]
+    return 0 < n_right < len(rows)
+
+
+@helper
 def _divide(tree: Tree, node: int, child: int, x: Floats, n_levels: Ints, work: Work) -> None:
     first, stop = work.spans[node, 0], work.spans[node, 1]
-    for row in work.sorted_rows[0, first:stop]:
-        work.goes_right[row] = side_of(tree, node, x, n_levels, int(np.int64(row))) > 0
     if n_levels[tree.columns[node, 0]]:
         add_surrogates(
             tree, node, x, n_levels, work.sorted_rows, (first, stop), work.goes_right, work.scan
@@ -135,13 +152,13 @@ def _divide(tree: Tree, node: int, child: int, x: Floats, n_levels: Ints, work: 
 
 
 @inline
-def _make_leaf(tree: Tree, node: int, least: float, work: Work) -> None:
-    tree.left[node], tree.complexity[node] = 0, least
+def _make_leaf(tree: Tree, node: int, alpha: float, work: Work) -> None:
+    tree.left[node], tree.complexity[node] = 0, alpha
     work.leaf_risk[node], work.n_splits[node] = tree.risk[node], 0
 
 
 @helper
-def _settle(tree: Tree, node: int, least: float, work: Work) -> None:
+def _set_complexity(tree: Tree, node: int, alpha: float, work: Work) -> None:
     """Set a node's complexity, counting as leaves the children that would be cut before it."""
     left, own = tree.left[node], tree.risk[node]
     remaining = work.leaf_risk[left] + work.leaf_risk[left + 1]
@@ -152,17 +169,14 @@ def _settle(tree: Tree, node: int, least: float, work: Work) -> None:
             break
         remaining += tree.risk[child] - work.leaf_risk[child]
         n_splits -= work.n_splits[child]
-    tree.complexity[node], work.leaf_risk[node], work.n_splits[node] = (
-        (own - remaining) / n_splits,
-        remaining,
-        n_splits,
-    )
-    if tree.complexity[node] <= least:
-        _make_leaf(tree, node, least, work)
+    tree.complexity[node] = (own - remaining) / n_splits
+    work.leaf_risk[node], work.n_splits[node] = remaining, n_splits
+    if tree.complexity[node] <= alpha:
+        _make_leaf(tree, node, alpha, work)
 
 
 @inline
-def _most_saved_beside(tree: Tree, node: int, work: Work) -> float:
+def _complexity_bound(tree: Tree, node: int, work: Work) -> float:
     """A bound on the node's complexity, once its left subtree is known."""
     left, own = tree.left[node], tree.risk[node]
     return float(
@@ -172,14 +186,19 @@ def _most_saved_beside(tree: Tree, node: int, work: Work) -> float:
 
 @helper
 def _set_priors(n_rows: int, tree: Tree, work: Work) -> None:
-    """Each class's share over itself, rounded as in rpart, which sums in two precisions."""
+    """Each class's prior divided by its share of the rows.
+
+    That is 1 on paper. But rpart sums the two in different precisions, and the rounding decides
+    between splits that gain equally.
+    """
     total, in_r, counts = 0.0, extend(0.0), work.scan.left
     for row in range(n_rows):
         total += work.scan.case_weights[row]
     for group in range(len(counts)):
         own = extend(0.0)
         for row in range(n_rows):
-            own = own + work.scan.case_weights[row] * (work.scan.groups[row] == group)
+            if work.scan.groups[row] == group:
+                own = own + work.scan.case_weights[row]
         counts[group], in_r = narrow(own), in_r + narrow(own)
     factors, all_losses = work.scan.factors, 0.0
     for group in range(len(counts)):
@@ -217,34 +236,38 @@ def _open_root(tree: Tree, x: Floats, n_levels: Ints, n_rows: int, work: Work) -
 def grow(
     tree: Tree, x: Floats, y: Floats, weights: Floats, n_levels: Ints, cp: float, work: Work
 ) -> int:
-    """Grow on the first `len(y)` rows, and return the number of nodes, cut ones included."""
+    """Grow on the first `len(y)` rows, and return the number of nodes, pruned ones included.
+
+    A subtree stays if it lowers the risk by more than alpha, cp times the root's risk, per split.
+    """
     for row in range(len(y)):
         work.y[row], work.scan.case_weights[row] = y[row], weights[row]
     _open_root(tree, x, n_levels, len(y), work)
-    least, work.bound[0], work.path[0] = cp * tree.risk[0], tree.risk[0], 0
+    alpha, work.bound[0], work.path[0] = cp * tree.risk[0], tree.risk[0], 0
     depth, n_nodes, finished = 0, 1, -1
     while depth >= 0:
         node = work.path[depth]
         left, most = tree.left[node], min(tree.risk[node], work.bound[node])
-        is_worth_it = work.spans[node, 1] - work.spans[node, 0] >= SMALLEST_SPLIT and most > least
+        may_split = work.spans[node, 1] - work.spans[node, 0] >= MIN_SPLIT and most > alpha
         if (
             not left
-            and is_worth_it
-            and depth < DEEPEST
+            and may_split
+            and depth < MAX_DEPTH
             and _choose_split(tree, node, x, n_levels, work)
+            and _assign_sides(tree, node, x, n_levels, work)
         ):
             _divide(tree, node, n_nodes, x, n_levels, work)
-            work.bound[n_nodes], work.path[depth + 1] = most - least, n_nodes
+            work.bound[n_nodes], work.path[depth + 1] = most - alpha, n_nodes
             depth, n_nodes = depth + 1, n_nodes + 2
         elif left and finished == left:
             work.bound[left + 1] = (
-                min(_most_saved_beside(tree, node, work), work.bound[node]) - least
+                min(_complexity_bound(tree, node, work), work.bound[node]) - alpha
             )
             work.path[depth + 1], depth = left + 1, depth + 1
         else:
             if left:
-                _settle(tree, node, least, work)
+                _set_complexity(tree, node, alpha, work)
             else:
-                _make_leaf(tree, node, least, work)
+                _make_leaf(tree, node, alpha, work)
             depth, finished = depth - 1, node
     return n_nodes

@@ -19,14 +19,14 @@ from circumflex.models.contract import (
     raise_if_failed,
 )
 from circumflex.models.rpart.growing import Work, grow, work_for
-from circumflex.models.rpart.tree import Tree, predict_rows, tree_for
+from circumflex.models.rpart.tree import Tree, predict_rows, pruned, split_nodes, tree_for
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import even_steps
 
 MOST_LEVELS_FOR_MANY_CLASSES = 25
-N_RIVALS = 5
+N_COMPETING = 5  # A split and the four next best, which all count towards importance.
 
 
 def _workspaces(folds: Folds) -> tuple[Tree, Work]:
@@ -55,7 +55,13 @@ def _grow_fold(folds: Folds, fold: int, cp: float, tree: Tree, work: Work) -> in
 
 @kernel
 def _score_folds(
-    folds: Folds, cps: Floats, smallest: float, tree: Tree, work: Work, out: Predictions
+    folds: Folds,
+    cps: Floats,
+    smallest: float,
+    small_class_weighs_one: bool,
+    tree: Tree,
+    work: Work,
+    out: Predictions,
 ) -> None:
     start = 0
     for fold in range(len(folds.x)):
@@ -67,12 +73,14 @@ def _score_folds(
                 rows = (n_train, n_train + folds.n_held[fold])
                 predicted = out.predicted[candidate, start:]
                 shares = out.probabilities[candidate, start:]
-                predict_rows(tree, cp, folds.x[fold], folds.n_levels[fold], rows, predicted, shares)
+                x, n_levels = folds.x[fold], folds.n_levels[fold]
+                predict_rows(tree, cp, small_class_weighs_one, x, n_levels, rows, predicted, shares)
         start += folds.n_held[fold]
 
 
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
-    _score_folds(folds, grid[:, 0].copy(), grid.min(), *_workspaces(folds), out)
+    cps = grid[:, 0].copy()
+    _score_folds(folds, cps, cps.min(), settings.small_class_weighs_one, *_workspaces(folds), out)
 
 
 def _full_tree(folds: Folds) -> tuple[Tree, Floats]:
@@ -85,11 +93,10 @@ def _full_tree(folds: Folds) -> tuple[Tree, Floats]:
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     tree, gains = _full_tree(folds)
     importance = np.zeros(folds.n_columns[0])
-    for node, complexity in _complexities(tree).items():
-        if tree.left[node] and complexity > candidate[0]:
-            rivals = np.argsort(-gains[node, : len(importance)], kind="stable")[:N_RIVALS]
-            importance[rivals] += gains[node, rivals]
-    return tree._asdict() | {"cp": candidate, "importance": importance}
+    for node in sorted(split_nodes(tree, candidate[0])):
+        competing = np.argsort(-gains[node, : len(importance)], kind="stable")[:N_COMPETING]
+        importance[competing] += gains[node, competing]
+    return pruned(tree, candidate[0])._asdict() | {"cp": candidate, "importance": importance}
 
 
 def _predict(
@@ -99,7 +106,8 @@ def _predict(
     rows = (int(folds.n_train[0]), int(folds.n_train[0] + folds.n_held[0]))
     predict_rows(
         tree,
-        state["cp"][0],
+        state["cp"][0],  # Older saved models hold the whole tree.
+        settings.small_class_weighs_one,
         folds.x[0],
         folds.n_levels[0],
         rows,
@@ -128,10 +136,10 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
 
 
 def _departures(grid: Floats, data: Dataset, settings: Settings) -> list[Departure]:
-    if data.weights is None or not settings.class_probs:
+    if data.weights is None or not settings.class_probs or settings.small_class_weighs_one:
         return []
     totals = np.bincount(data.outcome.codes, data.weights)  # A resample has a part of each.
-    return [Departure.SMALL_WEIGHTS] * bool(totals.min() < 3 and data.weights.min() < 1)
+    return [Departure.SMALL_WEIGHTS] if totals.min() < 3 and data.weights.min() < 1 else []
 
 
 RPART = Method(

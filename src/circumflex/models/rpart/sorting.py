@@ -1,4 +1,7 @@
-"""rpart's sort: a quicksort about a median of three. Its order of ties changes how sums round."""
+"""Quicksort (Hoare 1962) about a median of three, with an insertion sort for short ranges.
+
+It leaves tied values in the order that rpart's own sort does, because that changes how sums round.
+"""
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper
@@ -39,8 +42,10 @@ def sort_column(values: Floats, order: Ints, stack: Ints) -> None:
             insertion_sort(values, order, first, last)
             continue
         lower_end, upper_start = _partition(values, order, first, last)
-        lower_place = depth + 2 * (lower_end - first < last - upper_start)
-        upper_place = 2 * depth + 2 - lower_place
+        if lower_end - first < last - upper_start:
+            lower_place, upper_place = depth + 2, depth
+        else:
+            lower_place, upper_place = depth, depth + 2
         stack[lower_place], stack[lower_place + 1] = first, lower_end
         stack[upper_place], stack[upper_place + 1] = upper_start, last
         depth += 4

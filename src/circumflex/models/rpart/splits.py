@@ -1,6 +1,8 @@
-"""The best split of one column in one node, by the Gini index or by sums of squares.
+"""CART's search for a split (Breiman et al. 1984), by the Gini index or by sums of squares.
 
-Splits that gain equally on paper are told apart by rounding, so sums run in rpart's order.
+Habits of rpart's that are kept: sums run in its order, because rounding decides between splits that
+gain equally on paper; the first of equal splits wins; and the side with the lower mean, of the
+outcome or of the class codes, becomes the left child.
 """
 
 from typing import NamedTuple
@@ -10,7 +12,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
 
-SMALLEST_LEAF = 7
+MIN_BUCKET = 7
 
 
 class Scan(NamedTuple):
@@ -35,22 +37,22 @@ class Scan(NamedTuple):
 
 @inline
 def _impurity(scan: Scan, left_weight: float, right_weight: float) -> tuple[float, bool]:
-    """Of both sides together, and whether the left one leans to earlier classes or lower values."""
+    """Of both sides together, and whether the left one has the lower mean outcome or class code."""
     if len(scan.left) == 1:
         left, right = scan.left[0], scan.right[0]
         return -(left * left / left_weight + right * right / right_weight), bool(left < right)
-    impurity = lean = 0.0
+    impurity = difference = 0.0
     for group in range(len(scan.left)):
         left = scan.factors[group] * scan.left[group] / left_weight
         right = scan.factors[group] * scan.right[group] / right_weight
         impurity += left_weight * (left * (1 - left))
         impurity += right_weight * (right * (1 - right))
-        lean += group * (left - right)
-    return impurity, lean < 0
+        difference += group * (left - right)
+    return impurity, difference < 0
 
 
 @inline
-def _open(y: Floats, rows: Ints, scan: Scan) -> tuple[float, float]:
+def _start_scan(y: Floats, rows: Ints, scan: Scan) -> tuple[float, float]:
     """Put all rows on the right. Return their impurity and their weight."""
     impurity = weight = 0.0
     for group in range(len(scan.left)):
@@ -73,22 +75,20 @@ def _open(y: Floats, rows: Ints, scan: Scan) -> tuple[float, float]:
 @helper
 def best_cut(values: Floats, y: Floats, rows: Ints, scan: Scan) -> tuple[float, float, int]:
     """From rows in ascending order: the gain, the cut, and the side that lower values go to."""
-    whole, right_weight = _open(y, rows, scan)
+    whole, right_weight = _start_scan(y, rows, scan)
     best, cut, side, left_weight = whole, 0.0, 0, 0.0
-    for n_left in range(1, len(rows) - SMALLEST_LEAF + 1):
+    for n_left in range(1, len(rows) - MIN_BUCKET + 1):
         row, following = rows[n_left - 1], rows[n_left]
         scan.left[scan.groups[row]] += scan.amounts[row]
         scan.right[scan.groups[row]] -= scan.amounts[row]
-        left_weight, right_weight = (
-            left_weight + scan.weights[row],
-            right_weight - scan.weights[row],
-        )
-        if n_left >= SMALLEST_LEAF and values[row] != values[following]:
-            impurity, leans_early = _impurity(scan, left_weight, right_weight)
+        left_weight += scan.weights[row]
+        right_weight -= scan.weights[row]
+        if n_left >= MIN_BUCKET and values[row] != values[following]:
+            impurity, left_is_lower = _impurity(scan, left_weight, right_weight)
             if impurity < best:
                 best = impurity
                 cut = (values[row] + values[following]) / 2
-                side = -1 if leans_early else 1
+                side = -1 if left_is_lower else 1
     return whole - best, cut, side
 
 
@@ -128,9 +128,11 @@ def _place_to_move(attempt: int, in_turn: bool) -> int:
 @helper
 def best_grouping(values: Floats, y: Floats, rows: Ints, n_levels: int, scan: Scan) -> float:
     """The gain of the best split of a factor. It is left in `scan.sides`."""
-    whole, right_weight = _open(y, rows, scan)
+    whole, right_weight = _start_scan(y, rows, scan)
     n_present, n_sums = _list_levels(values, rows, n_levels, scan), len(scan.left)
-    n_moving = n_present - (n_sums < 3 or scan.order[n_present - 1] == n_levels - 1)
+    n_moving = n_present
+    if n_sums < 3 or scan.order[n_present - 1] == n_levels - 1:
+        n_moving -= 1  # The last level stays on the right.
     best, left_weight, n_left, moved = whole, 0.0, 0.0, 0
     for attempt in range(1, n_moving + 1 if n_sums < 3 else 1 << n_moving):
         place = _place_to_move(attempt, n_sums < 3)
@@ -138,16 +140,14 @@ def best_grouping(values: Floats, y: Floats, rows: Ints, n_levels: int, scan: Sc
         for group in range(n_sums):
             scan.left[group] += sign * sums[group]
             scan.right[group] -= sign * sums[group]
-        left_weight, right_weight = (
-            left_weight + sign * sums[n_sums],
-            right_weight - sign * sums[n_sums],
-        )
+        left_weight += sign * sums[n_sums]
+        right_weight -= sign * sums[n_sums]
         n_left, moved = n_left + sign * sums[n_sums + 1], moved ^ 1 << place
-        if min(n_left, len(rows) - n_left) >= SMALLEST_LEAF:
-            impurity, leans_early = _impurity(scan, left_weight, right_weight)
+        if min(n_left, len(rows) - n_left) >= MIN_BUCKET:
+            impurity, left_is_lower = _impurity(scan, left_weight, right_weight)
             if impurity < best:
                 best = impurity
                 for each in range(n_present):
-                    is_left = np.bool_(moved >> each & 1) == leans_early
+                    is_left = np.bool_(moved >> each & 1) == left_is_lower
                     scan.sides[scan.order[each]] = -1 if is_left else 1
     return whole - best

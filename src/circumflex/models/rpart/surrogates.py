@@ -1,4 +1,8 @@
-"""Rules on other columns that best imitate a node's split."""
+"""Surrogate splits (Breiman et al. 1984): rules on other columns that best imitate a node's split.
+
+Habits of rpart's that are kept: at most five are stored, each must beat sending all rows with the
+majority, and of equally good ones the earlier column comes first.
+"""
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper
@@ -57,8 +61,10 @@ def add_surrogates(
     """Keep the rules that beat going with the majority, the best first."""
     (first, stop), left, right, n_rules = span, 0.0, 0.0, tree.columns.shape[1]
     for row in sorted_rows[0, first:stop]:
-        left += scan.case_weights[row] * (not goes_right[row])
-        right += scan.case_weights[row] * goes_right[row]
+        if goes_right[row]:
+            right += scan.case_weights[row]
+        else:
+            left += scan.case_weights[row]
     for rule in range(n_rules):
         scan.rates[rule] = max(left, right) + 1e-10 * (left + right)
     for column in range(len(x)):

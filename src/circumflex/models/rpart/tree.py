@@ -1,4 +1,9 @@
-"""A tree's arrays, and the way of a row through them."""
+"""A CART tree (Breiman et al. 1984) as arrays: how it is pruned, and how it predicts.
+
+Habits of rpart's that are kept: a value equal to the cut goes with the higher values; a level that
+the node never saw follows the surrogates and then the majority; and probabilities are rounded as
+rpart rounds them, since that decides which of them tie.
+"""
 
 from typing import NamedTuple
 
@@ -34,7 +39,8 @@ class Tree(NamedTuple):
 
 
 def tree_for(n_rows: int, n_classes: int, n_levels: int) -> Tree:
-    n_nodes, n_rules = n_rows // 3 + 3, 1 + MOST_SURROGATES * (n_levels > 0)
+    """Room for any tree on these rows. A leaf can have a single row: see `growing`."""
+    n_nodes, n_rules = 2 * n_rows + 1, 1 + MOST_SURROGATES if n_levels else 1
     return Tree(
         counts=np.zeros((n_nodes, max(n_classes, 1))),
         sizes=np.zeros(n_nodes),
@@ -45,6 +51,27 @@ def tree_for(n_rows: int, n_classes: int, n_levels: int) -> Tree:
         cuts=np.zeros((n_nodes, n_rules)),
         sides=np.zeros((n_nodes, n_rules, max(n_levels, 1)), np.int8),
     )
+
+
+def split_nodes(tree: Tree, cp: float) -> list[int]:
+    """The nodes that are still split after pruning at `cp`, breadth first."""
+    found, reached = [], [0]
+    for node in reached:
+        if tree.left[node] and tree.complexity[node] * (1 / tree.risk[0]) > cp:
+            found.append(node)
+            reached += [tree.left[node], tree.left[node] + 1]
+    return found
+
+
+def pruned(tree: Tree, cp: float) -> Tree:
+    """Only the nodes that remain at `cp`, numbered breadth first."""
+    splits = np.array(split_nodes(tree, cp), np.int64)
+    kept = np.append(0, tree.left[splits, None] + np.arange(2))
+    small, is_split = Tree._make(part[kept] for part in tree), np.isin(kept, splits)
+    small.left[is_split] = 1 + 2 * np.arange(len(splits))
+    small.left[~is_split], small.columns[~is_split] = 0, -1
+    small.cuts[~is_split] = small.sides[~is_split] = 0
+    return small
 
 
 @inline
@@ -61,10 +88,28 @@ def side_of(tree: Tree, node: int, x: Floats, n_levels: Ints, row: int) -> int:
     return int(np.sign(tree.sizes[tree.left[node] + 1] - tree.sizes[tree.left[node]]))
 
 
+@inline
+def _fill_probabilities(tree: Tree, node: int, small_class_weighs_one: bool, out: Floats) -> None:
+    """Each class's weight in the node, times its prior, over its weight in the root."""
+    all_classes, whole = extend(0.0), extend(0.0)
+    for in_root in tree.counts[0]:
+        all_classes = all_classes + in_root
+    for group in range(len(out)):
+        in_root = tree.counts[0, group]
+        prior = in_root / narrow(all_classes)
+        if in_root == 0 or (in_root < 1 and small_class_weighs_one):
+            in_root = 1.0
+        out[group] = tree.counts[node, group] * (prior / in_root)
+        whole = whole + out[group]
+    for group in range(len(out)):
+        out[group] /= narrow(whole)
+
+
 @kernel
 def predict_rows(
     tree: Tree,
     cp: float,
+    small_class_weighs_one: bool,
     x: Floats,
     n_levels: Ints,
     rows: tuple[int, int],
@@ -72,19 +117,12 @@ def predict_rows(
     shares: Floats,
 ) -> None:
     """Predict a range of rows, with the subtrees whose complexity is at most `cp` cut off."""
-    scale, n_train = 1 / tree.risk[0], 0.0
-    for count in tree.counts[0]:
-        n_train += count
+    scale = 1 / tree.risk[0]
     for i in range(rows[1] - rows[0]):
         node, side = 0, 1
         while side and tree.left[node] and tree.complexity[node] * scale > cp:
             side = side_of(tree, node, x, n_levels, rows[0] + i)
             node = tree.left[node] + (side > 0) if side else node
-        counts, whole = tree.counts[node], extend(0.0)
+        counts = tree.counts[node]
         predicted[i] = first_largest(counts) if len(counts) > 1 else counts[0]
-        for group in range(shares.shape[1]):
-            in_all = tree.counts[0, group]  # Their ratio is 1 on paper; its rounding decides ties.
-            shares[i, group] = counts[group] * (in_all / n_train * n_train / (in_all or 1))
-            whole = whole + shares[i, group]
-        for group in range(shares.shape[1]):
-            shares[i, group] /= narrow(whole)
+        _fill_probabilities(tree, node, small_class_weighs_one, shares[i])

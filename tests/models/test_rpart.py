@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import circumflex as cx
+from tests.models import awkward
+from tests.models.stock import from_caret, r_vector
+from tests.support import assert_close
+
+pytestmark = pytest.mark.live_r
+
+ONE_FIT = cx.TrainControl("none", class_probs=True)
+
+
+def test_the_final_model_is_the_tree_that_predicts(iris):
+    x, y = iris.drop(columns="Species"), iris.Species
+    tree = cx.train(x, y, "rpart", tune_grid={"cp": [0.45]}, control=ONE_FIT).final_model
+    assert tree["sizes"].tolist() == [150, 50, 100]
+    assert tree["left"].tolist() == [1, 0, 0]
+    assert tree["columns"][:, 0].tolist() == [2, -1, -1]
+
+
+@pytest.mark.parametrize(("n_classes", "cp"), [(0, 0.02), (2, 0.0), (2, 0.03), (3, 0.01)])
+def test_nodes_importance_and_predictions_of_the_pruned_tree(n_classes, cp):
+    table = awkward.table_of(awkward.differences, 1, n_classes, 300, with_factor=True)
+    x, y = table.drop(columns="y"), table.y
+    fit = cx.train(x, y, "rpart", tune_grid={"cp": [cp]}, control=cx.TrainControl("none"))
+    theirs = from_caret(
+        table,
+        f"""fit <- train(x, y, "rpart", tuneGrid = data.frame(cp = {cp}),
+                         trControl = trainControl("none"))
+        list(varImp(fit, scale = FALSE)$importance[names(x), ], sort(fit$finalModel$frame$n),
+             predict(fit, x, type = "{"prob" if n_classes else "raw"}"))""",
+    )
+    predicted = fit.predict_proba(x)[list(y.cat.categories)] if n_classes else fit.predict(x)
+    assert_close(fit.final_model["importance"], theirs[:4])
+    # To the last bit, since rounding decides which probabilities tie in a ROC curve.
+    ours = [*np.sort(fit.final_model["sizes"]), *np.ravel(predicted, "F")]
+    assert ours == theirs[4:].tolist()
+
+
+def test_a_class_that_weighs_less_than_one():
+    table = awkward.table_of(awkward.tied, 1, 2)
+    x, y, weights = table.drop(columns="y"), table.y, np.where(table.y == "p", 1 / 64, 1 / 32)
+    stock, scaled_up = from_caret(
+        table,
+        f"""lapply(c(1, 64), function(times) {{
+            fit <- train(x, y, "rpart", weights = times * {r_vector(weights)},
+                         tuneGrid = data.frame(cp = 0), trControl = trainControl("none"))
+            predict(fit, x, type = "prob")$p
+        }})""",
+    ).reshape(2, -1)
+    assert abs(stock - scaled_up).max() > 0.05  # The unit of the weights should not matter.
+    options = {"weights": weights, "tune_grid": {"cp": [0]}, "control": ONE_FIT}
+    right = cx.train(x, y, "rpart", **options)
+    as_caret = cx.train(x, y, "rpart", as_in="caret-7.0", **options)
+    assert_close(right.predict_proba(x)["p"], scaled_up)
+    assert_close(as_caret.predict_proba(x)["p"], stock)
+    assert [each.name for each in right.departures] == ["SMALL_WEIGHTS"]
+    assert not as_caret.departures
