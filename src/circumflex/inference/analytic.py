@@ -4,7 +4,9 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
-from circumflex.arrays import Floats
+import numpy as np
+
+from circumflex.arrays import Bools, Floats
 from circumflex.errors import UndefinedError
 
 NORMAL = NormalDist()
@@ -32,6 +34,71 @@ class Placements(NamedTuple):
         return float(sum(shares.var(ddof=1) / len(shares) for shares in self))
 
 
+class PairSizes(NamedTuple):
+    """How many events, non-events and pairs a mean of pair outcomes rests on."""
+
+    events: float
+    others: float
+    pairs: int
+
+    @classmethod
+    def of(cls, scored: Bools) -> "PairSizes":
+        """Subjects count as Kish's effective number, which is lower if they are used unevenly."""
+        n_pairs = int(scored.sum())
+        events, others = (n_pairs**2 / float((scored.sum(axis) ** 2).sum()) for axis in (1, 0))
+        return cls(events, others, n_pairs)
+
+
+class VarianceComponents(NamedTuple):
+    """The variance of a pair's outcome that is due to its event, its non-event, and neither."""
+
+    event: float
+    other: float
+    residual: float
+
+    @classmethod
+    def at_auc(cls, auc: float) -> "VarianceComponents":
+        """Hanley and McNeil's, shared equally between the classes."""
+        total = auc * (1 - auc)
+        of_subjects = total * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+        return cls(of_subjects / 2, of_subjects / 2, total - of_subjects)
+
+    @classmethod
+    def estimate(cls, matrix: Floats) -> "VarianceComponents":
+        """From the covariance of pairs that share a subject. Pairs that are NaN were not drawn."""
+        scored = ~np.isnan(matrix)
+        if scored.sum() < 2:
+            raise UndefinedError("A variance needs two pairs at least. Raise max_pairs.")
+        errors = np.where(scored, matrix - np.nanmean(matrix), 0)
+        squares = float((errors**2).sum())
+
+        def shared(axis: int) -> float:
+            products, counts = (errors.sum(axis) ** 2).sum() - squares, scored.sum(axis)
+            return float(max(products, 0) / max((counts * (counts - 1)).sum(), 1))
+
+        event, other = shared(1), shared(0)
+        return cls(event, other, max(squares / (int(scored.sum()) - 1) - event - other, 0))
+
+    def of_mean(self, sizes: PairSizes) -> float:
+        return self.event / sizes.events + self.other / sizes.others + self.residual / sizes.pairs
+
+
+class PairSample(NamedTuple):
+    """A random sample of a cohort's pairs."""
+
+    drawn: PairSizes
+    whole: PairSizes
+
+    @classmethod
+    def of(cls, scored: Bools) -> "PairSample":
+        n_events, n_others = scored.shape
+        return cls(PairSizes.of(scored), PairSizes(n_events, n_others, scored.size))
+
+    def added_variance(self, components: VarianceComponents) -> float:
+        """Of the sample's mean about the mean of all the cohort's pairs."""
+        return components.of_mean(self.drawn) - components.of_mean(self.whole)
+
+
 def critical_value(level: float) -> float:
     return NORMAL.inv_cdf((1 + level) / 2)
 
@@ -42,18 +109,28 @@ def delong_limits(auc: float, placements: Placements, level: float) -> tuple[flo
 
 
 def score_limits(
-    auc: float, n_events: int, n_others: int, level: float, inflation: int = DOUBLED
+    auc: float,
+    n_events: int,
+    n_others: int,
+    level: float,
+    inflation: int = DOUBLED,
+    sample: PairSample | None = None,
 ) -> tuple[float, float]:
     """Every AUC t that the estimate lies near, judged by Hanley and McNeil's variance at t.
+
+    If the estimate is from a `sample` of the pairs, the variance of that sampling is added.
 
     >>> [round(limit, 6) for limit in score_limits(0.5, 30, 93, 0.95)]
     [0.341752, 0.658248]
     """
-    z, spare = critical_value(level), (n_events + n_others) / 2 - 1
+    z, sizes = critical_value(level), PairSizes(n_events, n_others, n_events * n_others)
 
     def is_plausible(t: float) -> bool:
-        variance = t * (1 - t) * (1 + spare * ((1 - t) / (2 - t) + t / (1 + t)))
-        return (auc - t) ** 2 <= inflation * z * z * variance / (n_events * n_others)
+        components = VarianceComponents.at_auc(t)
+        variance = inflation * components.of_mean(sizes)
+        if sample is not None:
+            variance += sample.added_variance(components)
+        return (auc - t) ** 2 <= z * z * variance
 
     def edge(inside: float, outside: float) -> float:
         for _ in range(60):

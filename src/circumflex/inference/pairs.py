@@ -14,7 +14,7 @@ from circumflex.data.labels import Label
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, one_of, share
 from circumflex.inference import analytic, bootstrap
-from circumflex.inference.analytic import Placements
+from circumflex.inference.analytic import PairSample, Placements, VarianceComponents
 from circumflex.inference.results import Comparison, Interval
 from circumflex.inference.roc import Roc
 from circumflex.rcompat.stream import Seed, open_stream
@@ -58,6 +58,13 @@ class PairScores(Displayed):
     """Bootstraps sample as R did before 3.6, as the fit did."""
     groups: Ints | None = None
     """Each row's group, if rows are not independent."""
+    is_sample: bool = False
+    """The pairs without a score were left out at random, by `max_pairs`, and no fit failed."""
+
+    @property
+    def n_pairs(self) -> int:
+        """How many pairs have a score."""
+        return int(np.count_nonzero(~np.isnan(self.matrix)))
 
     @property
     def auc(self) -> float:
@@ -65,13 +72,28 @@ class PairScores(Displayed):
         return float(np.nanmean(self.matrix))
 
     def placements(self) -> Placements:
-        n_failed = np.count_nonzero(np.isnan(self.matrix))
-        if n_failed:
-            raise UndefinedError(
-                f"Intervals and tests need every pair, but {n_failed:,} of {self.matrix.size:,} "
-                "have no score: their fits failed (see the notes), or max_pairs left them out."
-            )
+        self._require_every_pair()
         return Placements(self.matrix.mean(axis=1), self.matrix.mean(axis=0))
+
+    def _require_every_pair(self) -> None:
+        n_missing = self.matrix.size - self.n_pairs
+        if n_missing and self.is_sample:
+            raise UndefinedError(
+                f"The bootstrap needs every pair, but max_pairs left out {n_missing:,} of "
+                f"{self.matrix.size:,}. The default interval and test allow for a sample."
+            )
+        if n_missing:
+            raise UndefinedError(
+                f"Intervals and tests need every pair, but {n_missing:,} of {self.matrix.size:,} "
+                "have no score: fits failed (see the notes)."
+            )
+
+    def _sample(self) -> PairSample | None:
+        """None where every pair has a score."""
+        if not self.is_sample or self.n_pairs in (0, self.matrix.size):
+            self._require_every_pair()
+            return None
+        return PairSample.of(~np.isnan(self.matrix))
 
     def ci(
         self, method: str = "score", *, level: float = 0.95, n_boot: int = 10_000, seed: Seed = None
@@ -80,13 +102,15 @@ class PairScores(Displayed):
 
         "score" allows for each subject training the other subjects' models. "bca" is the
         interval of Grassi 2018, as `boot::boot.ci` computes it; it does not, and is too narrow.
+        With a sample of the pairs there is only "score", which widens to allow for the sampling.
         """
-        level, placements = share(level, "level"), self.placements()
+        level, sample = share(level, "level"), self._sample()
         n_events, n_others = self.matrix.shape
         if one_of(method, ("score", "bca"), "interval method") == "score":
             sizes = independent_sizes(self.is_event, self.groups)
-            limits = analytic.score_limits(self.auc, *sizes, level)
+            limits = analytic.score_limits(self.auc, *sizes, level, sample=sample)
             return Interval(*limits, method, level, self.auc, self)
+        placements = self.placements()
         require_no_groups(self.groups, "BCa")
         n_boot = bootstrap.read_n_boot(n_boot, n_events + n_others)
         stream = open_stream(seed, self.rounding)
@@ -107,14 +131,16 @@ class PairScores(Displayed):
         """Test the difference from another model's AUC on the same subjects.
 
         "doubled" is DeLong's test with twice the variance. "grassi" is the bootstrap t test of
-        Grassi 2018, which rejects too often.
+        Grassi 2018, which rejects too often. With a sample of the pairs, which must be the same
+        for both models, there is only "doubled", and it adds the variance of the sampling.
         """
         self._require_same_pairs(other)
         require_no_groups(self.groups if other.groups is None else other.groups, "This test")
-        difference, gaps = self.auc - other.auc, self.placements().minus(other.placements())
+        difference = self.auc - other.auc
         if one_of(method, ("doubled", "grassi"), "test method") == "doubled":
-            z = analytic.standardised(difference, math.sqrt(2 * gaps.variance()))
+            z = analytic.standardised(difference, math.sqrt(self._variance_of_gap(other)))
             return Comparison(difference, z, analytic.two_sided_p(z), method, True, (self, other))
+        self._require_every_pair()
         n_events, n_others = self.matrix.shape
         n_boot = bootstrap.read_n_boot(n_boot, n_events + n_others)
         stream = open_stream(seed, self.rounding)
@@ -125,6 +151,14 @@ class PairScores(Displayed):
         p_value = analytic.two_sided_p(t, df)
         return Comparison(difference, t, p_value, method, True, (self, other), df, n_boot, start)
 
+    def _variance_of_gap(self, other: "PairScores") -> float:
+        sample = self._sample()
+        if sample is None:
+            return analytic.DOUBLED * self.placements().minus(other.placements()).variance()
+        components = VarianceComponents.estimate(self.matrix - other.matrix)
+        of_all_pairs = analytic.DOUBLED * components.of_mean(sample.whole)
+        return of_all_pairs + sample.added_variance(components)
+
     def within(self, members: ArrayLike) -> "PairScores":
         """The pairs whose two subjects are both members, given as one boolean per row."""
         kept = np.asarray(members)
@@ -134,7 +168,14 @@ class PairScores(Displayed):
         arrays = self.matrix[part], self.event_scores[part], self.other_scores[part]
         groups = None if self.groups is None else self.groups[kept]
         return PairScores(
-            *arrays, self.is_event[kept], self.event, None, self.cautions, self.rounding, groups
+            *arrays,
+            self.is_event[kept],
+            self.event,
+            None,
+            self.cautions,
+            self.rounding,
+            groups,
+            self.is_sample,
         )
 
     @property
@@ -167,12 +208,23 @@ class PairScores(Displayed):
                 "These pair scores come from different subjects or events, so they cannot be "
                 "paired. Fit both models to the same rows, in the same order, with one event."
             )
+        for each in (self, other):
+            if not each.is_sample:
+                each._require_every_pair()
+        if not np.array_equal(np.isnan(self.matrix), np.isnan(other.matrix)):
+            raise UndefinedError(
+                "These models were scored on different samples of the pairs, so they cannot be "
+                "paired. Give both calls one seed and one max_pairs."
+            )
 
     def display(self) -> Display:
         n_events, n_others = self.matrix.shape
         right, tied, wrong = (np.count_nonzero(self.matrix == each) for each in (1, 0.5, 0))
+        title = f"Leave-pair-out AUC {self.auc:.4f}"
+        if self.is_sample:
+            title += f", from a sample of {self.n_pairs:,} pairs"
         return Display(
-            f"Leave-pair-out AUC {self.auc:.4f}",
+            title,
             [
                 f"{n_events:,} events ({self.event!r}) x {n_others:,} non-events: "
                 f"{right:,} pairs ordered rightly, {tied:,} tied, {wrong:,} wrongly"

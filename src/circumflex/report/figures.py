@@ -21,8 +21,15 @@ _FEATURE_SETS = {"all": "All features", "EN": "Selected by EN", "RFE": "Selected
 _BACKDROP = {"facecolor": "white", "linewidth": 0, "pad": 1, "alpha": 0.85}
 
 
-def _whiskers(rows: pd.DataFrame) -> Any:
-    return np.clip([rows["auc"] - rows["bca_lower"], rows["bca_upper"] - rows["auc"]], 0, None)
+def interval_name(study: GrassiResult) -> str:
+    """The intervals that a report shows. In lower case, it is how their columns start."""
+    return "score" if study.search.is_sampled else "BCa"
+
+
+def _whiskers(rows: pd.DataFrame, study: GrassiResult) -> Any:
+    kind = interval_name(study).lower()
+    lower, upper = rows[f"{kind}_lower"], rows[f"{kind}_upper"]
+    return np.clip([rows["auc"] - lower, upper - rows["auc"]], 0, None)
 
 
 def models(figure: Figure, study: GrassiResult) -> None:
@@ -38,7 +45,7 @@ def models(figure: Figure, study: GrassiResult) -> None:
             axes.errorbar(
                 places[rows.index],
                 rows["auc"],
-                _whiskers(rows),
+                _whiskers(rows, study),
                 fmt=marker,
                 color=colour,
                 capsize=2.5,
@@ -56,7 +63,8 @@ def models(figure: Figure, study: GrassiResult) -> None:
         )
     axes.axhline(0.5, **REFERENCE)
     axes.set_xticks(range(len(learners)), learners)
-    axes.set(xlim=(-0.6, len(learners) - 0.4), ylabel="AUC", ylim=(None, 1.005))
+    measure = f"AUC on {study.search.n_pairs:,} pairs"
+    axes.set(xlim=(-0.6, len(learners) - 0.4), ylabel=measure, ylim=(None, 1.005))
     figure.legend(loc="outside upper center", ncols=4, columnspacing=1.2, handletextpad=0.5)
 
 
@@ -77,7 +85,7 @@ def single_features(figure: Figure, study: GrassiResult) -> None:
             axes.errorbar(
                 rows["auc"],
                 places[rows.index],
-                xerr=_whiskers(rows),
+                xerr=_whiskers(rows, study),
                 fmt="o",
                 color=colour,
                 mfc=fill,
@@ -96,7 +104,7 @@ def single_features(figure: Figure, study: GrassiResult) -> None:
     axes.axvline(0.5, **REFERENCE)
     axes.tick_params(axis="y", length=0)
     axes.set(
-        xlabel="Leave-pair-out AUC, with its 95% BCa interval",
+        xlabel=f"AUC on {study.search.n_pairs:,} pairs, with its 95% {interval_name(study)} interval",
         ylim=(places.max() + 0.8, -0.8),
         xlim=(None, 1.005),
     )

@@ -34,6 +34,7 @@ def draw(study: GrassiResult) -> dict[str, Figure]:
 
 def context(study: GrassiResult) -> dict[str, Any]:
     return {name: table.to_dict("records") for name, table in study.tables.items()} | {
+        "interval_name": figures.interval_name(study),
         "most_variables": figures.MOST_VARIABLES,
         "subjects_left_out": study.cohort.excluded("subject")["reason"].value_counts().to_dict(),
         "variables_left_out": study.cohort.excluded("variable").to_dict("records"),
@@ -88,21 +89,33 @@ def _models(study: GrassiResult) -> list[str]:
     learners = [
         LEARNERS[name] for name in dict.fromkeys(model.entry.learner for model in search.models)
     ]
+    pairs = f"{search.n_pairs:,} pairs"
+    if search.is_sampled:
+        pairs = f"a sample of {pairs}"
     return [
         f"In all, {len(search.models)} models were built from {joined(learners)}.",
         f"Each was tuned over up to {study.settings.candidates:,} random candidates by "
-        f"leave-pair-out cross-validation of {len(search.best.fit.plan.resamples):,} pairs of "
+        f"leave-pair-out cross-validation of {pairs} of "
         "an event and a non-event, a tie counting one half; no AUC was flipped.",
         *study.notes,
     ]
 
 
 def _inference(study: GrassiResult) -> list[str]:
+    if study.search.is_sampled:
+        intervals = (
+            "approximate score intervals, and models were compared by paired z tests; both take "
+            "twice the variance that all pairs would have, and add that of sampling the pairs. A "
+            "subgroup has only those sampled pairs that lie within it."
+        )
+    else:
+        intervals = (
+            f"BCa intervals from {study.settings.n_boot:,} stratified bootstrap resamples of the "
+            "subjects, without refitting, and models were compared by paired bootstrap t-tests on "
+            f"{study.cohort.data.n_rows - 1:,} degrees of freedom."
+        )
     return [
-        "The figures labelled \u201cas published\u201d have BCa intervals from "
-        f"{study.settings.n_boot:,} stratified bootstrap resamples of the subjects, without "
-        "refitting, and models were compared by paired bootstrap t-tests on "
-        f"{study.cohort.data.n_rows - 1:,} degrees of freedom.",
+        f"The figures labelled \u201cas published\u201d have {intervals}",
         "Operating points pool all held-out scores and take the smallest sensitivity at or above "
         "each target.",
         "Single variables were scored by logistic regression under leave-pair-out.",
@@ -119,6 +132,7 @@ def _honesty(study: GrassiResult) -> list[str]:
             f"{len(study.nested.folds)} stratified outer folds, with "
             f"{study.nested.effort.describe()}, and averaged the folds\u2019 AUCs; its interval is "
             "an approximate score interval with tripled variance.",
+            "Within a fold, all models were scored on the same pairs.",
             "Brier scores, Platt and isotonic calibration (themselves cross-validated over 5 "
             "folds) and decision curves use the outer folds\u2019 held-out probabilities.",
         ]

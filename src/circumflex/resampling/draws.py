@@ -40,6 +40,19 @@ def bootstrap(n_rows: int, stream: RStream) -> Ints:
     return np.sort(stream.sample(n_rows, n_rows, replace=True))
 
 
+def even_pairs(n_events: int, n_others: int, size: int, stream: RStream) -> Ints:
+    """Distinct pairs, as ascending places in the matrix of events by non-events.
+
+    Each class is shuffled and then dealt round and round, so that the numbers of pairs that its
+    members are in differ by one at most. Whenever the deal would repeat itself, the non-events
+    move on by one place.
+    """
+    events, others = stream.sample(n_events), stream.sample(n_others)
+    turns = np.arange(size)
+    shifts = turns // math.lcm(n_events, n_others)
+    return np.sort(events[turns % n_events] * n_others + others[(turns + shifts) % n_others])
+
+
 def complement(rows: Ints, n_rows: int) -> Ints:
     return np.flatnonzero(np.bincount(rows, minlength=n_rows) == 0)
 

@@ -138,7 +138,7 @@ def _pairs(design: Design, stream: RStream) -> Resamples:
         )
     n_pairs = len(events) * len(others)
     if design.max_pairs is not None and design.max_pairs < n_pairs:
-        chosen: Ints = np.sort(stream.sample(n_pairs, design.max_pairs))
+        chosen = draws.even_pairs(len(events), len(others), design.max_pairs, stream)
     else:
         chosen = np.arange(_within_limit(n_pairs, "Set max_pairs, or use method='repeatedcv'."))
     pairs = np.column_stack([events[chosen // len(others)], others[chosen % len(others)]])

@@ -26,7 +26,7 @@ def _headline(data: Dataset, nested: Nested | None) -> dict[str, Any]:
 def of_grassi(study: GrassiResult) -> dict[str, Any]:
     found = {
         "as_published": dict(
-            study.table2.iloc[0][["model", "auc", "bca_lower", "bca_upper", "tuned"]]
+            study.table2.iloc[0][["model", "pairs", "auc", "bca_lower", "bca_upper", "tuned"]]
         ),
         "selected": {by: names for by, names in study.search.selected.items() if by != "all"},
         "bias_corrected": _picked(study.bias_corrected, "auc", "lower", "upper", "n_candidates"),

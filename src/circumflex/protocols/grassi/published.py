@@ -40,8 +40,18 @@ class Scored:
     bca: Interval | None
 
     def row(self) -> dict[str, float]:
-        lower, upper = (self.bca.lower, self.bca.upper) if self.bca else (np.nan, np.nan)
-        return {"auc": self.pairs.auc, "bca_lower": lower, "bca_upper": upper}
+        row = {"pairs": self.pairs.n_pairs, "auc": self.pairs.auc}
+        for name, interval in (("bca", self.bca), ("score", if_defined(self.pairs.ci))):
+            row[f"{name}_lower"] = interval.lower if interval else np.nan
+            row[f"{name}_upper"] = interval.upper if interval else np.nan
+        return row
+
+    @property
+    def is_above_chance(self) -> bool:
+        """By the BCa interval or, for a sample of the pairs, by the score interval."""
+        if self.pairs.is_sample:
+            return self.pairs.ci().lower > 0.5
+        return self.bca.lower > 0.5 if self.bca else self.pairs.auc == 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +63,7 @@ class Published:
     against_all_features: dict[Entry, Comparison | None]
     members: Mapping[str, Bools]
     subgroups: dict[str, Scored]
-    """The best model's pairs within each subgroup that has both classes."""
+    """The best model's pairs within each subgroup that has any."""
     single_features: dict[str, Scored]
 
 
@@ -72,7 +82,9 @@ def infer(search: Search, members: Mapping[str, Bools], runner: Runner) -> Publi
         entry: entry._replace(features="all") for entry in models if entry.features != "all"
     }
     within = {name: best.fit.pairs.within(rows) for name, rows in members.items()}
-    start = search.start.resume().reseeded(search.seeds.later["single features"]).snapshot()
+    seeds = search.seeds
+    single_seed = seeds.for_sample if search.is_sampled else seeds.later["single features"]
+    start = search.start.resume().reseeded(single_seed).snapshot()
     alone = _fit_single_features(search.data, search.settings, start, runner)
     return Published(
         models=models,
@@ -81,9 +93,7 @@ def infer(search: Search, members: Mapping[str, Bools], runner: Runner) -> Publi
             entry: test(entry, base) for entry, base in baselines.items() if base in models
         },
         members=members,
-        subgroups={
-            name: scored(pairs) for name, pairs in within.items() if np.isfinite(pairs.matrix).any()
-        },
+        subgroups={name: scored(pairs) for name, pairs in within.items() if pairs.n_pairs},
         single_features={name: scored(fit.pairs) for name, fit in alone.items()},
     )
 

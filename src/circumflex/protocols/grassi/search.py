@@ -57,6 +57,11 @@ class Seeds:
     def in_order(self) -> list[int]:
         return [*self.models.values(), *self.later.values(), *self.rfe_runs]
 
+    @property
+    def for_sample(self) -> int:
+        """Where pairs are sampled, every model starts from this seed, and so draws the same."""
+        return self.models[ENTRIES[0]]
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -98,6 +103,15 @@ class Search:
         return max(self.models, key=lambda model: model.auc)
 
     @property
+    def n_pairs(self) -> int:
+        """Held out for each model."""
+        return len(self.best.fit.plan.resamples)
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.n_pairs < count_pairs(self.data)
+
+    @property
     def steps(self) -> list[str]:
         selections = [f"selection by {name}" for name in self.selected if name != "all"]
         return [
@@ -128,6 +142,10 @@ class Search:
 def count_pairs(data: Dataset, at_most: int | None = None) -> int:
     n_pairs = int(np.bincount(data.outcome.codes).prod())
     return min(n_pairs, at_most or n_pairs)
+
+
+def samples_pairs(data: Dataset, max_pairs: int | None) -> bool:
+    return count_pairs(data, max_pairs) < count_pairs(data)
 
 
 def inner_effort(settings: Grassi, data: Dataset, asked: Effort) -> Effort:
@@ -186,9 +204,10 @@ def run_search(
         rfe = repeat_rfe(_rfe_call(settings, table), standardised, streams, settings.as_in, for_rfe)
         selected["RFE"] = rfe.selected
     models, skipped = [], {}
+    is_sampled = samples_pairs(data, effort.max_pairs)
     for entry, own_runner in zip(settings.entries, for_models, strict=True):
         call = pair_call(METHODS[entry.learner], settings, stream, effort.max_pairs)
-        own_stream = stream.reseeded(seeds.models[entry])
+        own_stream = stream.reseeded(seeds.for_sample if is_sampled else seeds.models[entry])
         try:
             chosen = _features_for(entry, features, selected.get(entry.features, ()))
             design, origins = chosen.design(table)

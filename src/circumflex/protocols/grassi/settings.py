@@ -48,6 +48,8 @@ class Grassi:
     """Columns that are not predictors, such as identifiers."""
     categorical: Sequence[str] = ()
     """Columns of numbers that are codes."""
+    independent: Sequence[str] = ()
+    """Excluded columns whose repeated values do not mark rows of one subject."""
     max_missing: float = 0.2
     subgroup: str | None = None
     """A column by which Table 3 is repeated."""
@@ -59,7 +61,7 @@ class Grassi:
     selections: Sequence[str] = SELECTIONS
     candidates: int = 200
     max_pairs: int | None = None
-    """For a large cohort: score each model on a seeded sample of this many pairs."""
+    """For a large cohort: score all models on one seeded sample of this many pairs."""
     n_boot: int = 10_000
     rfe_runs: int = 100
     rfe_folds: int = 10
@@ -76,7 +78,7 @@ class Grassi:
     as_in: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("exclude", "categorical", "learners", "selections"):
+        for name in ("exclude", "categorical", "independent", "learners", "selections"):
             given = getattr(self, name)
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         object.__setattr__(

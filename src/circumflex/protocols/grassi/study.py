@@ -42,11 +42,6 @@ from circumflex.training.tournament import Tournament, run_tournament
 FEWEST_IN_A_CLASS = 5
 BIAS_ROUNDS = 1000
 
-_SAMPLED = (
-    "Each model was scored on its own seeded sample of the pairs, so the intervals and tests as "
-    "published, the bias correction and the tournament are left out."
-)
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GrassiResult(Fitted):
@@ -100,11 +95,14 @@ class GrassiResult(Fitted):
         if self.nested is not None:
             facts.append(f"{self.nested.display().title}. This is the estimate to report.")
         facts.append(
-            f"As published: {self.search.best.name}, AUC {self.search.estimate:.4f}. That is "
-            "optimistic, since selection and tuning saw every subject."
+            f"As published: {self.search.best.name}, AUC {self.search.estimate:.4f} on "
+            f"{self.search.n_pairs:,} pairs. That is optimistic, since selection and tuning saw every subject."
         )
         facts += [each.display().title for each in (self.bias_corrected, self.permutation) if each]
-        table = self.table2[["model", "auc", "bca_lower", "bca_upper", "t_vs_best", "p_vs_best"]]
+        inferred = ["bca_lower", "bca_upper", "t_vs_best", "p_vs_best"]
+        if self.search.is_sampled:
+            inferred = ["score_lower", "score_upper", "doubled_p_vs_best"]
+        table = self.table2[["model", "pairs", "auc", *inferred]]
         return Display(
             "The study of Grassi 2018", facts, table.round(4), [*self.notes, *self.departures]
         )
@@ -138,20 +136,11 @@ def run_grassi(
     seed: Seed,
     runner: Runner,
 ) -> GrassiResult:
-    if outcome is None:
-        raise InputError("This study needs the name of an outcome.")
     stream = open_stream(seed, rules_for(settings.as_in).rounding)
-    cohort = prepare_cohort(
-        frame,
-        outcome,
-        event,
-        exclude=settings.exclude,
-        categorical=settings.categorical,
-        max_missing=settings.max_missing,
-    )
+    cohort = read_cohort(frame, outcome, event, settings)
     members = groups.subgroup_members(frame, cohort.rows, settings)
     domain_of = groups.domains_by_variable(frame, settings)
-    _require_feasible(settings, cohort.data)
+    require_feasible(settings, cohort.data)
     for_search, for_rest, for_nested, for_permutations = runner.split(
         _efforts(settings, cohort.data)
     )
@@ -169,7 +158,6 @@ def run_grassi(
         permutation = run_permutations(
             search, settings.permutations, Effort(), later["permutations"], for_permutations
         )
-    is_sampled = count_pairs(cohort.data, settings.max_pairs) < count_pairs(cohort.data)
     calibration_seed = search.seeds.later["calibration"]
     return GrassiResult(
         nested=nested,
@@ -177,12 +165,12 @@ def run_grassi(
         table2=tables.table2(search, published),
         table3=tables.table3(search, published),
         table4=tables.table4(search, published, domain_of),
-        bias_corrected=None
-        if is_sampled
-        else if_defined(lambda: correct_bias(evaluations, BIAS_ROUNDS, 0.95, later["bias"])),
+        bias_corrected=if_defined(
+            lambda: correct_bias(evaluations, BIAS_ROUNDS, 0.95, later["bias"])
+        ),
         permutation=permutation,
         tournament=None
-        if is_sampled
+        if search.is_sampled
         else if_defined(
             lambda: run_tournament(
                 search.best.fit, later["tournament"], for_tournament.within("tournament")
@@ -199,14 +187,30 @@ def run_grassi(
         start=search.start,
         model=search.best.final,
         notes=(
-            *[_SAMPLED] * is_sampled,
+            *_sampling_notes(search),
             *_skipping_notes(search),
             *dict.fromkeys(str(each.message) for each in heard or ()),
         ),
     )
 
 
-def _require_feasible(settings: Grassi, data: Dataset) -> None:
+def read_cohort(
+    frame: pd.DataFrame, outcome: str | None, event: Label | None, settings: Grassi
+) -> Cohort:
+    if outcome is None:
+        raise InputError("This study needs the name of an outcome.")
+    return prepare_cohort(
+        frame,
+        outcome,
+        event,
+        exclude=settings.exclude,
+        categorical=settings.categorical,
+        independent=settings.independent,
+        max_missing=settings.max_missing,
+    )
+
+
+def require_feasible(settings: Grassi, data: Dataset) -> None:
     """Refuse now what would otherwise fail minutes into the run."""
     counts = np.bincount(data.outcome.codes)
     fewest = max(FEWEST_IN_A_CLASS, settings.outer_folds)
@@ -237,6 +241,17 @@ def _efforts(settings: Grassi, data: Dataset) -> list[float]:
         whole / 100,
         0.75 * saving * settings.outer_folds,
         saving * settings.permutations,
+    ]
+
+
+def _sampling_notes(search: Search) -> list[str]:
+    if not search.is_sampled:
+        return []
+    return [
+        f"All models and single variables were scored on one seeded sample of {search.n_pairs:,} "
+        f"of the {count_pairs(search.data):,} pairs, which uses the subjects of each class as "
+        "evenly as it can. The paper\u2019s BCa intervals and t tests, and the tournament, need "
+        "every pair and are left out."
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from circumflex.inference.pairs import PairScores
 from circumflex.inference.results import Comparison
 from circumflex.protocols.description import describe
 from circumflex.protocols.grassi.published import WHOLE_SAMPLE, Published, if_defined
@@ -15,6 +16,7 @@ from circumflex.protocols.grassi.settings import METHODS
 Row = dict[str, Any]
 OTHER_DOMAIN = "Other"
 
+_AUC_COLUMNS = ["pairs", "auc", "bca_lower", "bca_upper", "score_lower", "score_upper"]
 _POINT_COLUMNS = ["point", "threshold", "sensitivity", "specificity", "balanced_accuracy"]
 
 
@@ -30,9 +32,14 @@ def table1(search: Search) -> pd.DataFrame:
     return table.join(pd.DataFrame([_selection_of(name, search) for name in table["variable"]]))
 
 
-def _test_row(test: Comparison | None, against: str) -> Row:
+def _test_row(
+    against: str, test: Comparison | None, own: PairScores, other: PairScores | None
+) -> Row:
+    """The paper's t test, and the one with doubled variance, which a sample of pairs has too."""
     t, p = (test.statistic, test.p_value) if test else (np.nan, np.nan)
-    doubled = if_defined(lambda: test.sources[0].test(test.sources[1]).p_value) if test else None
+    doubled = None
+    if other is not None and other is not own:
+        doubled = if_defined(lambda: own.test(other).p_value)
     return {
         f"t_vs_{against}": t,
         f"p_vs_{against}": p,
@@ -47,6 +54,7 @@ def _by_auc(rows: list[Row]) -> pd.DataFrame:
 def table2(search: Search, published: Published) -> pd.DataFrame:
     """Every model's leave-pair-out AUC, best first, with its tests."""
     fitted, rows = {model.entry: model for model in search.models}, []
+    pairs = {entry: scored.pairs for entry, scored in published.models.items()}
     for entry in search.settings.entries:
         row: Row = {
             "model": entry.name,
@@ -56,23 +64,21 @@ def table2(search: Search, published: Published) -> pd.DataFrame:
         }
         if entry in fitted:
             model, scored = fitted[entry], published.models[entry]
-            wide = if_defined(scored.pairs.ci)
             row |= {
                 "n_features": len(model.features.columns),
                 "candidates": len(model.fit.plan.grid),
             }
             row |= {"tuned": model.fit.choice} | scored.row()
-            row |= {
-                "score_lower": wide.lower if wide else np.nan,
-                "score_upper": wide.upper if wide else np.nan,
-            }
-            row |= _test_row(published.against_best.get(entry), "best")
-            row |= _test_row(published.against_all_features.get(entry), "all")
+            best, baseline = pairs[search.best.entry], pairs.get(entry._replace(features="all"))
+            row |= _test_row("best", published.against_best.get(entry), scored.pairs, best)
+            row |= _test_row(
+                "all", published.against_all_features.get(entry), scored.pairs, baseline
+            )
         notes = (
             fitted[entry].fit.notes if entry in fitted else [f"Skipped. {search.skipped[entry]}"]
         )
         rows.append(row | {"note": " ".join(notes)})
-    return _by_auc(rows).astype({"n_features": "Int64", "candidates": "Int64"})
+    return _by_auc(rows).astype({"n_features": "Int64", "candidates": "Int64", "pairs": "Int64"})
 
 
 def table3(search: Search, published: Published) -> pd.DataFrame:
@@ -92,19 +98,12 @@ def table3(search: Search, published: Published) -> pd.DataFrame:
                 counts | samples[name].row() | {str(k): v for k, v in point.items()}
                 for point in points
             ]
+        elif counts["events"] and counts["non_events"]:
+            rows.append(counts | {"pairs": 0, "point": "None: no pair of the subgroup was scored"})
         else:
-            rows.append(counts | {"point": "None: the subgroup lacks a class"})
+            rows.append(counts | {"pairs": 0, "point": "None: the subgroup lacks a class"})
     return pd.DataFrame(
-        rows,
-        columns=[
-            "sample",
-            "events",
-            "non_events",
-            "auc",
-            "bca_lower",
-            "bca_upper",
-            *_POINT_COLUMNS,
-        ],
+        rows, columns=["sample", "events", "non_events", *_AUC_COLUMNS, *_POINT_COLUMNS]
     )
 
 
@@ -116,7 +115,7 @@ def table4(search: Search, published: Published, domain_of: Mapping[str, str]) -
             "variable": name,
         }
         | scored.row()
-        | {"above_chance": bool(scored.bca.lower > 0.5) if scored.bca else scored.pairs.auc == 1}
+        | {"above_chance": scored.is_above_chance}
         | _selection_of(name, search)
         for name, scored in published.single_features.items()
     ]
