@@ -1,11 +1,13 @@
 """The command line: its commands, and how it starts and ends."""
 
 import atexit
+import functools
 import gc
 import io
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -23,16 +25,35 @@ from circumflex.cli.status import Exit
 from circumflex.errors import CircumflexError, CircumflexWarning
 from rbridge.errors import RError
 
+_CLOSED_PIPE = 141
 _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "no_args_is_help": True}
 app = typer.Typer(
     help="R caret's workflow in Python: same seed, same numbers.",
-    epilog="Exit status: 0 success, 1 R disagrees, 2 bad input, 3 R is unavailable or fails.",
+    epilog="Exit status: 0 success, 1 R disagrees, 2 bad input, 3 R is unavailable, fails or "
+    "confirms nothing.",
     add_completion=False,
     pretty_exceptions_enable=False,
     **_PLAIN,
 )
+
+
+def _allowing_a_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
+    """When a reader such as `head` stops early, typer would give the status of a disagreement."""
+
+    @functools.wraps(command)
+    def run_command(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(_CLOSED_PIPE) from None
+
+    return run_command
+
+
 for command in (train, predict, port, init, run, check, demo):
-    app.command()(command)
+    app.command()(_allowing_a_closed_pipe(command))
 r_app = typer.Typer(help="The R that results are checked against.", **_PLAIN)
 app.add_typer(r_app, name="r")
 
@@ -80,3 +101,12 @@ def main() -> None:
     except (CircumflexError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(Exit.R_FAILED if isinstance(error, RError) else Exit.BAD_INPUT)
+    except Exception as error:
+        if os.environ.get("CIRCUMFLEX_TRACEBACK"):
+            raise
+        print(
+            f"Error: circumflex could not handle this input ({type(error).__name__}: {error}). "
+            "That is a bug. Please report it, with what CIRCUMFLEX_TRACEBACK=1 prints.",
+            file=sys.stderr,
+        )
+        sys.exit(Exit.BAD_INPUT)

@@ -9,22 +9,43 @@ import pandas as pd
 
 from circumflex.data.files.reading import read_table
 from circumflex.data.identifiers import require_no_identifier, require_one_row_each
-from circumflex.data.labels import find_column
+from circumflex.data.labels import find_column, levels_and_codes
 from circumflex.errors import InputError
 from circumflex.training.fitted import Fitted
 from circumflex.training.result import TrainResult
 from circumflex.training.runner import running
 
 
+def with_categories(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Make these columns factors. As in R, codes that are numbers go in the order of numbers."""
+    factors = {}
+    for name in (find_column(name, table.columns) for name in names):
+        if not isinstance(table[name].dtype, pd.CategoricalDtype):
+            levels = pd.Series(levels_and_codes(table[name])[0])
+            numbers = pd.to_numeric(levels, errors="coerce")
+            if numbers.notna().all():
+                levels = levels[numbers.sort_values(kind="stable").index]
+            factors[name] = pd.CategoricalDtype(pd.Index(levels))
+    return table.astype(factors)
+
+
 def predictors_and_outcome(
-    table: pd.DataFrame, outcome: str, exclude: list[str], weights: str | None, groups: str | None
+    table: pd.DataFrame,
+    outcome: str,
+    exclude: list[str],
+    weights: str | None,
+    groups: str | None,
+    independent: list[str],
 ) -> tuple[pd.DataFrame, "pd.Series[float]"]:
     """The columns of weights and groups stay among the predictors, for train to set aside."""
     outcome = find_column(outcome, table.columns)
     aside = [find_column(name, table.columns) for name in (weights, groups) if name]
     unused = [find_column(name, table.columns) for name in exclude]
     if groups is None:
-        require_one_row_each(table, unused, "Pass that column as --groups, to keep subjects whole.")
+        way_out = "Pass that column as --groups, to keep subjects whole."
+        require_one_row_each(
+            table, unused + aside, way_out, outcome=outcome, independent=independent
+        )
     x = table.drop(columns=[outcome, *(name for name in unused if name not in aside)])
     require_no_identifier(x.drop(columns=aside))
     return x, table[outcome]

@@ -8,6 +8,7 @@ from typer import Option
 
 from circumflex.cli.options import (
     Check,
+    Decimal,
     Event,
     Jobs,
     Names,
@@ -38,6 +39,12 @@ def train(
     tune_length: Annotated[int | None, Option(help="How many values to try.")] = None,
     pre_process: Annotated[Names, Option(help="Steps, such as center,scale.")] = None,
     exclude: Annotated[Names, Option(help="A column to leave out; can be repeated.")] = None,
+    categorical: Annotated[
+        Names, Option(help="A column of codes, not amounts; can be repeated.")
+    ] = None,
+    independent: Annotated[
+        Names, Option(help="An excluded column that does not mark subjects; can be repeated.")
+    ] = None,
     sampling: Annotated[str | None, Option(help="down, up or smote.")] = None,
     weights: Weights = None,
     groups: Annotated[
@@ -47,6 +54,7 @@ def train(
     seed: Seed = None,
     as_in: Annotated[str | None, Option(help="caret-7.0 or caret-6.0-80, with its bugs.")] = None,
     sheet: Sheet = None,
+    decimal: Decimal = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     save: Annotated[Path | None, Option(help="Write the final model to this file.")] = None,
@@ -65,9 +73,14 @@ def train(
         fits.require_place_for_model(save)
     elif with_data:
         raise InputError("--with-data goes with --save.")
-    table = cx.read_table(data, sheet)
+    codes = [name for name in categorical or [] if name != outcome]
+    if categorical and outcome in categorical:
+        task = task or "classification"
+    table = fits.with_categories(cx.read_table(data, sheet, decimal, as_text=codes), codes)
     fit = cx.train(
-        *fits.predictors_and_outcome(table, outcome, exclude or [], weights, groups),
+        *fits.predictors_and_outcome(
+            table, outcome, exclude or [], weights, groups, independent or []
+        ),
         method,
         metric=metric,
         control=control,
@@ -91,4 +104,4 @@ def train(
 
         report = rbridge.check(fit)
         print(f"\n{report}", file=sys.stderr if as_json else sys.stdout)
-        finish(report.ok)
+        finish(report)
