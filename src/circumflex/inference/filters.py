@@ -49,7 +49,19 @@ def _explained(values: Floats, y: Floats) -> float:
 
 
 def anova_p_values(x: Floats, outcome: Outcome) -> Floats:
-    """For each column, the F test of its class means or of its linear trend. NaN if constant."""
+    """For each column, the F test of its class means or of its linear trend. NaN if constant.
+
+    A column with gaps is tested on the rows where it is known.
+    """
+    is_known = ~np.isnan(x)
+    p_values = _complete_anova_p_values(x, outcome)
+    for column in np.flatnonzero(~is_known.all(axis=1) & is_known.any(axis=1)):
+        rows = np.flatnonzero(is_known[column])
+        p_values[column] = _complete_anova_p_values(x[column, rows][None], outcome.take(rows))[0]
+    return p_values
+
+
+def _complete_anova_p_values(x: Floats, outcome: Outcome) -> Floats:
     centred, n_rows = x - x.mean(axis=1, keepdims=True), x.shape[1]
     if outcome.levels:
         members = outcome.codes == np.unique(outcome.codes)[:, None]

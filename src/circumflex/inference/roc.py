@@ -1,9 +1,9 @@
 """ROC curves for one score per subject, with pROC's numbers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,10 @@ from circumflex.rcompat.summaries import quantiles
 
 _COORDINATES = pd.Index(["threshold", "specificity", "sensitivity"])
 _RATES = ("specificity", "sensitivity")
+_TWO_VALUES = (
+    "The score has only two values, so the curve has one cut and its AUC is the mean of "
+    "sensitivity and specificity. If these are predicted classes, pass probabilities instead."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,6 +41,8 @@ class Roc(Displayed):
     is_event: Bools
     scores: Floats
     """One per row given, with NaN where the label or the score was missing."""
+    rows: "pd.Index[Any] | None" = None
+    """The labels of those rows, if they came from pandas."""
 
     @classmethod
     def of(cls, is_event: Bools, scores: Floats, event: Label, direction: str = "<") -> "Roc":
@@ -54,7 +60,12 @@ class Roc(Displayed):
     @property
     def cautions(self) -> tuple[str, ...]:
         n_missing = int(np.isnan(self.scores).sum())
-        return (f"{n_missing:,} rows lack a label or a score and are left out.",) * (n_missing > 0)
+        cautions = []
+        if n_missing:
+            cautions.append(f"{n_missing:,} rows lack a label or a score and are left out.")
+        if len(self.ranking.scores) == 2:
+            cautions.append(_TWO_VALUES)
+        return tuple(cautions)
 
     def ci(
         self, method: str = "delong", *, level: float = 0.95, n_boot: int = 2000, seed: Seed = None
@@ -166,18 +177,43 @@ def _rank(is_event: Bools, scores: Floats, direction: str) -> Ranking:
 
 
 def _read_scores(cells: "pd.Series[Any]") -> Floats:
-    is_ordered = isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered
-    if is_ordered:
-        return np.where(cells.isna(), np.nan, cells.cat.codes + 1.0)
-    return Column("score").read(cells)
+    """As in pROC, ordered levels count by their values if they are numbers, and else by place."""
+    if not (isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered):
+        return Column("score").read(cells)
+    is_missing, codes = cells.isna().to_numpy(), cells.cat.codes.to_numpy()
+    numbers = pd.to_numeric(cells.cat.categories.astype(str), errors="coerce")
+    values = np.append(np.asarray(numbers, np.float64), np.nan)[codes]  # A gap has the code -1.
+    if np.isfinite(values[~is_missing]).all():
+        return values
+    return np.where(is_missing, np.nan, codes + 1.0)
 
 
-def roc(y: Any, score: Any, *, event: object = None, direction: str = "<") -> Roc:
+def _row_labels(*given: Any) -> "pd.Index[Any] | None":
+    return next((each.index for each in given if isinstance(each, pd.Series | pd.DataFrame)), None)
+
+
+def roc(y: Any, score: Any, *, event: object = None, direction: Literal["<", ">"] = "<") -> Roc:
     """The ROC curve of a score. Rows that lack a label or a score are left out.
 
-    Unlike pROC's default, the direction is never chosen from the data: pass `direction=">"` if
-    lower scores point to the event.
+    Parameters
+    ----------
+    y : array-like
+        Each subject's class, of two.
+    score : array-like
+        Numbers, or an ordered categorical. Its levels count by their values if they are numbers,
+        and otherwise as 1, 2 and so on.
+    event : label, optional
+        The class that counts as positive. It can be left out for 0 and 1, or False and True.
+    direction : {"<", ">"}, default "<"
+        ">" if lower scores point to the event. Unlike pROC's default, the direction is never
+        chosen from the data.
 
+    Returns
+    -------
+    Roc
+
+    Examples
+    --------
     >>> roc([0, 0, 1, 1], [0.9, 0.8, 0.2, 0.1]).auc
     0.0
     """
@@ -189,7 +225,10 @@ def roc(y: Any, score: Any, *, event: object = None, direction: str = "<") -> Ro
     if event is None and not outcome.is_indicator(levels):
         raise InputError(f"Say which class is the event with event=: {listing(levels)}.")
     position = outcome.find_event(1 if event is None else event, levels, name)
-    direction = one_of(direction, ("<", ">"), "direction")
-    return Roc.of(
+    one_of(direction, ("<", ">"), "direction")
+    curve = Roc.of(
         codes == position, np.where(codes < 0, np.nan, scores), levels[position], direction
     )
+    if _TWO_VALUES in curve.cautions:
+        warn(_TWO_VALUES)
+    return replace(curve, rows=_row_labels(y, score))

@@ -7,6 +7,7 @@ import numpy as np
 
 from circumflex.errors import InputError, one_of, warn
 from circumflex.inference import analytic, bootstrap
+from circumflex.inference.pairing import require_same_order
 from circumflex.inference.results import Comparison
 from circumflex.inference.roc import Roc
 from circumflex.rcompat.stream import RStream, Seed, open_stream
@@ -24,13 +25,14 @@ def roc_test(
     """Compare two curves by "delong" or "bootstrap".
 
     Paired curves are compared on the rows where both have a score. Curves of different subjects
-    are refused unless you say `paired=False`.
+    are refused unless you say `paired=False`, and so are curves whose rows were sorted differently.
     """
     if not (isinstance(first, Roc) and isinstance(second, Roc)):
         raise InputError("roc_test compares two results of roc. For pair scores use pairs.test.")
     method = one_of(method, ("delong", "bootstrap"), "test method")
     notes: tuple[str, ...] = ()
     if paired:
+        require_same_order(first.rows, second.rows, "The data of the two curves")
         first, second, notes = _on_shared_rows(first, second)
     if method == "delong":
         result = _delong(first, second, paired)

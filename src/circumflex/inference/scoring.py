@@ -1,7 +1,7 @@
 """Which metrics a call reports, and which of them it tunes by."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,14 @@ import pandas as pd
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
-from circumflex.data.outcome import TASKS, Task
+from circumflex.data.outcome import TASKS, Outcome, Task
 from circumflex.errors import InputError, listing, one_of
-from circumflex.inference import metrics
+from circumflex.inference import corrections, metrics
+from circumflex.inference.corrections import Correction
+from circumflex.inference.scikit_metrics import recognise
 from circumflex.models.contract import Predictions
+from circumflex.rcompat.departures import Departure
+from circumflex.rcompat.versions import Rules
 
 _MINIMISED = ("RMSE", "MAE", "logLoss")
 _RANKING = ("logLoss", "AUC", "prAUC")
@@ -20,11 +24,29 @@ _RANKING = ("logLoss", "AUC", "prAUC")
 
 @dataclass(frozen=True)
 class Metric:
-    """A metric of your own: `function(observed, predicted)` gives one number for a resample.
+    """A metric of your own or of scikit-learn's, to report or to tune by.
 
-    maximize: whether higher is better. It has no default.
-    probabilities: pass a frame of class probabilities in place of the predicted classes.
-    weighted: also pass the rows' case weights, as `sample_weight=`.
+    Parameters
+    ----------
+    name : str
+        Its column in the results.
+    function : callable
+        `function(observed, predicted)` gives one number for a resample. A function of
+        `sklearn.metrics`, or a `functools.partial` of one, is given what it expects, with the
+        event as the positive class unless `pos_label` names the other.
+    maximize : bool
+        Whether higher is better. It has no default.
+    probabilities : bool, default False
+        Pass a frame of class probabilities, with the event first, in place of the predicted
+        classes. scikit-learn's metrics of probabilities imply it.
+    weighted : bool, default False
+        Also pass the rows' case weights, as `sample_weight=`.
+
+    Examples
+    --------
+    >>> from sklearn.metrics import log_loss
+    >>> Metric("LogLoss", log_loss, maximize=False).probabilities
+    True
     """
 
     name: str
@@ -41,26 +63,39 @@ class Metric:
             raise InputError(
                 f"Say which way {self.name!r} is better: maximize=True or maximize=False."
             )
+        known = recognise(self.function)
+        if known is None:
+            return
+        if self.probabilities and known.reads != "probabilities":
+            raise InputError(
+                f"{known.name} compares {known.reads}, not probabilities. Drop probabilities=True."
+            )
+        if self.weighted and "sample_weight" not in known.parameters:
+            raise InputError(f"{known.name} takes no weights. Drop weighted=True.")
+        object.__setattr__(self, "probabilities", known.reads == "probabilities")
 
     def compute(self, data: Dataset, rows: Ints, starts: Ints, predictions: Predictions) -> Floats:
-        outcome, out = data.outcome, np.full((len(predictions.predicted), len(starts) - 1), np.nan)
+        known = recognise(self.function)
+        value = self._own_value if known is None else known.value
+        guesses = predictions.probabilities if self.probabilities else predictions.predicted
+        out = np.full((len(guesses), len(starts) - 1), np.nan)
         for resample, span in enumerate(map(slice, starts, starts[1:])):
-            observed = outcome.labels(outcome.codes[rows[span]], rows[span])
             weights = None if data.weights is None else data.weights[rows[span]]
             more = {"sample_weight": weights} if self.weighted else {}
             for candidate, predicted in enumerate(predictions.predicted[:, span]):
                 if len(predicted) and not np.isnan(predicted).any():
-                    shares = predictions.probabilities[candidate, span]
-                    guesses = (
-                        pd.DataFrame(shares, observed.index, list(outcome.levels))
-                        if self.probabilities
-                        else outcome.labels(predicted, observed.index)
-                    )
-                    out[candidate, resample] = self._number(observed, guesses, **more)
+                    found = value(data.outcome, rows[span], guesses[candidate, span], **more)
+                    out[candidate, resample] = self._one_number(found)
         return out[None]
 
-    def _number(self, *arguments: Any, **named: Any) -> float:
-        value = self.function(*arguments, **named)
+    def _own_value(self, outcome: Outcome, rows: Ints, guesses: Floats, **weights: Any) -> float:
+        observed = outcome.labels(outcome.codes[rows], rows)
+        if self.probabilities:
+            shares = pd.DataFrame(guesses, observed.index, list(outcome.levels))
+            return self.function(observed, shares, **weights)
+        return self.function(observed, outcome.labels(guesses, observed.index), **weights)
+
+    def _one_number(self, value: float) -> float:
         if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf":
             raise InputError(f"The metric {self.name!r} must return one number, not {value!r}.")
         return value
@@ -73,25 +108,41 @@ class Summary(NamedTuple):
     compute: Callable[[Floats, Ints, Predictions], Floats]
     """(observed, where each resample starts, predictions) -> [metric, candidate, resample]"""
     needs_probabilities: bool = False
+    correction: Correction | None = None
 
 
 def summaries_for(task: Task, with_probabilities: bool) -> list[Summary]:
     """A metric belongs to the first of these that holds it."""
     if task == "regression":
-        return [Summary("defaultSummary", ("RMSE", "Rsquared", "MAE"), metrics.errors)]
-    prefix = "Mean_" * (task == "multi-class")
+        errors = "RMSE", "Rsquared", "MAE"
+        return [Summary("defaultSummary", errors, metrics.errors, False, corrections.RSQUARED)]
+    prefix = "Mean_" if task == "multi-class" else ""
     by_class = [prefix + name.replace(" ", "_") for name in metrics.BY_CLASS]
-    names = (*_RANKING * with_probabilities, "Accuracy", "Kappa", *by_class)
-    compute = metrics.multi_class if with_probabilities else metrics.multi_class_counts
+    counted = "Accuracy", "Kappa", *by_class
+    multi_class = Summary("multiClassSummary", counted, metrics.multi_class_counts)
+    if with_probabilities:
+        multi_class = Summary(
+            "multiClassSummary",
+            (*_RANKING, *counted),
+            metrics.multi_class,
+            True,
+            corrections.MEAN_PRECISION_RECALL_AREA,
+        )
     two_class = [
         Summary("twoClassSummary", ("ROC", "Sens", "Spec"), metrics.two_class, True),
-        Summary("prSummary", ("AUC", "Precision", "Recall", "F"), metrics.precision_recall, True),
+        Summary(
+            "prSummary",
+            ("AUC", "Precision", "Recall", "F"),
+            metrics.precision_recall,
+            True,
+            corrections.PRECISION_RECALL_AREA,
+        ),
     ]
     return [
         Summary("defaultSummary", ("Accuracy", "Kappa"), metrics.agreement),
         *(two_class if task == "two-class" else ()),
         Summary("mnLogLoss", ("logLoss",), metrics.log_loss, True),
-        Summary("multiClassSummary", names, compute, with_probabilities),
+        multi_class,
     ]
 
 
@@ -100,6 +151,7 @@ class Scoring:
     metric: str
     summaries: tuple[Summary, ...]
     own: tuple[Metric, ...] = ()
+    rules: Rules = field(default_factory=Rules, repr=False)
 
     @property
     def caret_names(self) -> list[str]:
@@ -123,12 +175,34 @@ class Scoring:
         wanted = [summary.needs_probabilities for summary in self.summaries]
         return any(wanted) or any(metric.probabilities for metric in self.own)
 
-    def compute(self, data: Dataset, rows: Ints, starts: Ints, predictions: Predictions) -> Floats:
-        """[metric, candidate, resample], for held-out `rows` cut into resamples at `starts`."""
+    @property
+    def corrections(self) -> list[Correction]:
+        """Those of the summaries' corrections that the rules leave switched on."""
+        is_off = {
+            Departure.PRECISION_RECALL: self.rules.precision_recall_skips_first_step,
+            Departure.UNDEFINED_RSQUARED: self.rules.rsquared_is_always_computed,
+        }
+        possible = [summary.correction for summary in self.summaries if summary.correction]
+        return [correction for correction in possible if not is_off[correction.departure]]
+
+    def compute(
+        self, data: Dataset, rows: Ints, starts: Ints, predictions: Predictions
+    ) -> tuple[Floats, set[Departure]]:
+        """[metric, candidate, resample], for held-out `rows` cut into resamples at `starts`.
+
+        With it come the corrections that changed one of caret's values.
+        """
         observed = data.outcome.numbers[rows]
         parts = [summary.compute(observed, starts, predictions) for summary in self.summaries]
         parts += [metric.compute(data, rows, starts, predictions) for metric in self.own]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        scores, departures = parts[0] if len(parts) == 1 else np.concatenate(parts), set()
+        for correction in self.corrections:
+            place = self.names.index(correction.metric)
+            corrected = correction.apply(scores[place], observed, starts, predictions)
+            if not np.array_equal(corrected, scores[place], equal_nan=True):
+                departures.add(correction.departure)
+            scores[place] = corrected
+        return scores, departures
 
 
 def read_scoring(
@@ -178,6 +252,9 @@ def _require_sound(names: list[str], own: Sequence[Metric], task: Task) -> None:
         raise InputError(f"Two metrics would fill the column {repeated[0]!r}. Drop or rename one.")
     if task == "regression" and any(metric.probabilities for metric in own):
         raise InputError("A regression has no probabilities to give to a Metric.")
+    for known in filter(None, (recognise(metric.function) for metric in own)):
+        if task == "regression" and known.reads == "classes":
+            raise InputError(f"{known.name} compares classes, and a regression has none.")
 
 
 def out_of_bag_scoring(metric: object, task: Task) -> Scoring:

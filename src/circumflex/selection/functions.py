@@ -10,18 +10,19 @@ from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset
 from circumflex.data.design import expand
 from circumflex.data.table import Table
-from circumflex.errors import InputError, one_of
+from circumflex.errors import FitError, InputError, listing, one_of
 from circumflex.models.contract import Predictions, Settings, raise_if_failed
 from circumflex.models.encoding import encode
 from circumflex.models.forest.forest import obstacle
 from circumflex.models.forest.layout import Planting, Shuffles, sample_of
 from circumflex.models.forest.method import default_mtry, grow_and_predict
 from circumflex.models.registry import find_method
-from circumflex.preprocess.folds import one_fold
+from circumflex.preprocess.folds import Folds, one_fold
+from circumflex.preprocess.steps import read_steps
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.training.call import TrainCall, read_options
-from circumflex.training.importance import measure
+from circumflex.training.importance import Measured, measure, measure_alone
 from circumflex.training.learner import FittedModel, Learner
 from circumflex.training.request import Train, require_known_options
 from circumflex.training.runner import Runner
@@ -30,6 +31,7 @@ from circumflex.training.train import run_train
 METHOD_OF = {"rf": "rf", "lr": "glm", "lda": "lda", "lm": "lm"}
 NAMES = (*METHOD_OF, "caret")
 _OF_TRAIN = ("method", "tune_length", "tune_grid", "pre_process")
+_COLUMN_STEPS = ("medianImpute", "knnImpute", "center", "scale", "range", "BoxCox", "YeoJohnson")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,9 @@ class Functions:
         candidate = {"rf": [mtry], "lm": [1]}.get(self.name, [])
         if self.name == "lda" and any(column.is_factor for column in data.predictors.columns):
             self.departures.add(Departure.FACTORS_AS_DUMMIES)
-        return self.learner.fit(data, np.array(candidate, np.float64), stream)
+        model = self.learner.fit(data, np.array(candidate, np.float64), stream)
+        self.departures.update(model.departures)
+        return model
 
     def predict(self, model: FittedModel, held_out: Table, stream: RStream) -> Predictions:
         """On the live stream. Through train, R predicts once more for the probabilities."""
@@ -85,11 +89,16 @@ class Functions:
         """A factor counts as its most important dummy."""
         if self.name == "lm":
             scores, origins = abs(model.state["coefficients"][1:]), expand(data.predictors)[1]
+        elif self.name == "lda" and self.learner.steps:
+            coded, origins = expand(data.predictors)
+            values = self._preprocessed(self.learner.all_rows(data), coded.names).x[0]
+            found = measure_alone(
+                Table(coded.columns, values), origins, data.outcome, self.learner.rules
+            )
+            scores = self._mean_over_classes(found)
         else:
             found = measure(model, data)
-            self.departures.update(found.departures)
-            scores = found.values.mean(axis=1, dtype=np.longdouble).astype(np.float64)
-            origins = found.origins
+            scores, origins = self._mean_over_classes(found), found.origins
         if (origins < 0).any():
             raise InputError("rfe cannot rank columns by a model of their components. Drop 'pca'.")
         is_coded = model.learner.method.factors not in ("split", "levels")
@@ -99,6 +108,26 @@ class Functions:
         np.fmax.at(importance, origins, scores)
         return importance
 
+    def _mean_over_classes(self, found: Measured) -> Floats:
+        self.departures.update(found.departures)
+        return np.asarray(found.values.mean(axis=1, dtype=np.longdouble), np.float64)
+
+    def _preprocessed(self, fold: Folds, names: list[str]) -> Folds:
+        """One fold after the steps, which learn from its training rows."""
+        if not self.learner.steps:
+            return fold
+        prepared = self.learner.prepare(fold)
+        self.departures.update(prepared.departures)
+        fold = prepared.folds
+        is_whole = np.isfinite(fold.x[0]).all(axis=1) & fold.in_use()[0]
+        if not is_whole.all():
+            name = names[min(set(range(len(names))) - set(fold.source[0, is_whole].tolist()))]
+            raise FitError(
+                f"Column {name!r} still lacks values after preprocessing. medianImpute needs a "
+                "known value in each column, and knnImpute one in each row."
+            )
+        return fold
+
     def _attempt_forest(
         self, data: Dataset, held_out: Table, ranks: bool, stream: RStream
     ) -> tuple[Predictions, Floats]:
@@ -106,6 +135,7 @@ class Functions:
         learner, n_classes = self.learner, len(data.outcome.levels)
         rows = Table(held_out.columns, np.hstack([data.predictors.values, held_out.values]))
         fold = one_fold(encode(rows, learner.method), data.outcome.numbers, n_classes)
+        fold = self._preprocessed(fold, rows.names)
         sample, options = sample_of(fold, 0), learner.settings.options
         raise_if_failed(obstacle(sample))
         unread = Shuffles.SKIPPED if learner.rules.importance_in_every_forest else Shuffles.NONE
@@ -128,15 +158,28 @@ def read_functions(
     if name == "caret":
         tuning = _train_request(options).call_for(data, rounding, as_in)
         return Functions(name, tuning.learner, tuning)
+    steps = _read_column_steps(options.pop("pre_process", None), name)
     method = find_method(METHOD_OF[name], data.outcome.task)
     if name == "lr":
         data.outcome.require_two_classes("functions='lr'")
     known = [option for option in method.options if option.name != "importance"]
-    require_known_options(options, [option.name for option in known], request)
+    require_known_options(options, [*(option.name for option in known), "pre_process"], request)
     values = read_options(known, options) | ({"importance": ranks} if name == "rf" else {})
     return Functions(
-        name, Learner(method, (), Settings(bool(data.outcome.levels), rounding, values), as_in)
+        name, Learner(method, steps, Settings(bool(data.outcome.levels), rounding, values), as_in)
     )
+
+
+def _read_column_steps(asked: Any, name: str) -> tuple[str, ...]:
+    """These functions rank the columns that they are given, so the steps must keep them all."""
+    steps = read_steps(asked)
+    for step in steps:
+        if step not in _COLUMN_STEPS:
+            raise InputError(
+                f"The step {step!r} drops or mixes columns, which functions={name!r} cannot "
+                f"follow. Choose from {listing(_COLUMN_STEPS, 10)}, or use functions='caret'."
+            )
+    return steps
 
 
 def _train_request(options: Mapping[str, Any]) -> Train:

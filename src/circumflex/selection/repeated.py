@@ -66,6 +66,8 @@ def repeated_rfe(
     functions: str = "rf",
     control: RfeControl | None = None,
     metric: str | None = None,
+    groups: Any = None,
+    independent: Sequence[str] = (),
     event: object = None,
     seed: Seed = None,
     as_in: str | None = None,
@@ -78,7 +80,7 @@ def repeated_rfe(
 
     By default it tries every size under 10-fold cross-validation, as in Grassi 2018.
     """
-    data = read_dataset(x, y, event)
+    data = read_dataset(x, y, event, groups=groups, independent=independent)
     stream = open_stream(seed, rules_for(as_in).rounding)
     sizes = range(1, len(data.predictors.columns) + 1) if sizes is None else sizes
     call = Rfe(sizes, functions, control or RfeControl("cv"), metric, options)

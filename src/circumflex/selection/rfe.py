@@ -26,8 +26,8 @@ from circumflex.resampling.resamples import Resamples
 from circumflex.selection.functions import NAMES, Functions, read_functions
 from circumflex.selection.opening import (
     open_resampling,
-    require_complete_predictors,
     require_plain_resampling,
+    require_usable_predictors,
 )
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.fitted import Fitted
@@ -81,6 +81,7 @@ class Rfe:
         )  # caret's rfe takes none.
         functions = read_functions(self, data, stream.rounding, as_in, ranks=True)
         self._require_possible(data, as_in)
+        require_usable_predictors(data, functions, "rfe")
         sizes = [*sorted({size for size in self.sizes if size < n_columns}), n_columns]
         resamples, scoring = open_resampling(self, functions, data, stream)
         require_room(len(resamples.held_out.rows), len(sizes))
@@ -90,7 +91,6 @@ class Rfe:
     def _require_possible(self, data: Dataset, as_in: str | None) -> None:
         if len(data.predictors.columns) < 2:
             raise InputError("rfe needs at least two predictors.")
-        require_complete_predictors(data, "rfe")
         reranks_forests = self.control.rerank and self.functions == "rf"
         if reranks_forests and not rules_for(as_in).importance_in_every_forest:
             raise InputError(f"{as_in} cannot rerank forests. Drop as_in or rerank.")
@@ -177,7 +177,7 @@ class Walk:
             opt_size=len(chosen),
             resample=evaluation.by_resample(winner),
             importance=importance,
-            departures=self._departures(),
+            departures=in_order([*self._departures(), *evaluation.departures]),
             notes=tuple(evaluation.notes()),
             call=self.call,
             functions=functions,
@@ -235,6 +235,21 @@ class RfeResult(Fitted):
         """The chosen row of `results`."""
         return int(self.results["Variables"].tolist().index(self.opt_size))
 
+    @property
+    def variables(self) -> pd.DataFrame:
+        """caret's `variables`: what each resample kept at each size, most important first.
+
+        The columns are `Overall` (the importance), `var`, `Variables` (the size) and `Resample`.
+        """
+        names, sizes = self.data.predictors.names, self.results["Variables"].tolist()
+        rows = []
+        for resample, by_size in zip(self.evaluation.resamples.names, self.importance, strict=True):
+            kept = np.arange(len(names))
+            for size, scores in zip(sizes[::-1], by_size[::-1], strict=True):
+                kept = kept[:size][np.argsort(-scores[kept[:size]], kind="stable")]
+                rows += [(scores[column], names[column], size, resample) for column in kept]
+        return pd.DataFrame(rows, columns=["Overall", "var", "Variables", "Resample"])
+
     def importance_at_best_size(self) -> pd.DataFrame:
         """The mean over the resamples that kept each variable, most important first."""
         means = [exact_mean(column) for column in self.importance[:, self.winner].T]
@@ -287,6 +302,7 @@ def rfe(
     control: RfeControl | None = None,
     metric: Any = None,
     groups: Any = None,
+    independent: Sequence[str] = (),
     event: object = None,
     task: str | None = None,
     seed: Seed = None,
@@ -297,15 +313,58 @@ def rfe(
 ) -> RfeResult:
     """Select the variables that caret's rfe selects, in the same order.
 
-    sizes: the numbers of variables to try. All of them together are always tried too.
-    functions: "rf" ranks by a forest's permutation importance, "lr" by a logistic model's |z|,
-        "lm" by a linear model's |coefficients|, "lda" by each predictor's AUC, and "caret" by
+    Parameters
+    ----------
+    x, y : frame and array-like, or str and frame
+        Predictors and outcome, or a formula and its frame.
+    sizes : sequence of int, default (4, 8, 16)
+        The numbers of variables to try. All of them together are always tried too.
+    functions : {"rf", "lr", "lm", "lda", "caret"}, default "rf"
+        "rf" ranks by a forest's permutation importance, "lr" by a logistic model's `|z|`, "lm" by
+        the size of a linear model's coefficients, "lda" by each predictor's AUC, and "caret" by
         `var_imp` of a whole train call.
-    options: the model's own, such as `ntree`. For "caret" also `method`, `train_control`,
-        `tune_length`, `tune_grid` and `pre_process`. The other arguments are as in `train`.
+    control : RfeControl, optional
+        The resampling. By default 25 bootstrap samples.
+    metric : str or Metric, optional
+        By default "Accuracy", "RMSE" in a regression, and "ROC" under "lpocv".
+    groups : array-like or str, optional
+        Each row's subject or site, or the name of that column. No resample splits a group.
+    independent : sequence of str, optional
+        Unused columns whose repeated values do not mark rows of one subject, such as matched sets.
+    event : label, optional
+        The class that counts as positive.
+    task : {"classification", "regression"}, optional
+        Where the outcome's values leave a doubt.
+    seed : int or RStream, optional
+        As `set.seed` just before the call.
+    as_in : {"caret-7.0", "caret-6.0-80"}, optional
+        That release's numbers, bugs included.
+    progress : bool, default False
+        Show a progress bar.
+    data : frame, optional
+        The frame of a formula, in place of `y`.
+    **options
+        The model's own, such as `ntree`, and `pre_process`: steps such as "medianImpute", which
+        each fit learns from its own training rows and columns. For "caret" also `method`,
+        `train_control`, `tune_length` and `tune_grid`.
+
+    Returns
+    -------
+    RfeResult
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age", "VEGF"]], ad["Class"]
+    >>> profile = cx.rfe(x, y, [1, 2], functions="lr", control=cx.RfeControl("cv", 3), seed=1)
+    >>> profile.results["Variables"].tolist()
+    [1, 2, 4]
     """
     call = Rfe(sizes, functions, control or RfeControl(), metric, options)
-    dataset = read_dataset(x, data if y is None else y, event, task, groups=groups)
+    dataset = read_dataset(
+        x, data if y is None else y, event, task, groups=groups, independent=independent
+    )
     stream = open_stream(seed, rules_for(as_in).rounding)
     with running(1, progress) as runner:
         result = call.run(dataset, stream, as_in, runner)

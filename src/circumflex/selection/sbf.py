@@ -1,6 +1,6 @@
 """caret's selection by filter: test each predictor on its own, inside every resample."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from circumflex.errors import FitError, InputError, listing, one_of, share, warn
 from circumflex.inference.filters import anova_p_values
 from circumflex.models.contract import Predictions
 from circumflex.models.registry import stored_method
+from circumflex.preprocess.steps import STEPS
 from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
@@ -20,8 +21,8 @@ from circumflex.resampling.control import Resampling
 from circumflex.selection.functions import NAMES, Functions, read_functions
 from circumflex.selection.opening import (
     open_resampling,
-    require_complete_predictors,
     require_plain_resampling,
+    require_usable_predictors,
 )
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.fitted import Fitted
@@ -60,7 +61,7 @@ class Sbf:
             stream.snapshot(),
             read_functions(self, data, stream.rounding, as_in, False),
         )
-        require_complete_predictors(data, "sbf")
+        require_usable_predictors(data, functions, "sbf")
         _require_numbers(data)
         resamples, scoring = open_resampling(self, functions, data, stream)
         out = Predictions.blank(1, resamples.held_out.sizes, len(data.outcome.levels))
@@ -84,13 +85,12 @@ class Sbf:
         by_resample = list(runner.in_turn(attempt, range(len(resamples)), "sbf"))
         evaluation = Evaluation(data, resamples, out, scoring, self.control.pools)
         chosen, model = self._fit(functions, data, stream)
-        is_spline = not data.outcome.levels and self.functions != "lm"
         return SbfResult(
             results=evaluation.table(),
             opt_variables=chosen,
             variables=dict(zip(resamples.names, by_resample, strict=True)),
             resample=evaluation.by_resample(0),
-            departures=in_order([*functions.departures, *[Departure.LINEAR_FILTER] * is_spline]),
+            departures=in_order([*functions.departures, *evaluation.departures]),
             notes=tuple(evaluation.notes()),
             call=self,
             functions=functions,
@@ -111,7 +111,9 @@ class Sbf:
         if kept:
             return kept, functions.fit(data.select(kept), stream)
         settings, as_in = functions.learner.settings, functions.learner.as_in
-        constant = Learner(stored_method("null", data.outcome.task), (), settings, as_in)
+        has_gaps = any(STEPS[step].imputes for step in functions.learner.steps)
+        steps = ("medianImpute",) if has_gaps else ()  # Only to let rows with gaps through.
+        constant = Learner(stored_method("null", data.outcome.task), steps, settings, as_in)
         return kept, constant.fit(data.select(names[:1]), np.empty(0), stream)
 
 
@@ -195,6 +197,7 @@ def sbf(
     metric: Any = None,
     cutoff: float = 0.05,
     groups: Any = None,
+    independent: Sequence[str] = (),
     event: object = None,
     task: str | None = None,
     seed: Seed = None,
@@ -205,10 +208,56 @@ def sbf(
 ) -> SbfResult:
     """Keep the predictors whose F test has a p-value of at most `cutoff`, and fit a model to them.
 
-    The other arguments are as in `rfe`.
+    Parameters
+    ----------
+    x, y : frame and array-like, or str and frame
+        Predictors and outcome, or a formula and its frame.
+    functions : {"rf", "lr", "lm", "lda", "caret"}, default "rf"
+        The model that is fitted to the predictors that pass. "caret" is a whole train call.
+    control : SbfControl, optional
+        The resampling. By default 25 bootstrap samples.
+    metric : str or Metric, optional
+        By default "Accuracy", "RMSE" in a regression, and "ROC" under "lpocv".
+    cutoff : float, default 0.05
+        The largest p-value that passes. A column with gaps is tested on its known values.
+    groups : array-like or str, optional
+        Each row's subject or site, or the name of that column. No resample splits a group.
+    independent : sequence of str, optional
+        Unused columns whose repeated values do not mark rows of one subject, such as matched sets.
+    event : label, optional
+        The class that counts as positive.
+    task : {"classification", "regression"}, optional
+        Where the outcome's values leave a doubt.
+    seed : int or RStream, optional
+        As `set.seed` just before the call.
+    as_in : {"caret-7.0", "caret-6.0-80"}, optional
+        That release's numbers, bugs included.
+    progress : bool, default False
+        Show a progress bar.
+    data : frame, optional
+        The frame of a formula, in place of `y`.
+    **options
+        The model's own, such as `ntree`, and `pre_process`: steps such as "medianImpute", which
+        each fit learns from its own training rows and columns. For "caret" also `method`,
+        `train_control`, `tune_length` and `tune_grid`.
+
+    Returns
+    -------
+    SbfResult
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age", "VEGF"]], ad["Class"]
+    >>> kept = cx.sbf(x, y, functions="lda", control=cx.SbfControl("cv", 3), seed=1)
+    >>> "tau" in kept.opt_variables
+    True
     """
     call = Sbf(functions, control or SbfControl(), metric, cutoff, options)
-    dataset = read_dataset(x, data if y is None else y, event, task, groups=groups)
+    dataset = read_dataset(
+        x, data if y is None else y, event, task, groups=groups, independent=independent
+    )
     stream = open_stream(seed, rules_for(as_in).rounding)
     with running(1, progress) as runner:
         result = call.run(dataset, stream, as_in, runner)

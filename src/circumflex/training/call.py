@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -17,6 +17,7 @@ from circumflex.preprocess.options import read_step_options
 from circumflex.preprocess.sampling import SAMPLERS
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
+from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
 from circumflex.training.learner import Learner
 from circumflex.training.rules import RULES
@@ -93,13 +94,16 @@ class TrainCall:
         return self.scoring.metric
 
 
-def scoring_for(metric: object, task: Task, control: Resampling, class_probs: bool) -> Scoring:
+def scoring_for(
+    metric: object, task: Task, control: Resampling, class_probs: bool, as_in: str | None = None
+) -> Scoring:
     if control.method == "oob":
         return out_of_bag_scoring(metric, task)
     is_default = metric is None and control.summary_function is None
     if is_default and control.method == "lpocv" and task == "two-class":
         metric = "ROC"
-    return read_scoring(metric, task, control.summary_function, class_probs)
+    scoring = read_scoring(metric, task, control.summary_function, class_probs)
+    return replace(scoring, rules=rules_for(as_in))
 
 
 def read_options(known: Sequence[Parameter], given: Options) -> dict[str, Any]:

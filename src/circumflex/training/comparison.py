@@ -12,6 +12,7 @@ from scipy import special
 from circumflex.arrays import Floats
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, listing, one_of, share
+from circumflex.inference.pairing import require_same_subjects
 from circumflex.rcompat.summaries import quantiles
 from circumflex.training.evaluation import Evaluation
 
@@ -154,6 +155,7 @@ def resamples(fits: Mapping[str, Any] | Sequence[Any]) -> Resampled:
 
 
 def _require_paired(one: Evaluation, other: Evaluation, names: str) -> None:
+    require_same_subjects(one.data, other.data, names)
     if one.outcome.levels != other.outcome.levels or not np.array_equal(
         one.outcome.codes, other.outcome.codes
     ):

@@ -13,6 +13,7 @@ from circumflex.data.dataset import Dataset
 from circumflex.data.outcome import Outcome
 from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Failure, Predictions
+from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.summaries import exact_mean, standard_deviation
 from circumflex.resampling.resamples import Resamples
 
@@ -46,10 +47,20 @@ class Evaluation:
         return starts[[0, -1]] if self.pooled else starts
 
     @cached_property
-    def scores(self) -> Floats:
-        """[metric, candidate, resample]"""
+    def _scored(self) -> tuple[Floats, set[Departure]]:
         rows = self.resamples.held_out.rows
         return self.scoring.compute(self.data, rows, self.starts, self.predictions)
+
+    @property
+    def scores(self) -> Floats:
+        """[metric, candidate, resample]"""
+        return self._scored[0]
+
+    @property
+    def departures(self) -> tuple[Departure, ...]:
+        """The corrections that changed one of caret's metrics."""
+        of_apparent = () if self.apparent is None else self.apparent.departures
+        return in_order([*self._scored[1], *of_apparent])
 
     def table(self) -> pd.DataFrame:
         """A row per candidate: each metric's mean over resamples, then their deviations."""
@@ -128,12 +139,28 @@ class Evaluation:
             is_member = self.outcome.codes[held_out.rows] == level
             is_lacking |= np.bincount(owners[is_member], minlength=len(held_out)) == 0
         if is_lacking.any():
-            pairs = ", or leave-pair-out: method='lpocv'" * (self.outcome.task == "two-class")
+            pairs = (
+                ", or leave-pair-out: method='lpocv'" if self.outcome.task == "two-class" else ""
+            )
             notes.append(
                 f"{is_lacking.sum():,} of {len(held_out):,} held-out folds lack a class, and "
                 f"metrics that need it skip them. Use fewer folds{pairs}."
             )
-        return notes
+        return notes + self._rsquared_notes()
+
+    def _rsquared_notes(self) -> list[str]:
+        if "Rsquared" not in self.scoring.caret_names:
+            return []
+        by_name = dict(zip(self.scoring.names, self.scores, strict=True))
+        is_scored = ~np.isnan(by_name["RMSE"])
+        n_undefined = np.count_nonzero(is_scored & np.isnan(by_name["Rsquared"]))
+        if not n_undefined:
+            return []
+        return [
+            f"Rsquared is undefined for {n_undefined:,} of {is_scored.sum():,} sets of held-out "
+            "predictions, and its means skip them. It needs three rows or more, and predictions "
+            "and outcomes that vary."
+        ]
 
 
 def mean_by_row(resamples: Resamples, held_out_values: Floats) -> Floats:

@@ -9,11 +9,14 @@ import pandas as pd
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.design import expand
+from circumflex.data.outcome import Outcome
+from circumflex.data.table import Table
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError
 from circumflex.inference.filters import filter_importance
 from circumflex.models.encoding import encode
 from circumflex.rcompat.departures import Departure
+from circumflex.rcompat.versions import Rules
 from circumflex.training.learner import FittedModel
 from circumflex.training.result import TrainResult
 
@@ -42,14 +45,22 @@ def measure(model: FittedModel, data: Dataset, use_model: bool = True) -> Measur
     if method.factors in takes_dummies and data.formula is None:
         coded, origins = expand(table)
     if own is None:
-        is_mixed, n_classes = model.learner.rules.class_pairs_are_mixed_up, len(data.outcome.levels)
-        values = filter_importance(coded.values, data.outcome, is_mixed)
-        departures = (Departure.CLASS_PAIRS,) * (n_classes > 3 and not is_mixed)
-        return Measured(values, coded.names, origins, n_classes > 0, departures)
+        return measure_alone(coded, origins, data.outcome, model.learner.rules)
     sources = model.surviving_columns(encode(table, method))
     names = [coded.names[source] if source >= 0 else f"PC{-source}" for source in sources]
     origins = np.where(sources < 0, -1, origins[np.maximum(sources, 0)])
     return Measured(own.values, names, origins, own.by_class)
+
+
+def measure_alone(table: Table, origins: Ints, outcome: Outcome, rules: Rules) -> Measured:
+    """caret's `filterVarImp`: each column on its own, without a model."""
+    values = filter_importance(table.values, outcome, rules.class_pairs_are_mixed_up)
+    departures: tuple[Departure, ...] = ()
+    if len(outcome.levels) > 3:
+        of_caret = filter_importance(table.values, outcome, mixes_up_pairs=True)
+        if not np.array_equal(values, of_caret, equal_nan=True):
+            departures = (Departure.CLASS_PAIRS,)
+    return Measured(values, table.names, origins, bool(outcome.levels), departures)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,8 +86,10 @@ class VarImp(Displayed):
 
     def display(self) -> Display:
         n_columns = len(self.importance)
-        facts = [f"The first {_ROWS_SHOWN} of {n_columns:,} columns:"] * (n_columns > _ROWS_SHOWN)
-        title = "Variable importance" + ", from 0 to 100" * self.scaled
+        facts = []
+        if n_columns > _ROWS_SHOWN:
+            facts.append(f"The first {_ROWS_SHOWN} of {n_columns:,} columns:")
+        title = "Variable importance, from 0 to 100" if self.scaled else "Variable importance"
         table = self.ranked.head(_ROWS_SHOWN).rename_axis("").reset_index()
         return Display(title, facts, table, self.departures)
 

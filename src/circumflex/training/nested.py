@@ -10,7 +10,7 @@ from circumflex.arrays import Floats
 from circumflex.data.labels import Label
 from circumflex.data.outcome import Outcome
 from circumflex.display import Display, Displayed
-from circumflex.errors import FitError, InputError, one_of, share
+from circumflex.errors import FitError, InputError, one_of, share, warn
 from circumflex.inference import analytic
 from circumflex.inference.curve import Ranking
 from circumflex.inference.pairs import independent_sizes
@@ -24,6 +24,7 @@ from circumflex.training.fitted import Fitted
 from circumflex.training.planning import draw_seeds
 from circumflex.training.repeatable import Effort, Repeatable, repeatable, side_by_side
 from circumflex.training.runner import Runner, running
+from circumflex.training.time_order import follows_time, looks_forward, outer_slices
 
 _MOST_FITS_KEPT = 100
 
@@ -85,11 +86,11 @@ class Nested(Displayed):
         )
 
     def display(self) -> Display:
-        interval, savings = self.ci(), self.effort.describe()
+        interval = self.ci()
         facts = [
             self.source.data.describe(),
             f"Outer folds: {self.outer.describe(len(self.resamples))}; {self.start}",
-            f"Redone in each: {', '.join(self.source.steps)}" + f"; with {savings}" * bool(savings),
+            f"Redone in each: {self.effort.describe_with(self.source.steps)}",
         ]
         title = (
             f"Nested AUC {self.auc:.4f}, 95% interval {interval.lower:.4f} to {interval.upper:.4f}"
@@ -112,16 +113,32 @@ def nested(
     """Estimate the AUC of train, rfe, the ensemble or a study on subjects that it never saw.
 
     outer: a number of stratified folds, or a `TrainControl` that describes the outer resamples.
+        After time slices, the folds are consecutive blocks, each predicted from the rows before it.
     inner_max_pairs, inner_rfe_runs, inner_repeats: savings inside each fold. Studies and the
         ensemble have their own defaults.
     """
     source = repeatable(result)
     stream = open_stream(seed, source.start.sample_kind == "Rounding")
-    control = outer if isinstance(outer, Resampling) else Resampling("cv", outer)
+    control = outer if isinstance(outer, Resampling) else _outer_folds(source, outer)
     with running(n_jobs, progress, scheduler) as runner:
         return run_nested(
             source, control, Effort(inner_max_pairs, inner_rfe_runs, inner_repeats), stream, runner
         )
+
+
+def _outer_folds(source: Repeatable, count: int) -> Resampling:
+    folds = Resampling("cv", count)
+    if not follows_time(source):
+        return folds
+    source.data.outcome.require_two_classes("A nested AUC")
+    slices = outer_slices(source, source.data.outcome, folds.count)
+    n_slices = (source.data.n_rows - (slices.initial_window or 0)) // slices.horizon
+    if n_slices < folds.count:
+        warn(
+            f"The outer folds follow time, and each needs both classes, so there are {n_slices:,} "
+            f"of them and not {folds.count:,}."
+        )
+    return slices
 
 
 class _Fold(NamedTuple):
@@ -140,6 +157,11 @@ def run_nested(
     effort = source.effort_for(asked)
     start = stream.snapshot()
     resamples = outer.split(data, stream)
+    if follows_time(source) and not looks_forward(resamples):
+        raise InputError(
+            "This analysis has its rows in time order, and these outer folds train on rows later "
+            "than those they score. Give outer= a number, or TrainControl('timeslice', ...)."
+        )
     _require_both_classes(data.outcome, resamples)
     names, seeds = resamples.names, draw_seeds(stream, len(resamples))
     keeps_fits = not effort.repeats and len(resamples) <= _MOST_FITS_KEPT

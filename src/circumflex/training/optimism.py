@@ -11,12 +11,14 @@ from circumflex.data.labels import Label
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, share
 from circumflex.inference import bootstrap
+from circumflex.inference.pairing import require_same_subjects
 from circumflex.inference.pairs import pair_outcomes, require_no_groups
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.summaries import quantiles
 from circumflex.threads import one_blas_thread
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.result import TrainResult
+from circumflex.training.time_order import require_no_time_order
 
 MAX_OUTCOMES = 500_000_000
 _VALUES_AT_ONCE = 4_000_000
@@ -60,6 +62,8 @@ def bias_corrected(
     listed = list(fits) if isinstance(fits, Sequence) else [fits]
     if not listed or not all(isinstance(fit, TrainResult) for fit in listed):
         raise InputError("Bias correction needs a result of train, or a list of them.")
+    for fit in listed:
+        require_no_time_order(fit, "Bias correction")
     stream = open_stream(seed, listed[0].call.learner.settings.rounding)
     return correct_bias([fit.evaluation for fit in listed], n_boot, share(level, "level"), stream)
 
@@ -103,6 +107,7 @@ def _outcomes(evaluations: Sequence[Evaluation]) -> tuple[Singles, Ints]:
     """[candidate, pair] for the candidates that never failed, and each pair's held-out places."""
     first = evaluations[0]
     for other in evaluations[1:]:
+        require_same_subjects(first.data, other.data, "these fits")
         same_rows = np.array_equal(other.resamples.held_out.rows, first.resamples.held_out.rows)
         if not (same_rows and np.array_equal(other.outcome.codes, first.outcome.codes)):
             raise InputError(

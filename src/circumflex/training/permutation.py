@@ -13,6 +13,7 @@ from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.training.planning import draw_seeds
 from circumflex.training.repeatable import Effort, Repeatable, repeatable, side_by_side
 from circumflex.training.runner import Arrays, Runner, running
+from circumflex.training.time_order import require_no_time_order
 
 MAX_PERMUTATIONS = 100_000
 
@@ -27,15 +28,13 @@ class PermutationTest(Displayed):
     start: StreamState
 
     def display(self) -> Display:
-        savings = self.effort.describe()
         return Display(
             f"Permutation test: p = {self.p_value:.4g}",
             [
                 f"{self.observed:.4f} with the real labels, and {self.permuted.mean():.4f} on "
                 f"average over {len(self.permuted):,} permutations from {self.start}; the event is "
                 f"{self.source.data.outcome.event!r}",
-                f"Redone for each: {', '.join(self.source.steps)}"
-                + f"; with {savings}" * bool(savings),
+                f"Redone for each: {self.effort.describe_with(self.source.steps)}",
             ],
         )
 
@@ -75,6 +74,7 @@ def run_permutations(
     count = whole_number(n_permutations, "n_permutations", 1, MAX_PERMUTATIONS)
     data = source.data
     require_no_groups(data.groups, "A permutation test")
+    require_no_time_order(source, "A permutation test")
     effort = source.effort_for(asked)
     start = stream.snapshot()
     orders = [stream.sample(data.n_rows) for _ in range(count)]

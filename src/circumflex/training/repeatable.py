@@ -40,7 +40,14 @@ class Effort:
             "{:,} rfe run{}": self.rfe_runs,
             "{:,} repeat{} of the cross-validation": self.repeats,
         }
-        return " and ".join(text.format(n, "s" * (n > 1)) for text, n in savings.items() if n)
+        return " and ".join(
+            text.format(n, "s" if n > 1 else "") for text, n in savings.items() if n
+        )
+
+    def describe_with(self, steps: Sequence[str]) -> str:
+        """The steps that are redone, and then the savings if there are any."""
+        redone, savings = ", ".join(steps), self.describe()
+        return f"{redone}; with {savings}" if savings else redone
 
 
 @runtime_checkable

@@ -39,6 +39,11 @@ def choose(table: pd.DataFrame, scoring: Scoring, rule: str, n_resamples: int) -
     """The label of the first row of `table` that the rule accepts."""
     metric = scoring.metric
     merits = table[metric].to_numpy() * scoring.sign
+    if np.isnan(merits).all() and metric == "Rsquared":
+        raise FitError(
+            "Rsquared is undefined in every resample: it needs three held-out rows or more, and "
+            "predictions and outcomes that vary. Use fewer folds, or metric='RMSE'."
+        )
     if np.isnan(merits).all():
         raise FitError(
             f"{metric} is undefined in every resample, as when each held-out fold lacks a class or "

@@ -17,6 +17,7 @@ from circumflex.training.call import TrainControl
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.result import TrainResult
 from circumflex.training.runner import Runner, running
+from circumflex.training.time_order import require_no_time_order
 from circumflex.training.train import run_train
 
 
@@ -55,6 +56,7 @@ def tournament(
 
 def run_tournament(fit: TrainResult, stream: RStream, runner: Runner) -> Tournament:
     fit.outcome.require_two_classes("A tournament")
+    require_no_time_order(fit, "A tournament")
     learner = fit.call.learner
     call = replace(
         fit.call,
