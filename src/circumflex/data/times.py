@@ -74,9 +74,13 @@ def read_times(cells: "pd.Series[Any]", date_format: str | None) -> "pd.Series[A
     return readings[best]
 
 
+def looks_like_date(text: str) -> bool:
+    return bool(_WHOLE_DATE.fullmatch(text))
+
+
 def plain_dates(texts: "pd.Series[Any]") -> "pd.Series[Any]":
     """Dates, if all the cells are dates with whole years and one reading. Otherwise the text."""
-    if not _WHOLE_DATE.fullmatch(next((each for each in texts.array if isinstance(each, str)), "")):
+    if not looks_like_date(next((each for each in texts.array if isinstance(each, str)), "")):
         return texts
     try:
         return pd.Series(read_times(texts, None).dt.as_unit("us"))

@@ -22,7 +22,9 @@ def some_rows(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
 
 
 def require_no_stray_words(name: str, cells: "pd.Series[Any]", fewest_numbers: int = 1) -> None:
+    with_points = cells.astype(str).str.replace(",", ".")  # The file may have decimal commas.
     is_number = pd.to_numeric(cells, errors="coerce").notna().to_numpy()
+    is_number = is_number | pd.to_numeric(with_points, errors="coerce").notna().to_numpy()
     strays = np.flatnonzero(cells.notna().to_numpy() & ~is_number)
     n_values = cells[is_number].nunique()
     if not len(strays) or n_values < fewest_numbers:

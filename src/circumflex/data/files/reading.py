@@ -3,13 +3,13 @@
 import importlib
 import os
 import stat
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from circumflex.data.files.spelling import Spelling
+from circumflex.data.files.cells import table_of, without_row_of_dashes
+from circumflex.data.files.lines import Grid
 from circumflex.data.frames import as_frame
 from circumflex.data.limits import require_bytes
 from circumflex.errors import InputError
@@ -33,14 +33,50 @@ def read_table(
     """Read a CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or R data file into a frame.
 
     Numbers are read exactly as written, and value labels become categoricals in the order of
-    their codes. Separators, decimal commas, title lines, empty rows, padding, R's row names and
-    the usual spellings of missing values and dates are recognised; `None` is a category.
+    their codes. In text and sheets, separators, decimal commas, title lines, empty rows, padding,
+    R's row names and the usual spellings of missing values and dates are recognised.
 
-    sheet: which table, where a workbook or an .RData file has several.
+    Parameters
+    ----------
+    path : str or path
+        The file. Its ending says what format it has; an unknown ending means delimited text.
+    sheet : str, optional
+        Which table, where a workbook or an .RData file has several.
+    decimal : {".", ","}, optional
+        The decimal mark. It is needed only where a column can be read both ways, as 950, 1.200
+        and 12.500 can.
+    as_text : list of str, optional
+        Columns of text files and sheets that stay as they were typed, such as codes like 01.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "incomes.csv")
+    ...     _ = path.write_text("site;income\\n01;950\\n02;1.200\\n")
+    ...     read_table(path, decimal=",", as_text=["site"])
+      site  income
+    0   01     950
+    1   02    1200
     """
+    require_decimal_mark(decimal)
+    found = read_file(path, sheet)
+    if isinstance(found, Grid):
+        found = table_of(found, decimal, {as_text} if isinstance(as_text, str) else set(as_text))
+    return as_frame(found)
+
+
+def require_decimal_mark(decimal: str | None) -> None:
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")
-    spelling = Spelling(decimal, frozenset(as_text))  # type: ignore[arg-type]
+
+
+def read_file(path: str | os.PathLike[str], sheet: str | None) -> Grid | pd.DataFrame:
+    """A frame if the file declares its types, and otherwise its cells as they were typed."""
     path = Path(path).expanduser()
     kind = next((kind for kind in _READERS if path.suffix.lower() in _READERS[kind]), "text")
     if sheet is not None and kind not in _HOLD_SEVERAL:
@@ -51,12 +87,9 @@ def read_table(
         if stat.S_ISDIR(facts.st_mode):
             raise InputError(f"{path} is a folder. Name the file that holds the table.")
         require_bytes(facts.st_size, path)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="rdata")
-            options: list[object] = [sheet] if kind in _HOLD_SEVERAL else []
-            if kind in ("text", "workbooks"):
-                options.append(spelling)
-            frame = reader.read(path, *options)
+        found: Grid | pd.DataFrame = (
+            reader.read(path, sheet) if kind in _HOLD_SEVERAL else reader.read(path)
+        )
     except (InputError, MemoryError):
         raise
     except Exception as error:  # The libraries' errors share no base class.
@@ -66,6 +99,8 @@ def read_table(
             f"{path} is damaged, protected by a password, or not a {path.suffix} file ({error}). "
             "Save it again, or as CSV."
         ) from error
-    if frame.empty:
+    if isinstance(found, Grid):
+        return without_row_of_dashes(found)
+    if found.empty:
         raise InputError(f"{path} needs a line of column names and at least one row of data.")
-    return as_frame(frame)
+    return found

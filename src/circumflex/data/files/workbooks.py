@@ -3,22 +3,21 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from circumflex.data.files.choice import chosen
-from circumflex.data.files.lines import Line, table_of
-from circumflex.data.files.spelling import Spelling
+from circumflex.data.files.lines import Grid, Line, find_header, first_lines, grid_of_lines
 from circumflex.data.limits import require_bytes, require_size
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _BYTES_OF_HEADING = 4096
 
 
-def read(path: Path, sheet: str | None, spelling: Spelling) -> pd.DataFrame:
+def read(path: Path, sheet: str | None) -> Grid:
     _require_small(path)
     with CalamineWorkbook.from_path(path) as book:
         sheets = {
@@ -28,7 +27,14 @@ def read(path: Path, sheet: str | None, spelling: Spelling) -> pd.DataFrame:
             and (sheet is not None or each.visible == SheetVisibleEnum.Visible)
         }
         name = chosen([name for name in sheets if sheets[name].height], sheet, path)
-        return table_of(_lines(sheets[name]), path, spelling)
+        rows = sheets[name].to_python(skip_empty_area=False)
+    grid = grid_of_lines(_lines(rows), find_header(first_lines(_lines(rows)), path), path)
+    with_fractions = (
+        position
+        for position, column in enumerate(zip(*rows, strict=True))
+        if any(isinstance(value, float) and not value.is_integer() for value in column)
+    )
+    return replace(grid, stored_as_numbers=frozenset(with_fractions))
 
 
 def _require_small(path: Path) -> None:
@@ -45,18 +51,12 @@ def _require_small(path: Path) -> None:
                     require_size(int(last_row), width, what)
 
 
-def _lines(sheet: CalamineSheet) -> Iterator[Line]:
-    for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1):
-        cells = list(map(_written, row))
-        if any(map(str.strip, cells)):
-            yield number, cells
+def _lines(rows: list[list[Any]]) -> Iterator[Line]:
+    for number, row in enumerate(rows, 1):
+        yield number, list(map(_written, row))
 
 
 def _written(value: Any) -> str:
-    """A number with three decimals gets a fourth, so that its point cannot mark thousands."""
-    if not isinstance(value, float):
-        return str(value)
-    if value.is_integer() and abs(value) < 1e16:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
-    text = repr(value)
-    return text + "0" * (text[-4:-3] == "." and "e" not in text)
+    return str(value).upper() if isinstance(value, bool) else str(value)
