@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats, Ints
-from circumflex.data.design import expand
 from circumflex.data.formula import Formula, parse_formula
 from circumflex.data.frames import as_frame, as_series, has_column_names, require_same_rows
 from circumflex.data.given import Given
@@ -37,7 +36,7 @@ class Schema:
             by_name = {column.name: column for column in self.columns}
             return read_as(frame, [by_name[name] for name in needed]), frame.index
         variables = read_as(self.formula.variables(frame), self.columns)
-        return expand(variables, self.formula.terms)[0].select(needed), frame.index
+        return self.formula.model_matrix(variables)[0].select(needed), frame.index
 
     def _require_unnamed(self, frame: pd.DataFrame) -> None:
         if list(frame.columns) != [column.name for column in self.columns]:
@@ -70,7 +69,7 @@ class Dataset:
         """What the method is handed. A formula has already turned factors into dummies."""
         if self.formula is None:
             return self.variables
-        return expand(self.variables, self.formula.terms)[0]
+        return self.formula.model_matrix(self.variables)[0]
 
     @property
     def schema(self) -> Schema:
@@ -101,10 +100,8 @@ class Dataset:
         return replace(self, variables=self.predictors.select(names), formula=None)
 
     def describe(self) -> str:
-        outcome, rows = (
-            self.outcome,
-            f"{self.n_rows:,} {'weighted ' * (self.weights is not None)}rows",
-        )
+        outcome = self.outcome
+        rows = f"{self.n_rows:,} {'rows' if self.weights is None else 'weighted rows'}"
         if self.groups is not None:
             rows += f" in {self.groups.max() + 1:,} groups"
         predictors = f"{len(self.variables.columns):,} predictors"
@@ -114,7 +111,7 @@ class Dataset:
         classes = ", ".join(
             f"{count:,} {level!r}" for level, count in zip(outcome.levels, counts, strict=True)
         )
-        event = f"; the event is {outcome.event!r}" * (outcome.task == "two-class")
+        event = f"; the event is {outcome.event!r}" if outcome.task == "two-class" else ""
         return f"{rows} ({classes}), {predictors}{event}"
 
 
@@ -220,8 +217,7 @@ def _read_rows(x: Any, y: Any, event: object, task: str | None) -> Dataset:
         frame = as_frame(y)
         formula = parse_formula(x, list(frame.columns))
         outcome = read_outcome(formula.outcome(frame), event, task)
-        variables = read_predictors(formula.variables(frame))
-        return Dataset(variables, outcome, formula)
+        return Dataset(formula.read_variables(frame), outcome, formula)
     frame, outcome = as_frame(x), read_outcome(y, event, task)
     require_same_rows(x if isinstance(x, pd.DataFrame) else frame.index, y, "x and y")
     if outcome.name in frame.columns and frame[outcome.name].tolist() == list(y):
@@ -233,4 +229,4 @@ def _read_rows(x: Any, y: Any, event: object, task: str | None) -> Dataset:
         raise InputError(
             f"{listing(defining)} define the label, so they cannot be predictors. Drop them from x."
         )
-    return Dataset(read_predictors(frame), outcome)
+    return Dataset(read_predictors(frame, logicals=True), outcome)

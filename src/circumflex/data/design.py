@@ -2,55 +2,118 @@
 
 import itertools
 import math
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
-from circumflex.data.formula import Terms
 from circumflex.data.limits import require_size
 from circumflex.data.table import Column, Table
+from circumflex.data.terms import Terms
+from circumflex.errors import InputError
 
 Coded = list[tuple[str, Floats]]
+MAX_ORDERED_LEVELS = 95
 
 
 def expand(
-    table: Table, terms: Terms | None = None, *, every_level: bool = False, sep: str = ""
+    table: Table,
+    terms: Terms | None = None,
+    *,
+    intercept: bool = True,
+    every_level: bool = False,
+    sep: str = "",
+    separated: Collection[str] = (),
 ) -> tuple[Table, Ints]:
     """R's `model.matrix` without its intercept, and the term that each column comes from.
 
-    By default each column of `table` is one term. `sep` stands between a factor and its level.
+    By default each column of `table` is one term, and a logical column stays 0 and 1.
+    `every_level` gives unordered factors a dummy for their first level too. In the main effects of
+    the `separated` factors, `sep` stands between the name and the level.
     """
     if terms is None:
         if not any(column.is_factor for column in table.columns):
             return table, np.arange(len(table.columns))
         terms = tuple((position,) for position in range(len(table.columns)))
-    widths = [max(len(column.levels) - (not every_level), 1) for column in table.columns]
-    width = sum(math.prod(widths[variable] for variable in term) for term in terms)
+    else:
+        table = with_logicals_as_factors(table)
+    columns = table.columns
+    in_full = coded_in_full(columns, terms, intercept)
+    if every_level:
+        for term, variables in zip(terms, in_full, strict=True):
+            variables.update(variable for variable in term if not columns[variable].ordered)
+    width = sum(
+        math.prod(max(len(columns[i].levels) - (i not in full), 1) for i in term)
+        for term, full in zip(terms, in_full, strict=True)
+    )
     require_size(table.n_rows, width, "With its dummies and interactions, the table")
     coded: Coded = []
     origins: list[int] = []
-    for position, term in enumerate(terms):
-        earlier = terms[: position * (len(term) > 1)]
-        products = _term_columns(table, term, None if every_level else earlier, sep)
+    for position, (term, full) in enumerate(zip(terms, in_full, strict=True)):
+        is_separated = len(term) == 1 and columns[term[0]].name in separated
+        products = _term_columns(table, term, full, sep if is_separated else "")
         coded += products
         origins += [position] * len(products)
-    columns = tuple(Column(name) for name in distinct_names([name for name, _ in coded]))
-    return Table(columns, np.array([values for _, values in coded])), np.array(origins)
+    names = distinct_names([name for name, _ in coded])
+    values = np.array([values for _, values in coded])
+    return Table(tuple(map(Column, names)), values), np.array(origins)
 
 
-def _term_columns(table: Table, term: tuple[int, ...], earlier: Terms | None, sep: str) -> Coded:
-    """Without `earlier` terms to go by, every level gets a dummy."""
-    products: Coded = [("", np.ones(table.n_rows))]
-    for variable in term:
-        rest = set(term) - {variable}
-        has_margin = earlier is not None and (
-            not rest or any(rest <= set(other) for other in earlier)
-        )
+def with_logicals_as_factors(table: Table) -> Table:
+    """In a formula, R gives a logical column both levels, even if it holds only one."""
+    columns = tuple(
+        replace(column, levels=("FALSE", "TRUE"), logical=False) if column.logical else column
+        for column in table.columns
+    )
+    return Table(columns, table.values)
+
+
+def coded_in_full(columns: tuple[Column, ...], terms: Terms, intercept: bool) -> list[set[int]]:
+    """For each term, the factors that get a dummy for every level, and not contrasts.
+
+    Those are the factors without which the term is part of no earlier term. Without an intercept,
+    the first factor that would have had contrasts is one too.
+    """
+    in_full: list[set[int]] = []
+    earlier: dict[int, list[set[int]]] = {}
+    lacks_intercept = not intercept
+    for term in terms:
+        in_full.append(set())
+        for factor in (variable for variable in term if columns[variable].levels):
+            rest = set(term) - {factor}
+            if rest and not any(rest <= other for other in earlier.get(min(rest), ())):
+                in_full[-1].add(factor)
+            elif lacks_intercept and columns[factor].is_factor:
+                in_full[-1].add(factor)
+                lacks_intercept = False
+        for variable in term:
+            earlier.setdefault(variable, []).append(set(term))
+    return in_full
+
+
+def require_levels_to_nest_in(columns: tuple[Column, ...], terms: Terms) -> None:
+    """A column with one level is a constant 0, which would wipe out a term such as `site:dose`."""
+    if all(len(column.levels) != 1 for column in columns):
+        return
+    for variables in coded_in_full(columns, terms, intercept=True):
+        for column in (columns[variable] for variable in variables):
+            if not column.is_factor:
+                raise InputError(
+                    f"Column {column.name!r} has the single level {column.levels[0]!r}, so it "
+                    "cannot be part of an interaction. Take it out of the formula."
+                )
+
+
+def _term_columns(table: Table, term: tuple[int, ...], in_full: set[int], sep: str) -> Coded:
+    """Multiplied from left to right, and the first variable's columns vary fastest."""
+    products, *others = (
+        _coded(table.columns[i], table.values[i], i not in in_full, sep) for i in term
+    )
+    for other in others:
         products = [
-            (f"{so_far}:{name}" if so_far else name, product * values)
-            for name, values in _coded(
-                table.columns[variable], table.values[variable], has_margin, sep
-            )
+            (f"{so_far}:{name}", product * values)
+            for name, values in other
             for so_far, product in products
         ]
     return products
@@ -62,7 +125,12 @@ def _coded(column: Column, values: Floats, use_contrasts: bool, sep: str) -> Cod
     n_levels = len(column.levels)
     suffixes, coding = [sep + level for level in column.levels], np.eye(n_levels)
     if use_contrasts and column.ordered:
-        suffixes = [".L", ".Q", ".C", *(f"^{power}" for power in range(4, n_levels))]
+        if n_levels > MAX_ORDERED_LEVELS:
+            raise InputError(
+                f"Column {column.name!r} has {n_levels:,} ordered levels, and polynomial contrasts "
+                f"allow {MAX_ORDERED_LEVELS}. Convert it to numbers, or merge levels."
+            )
+        suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, n_levels))]
         coding = _polynomial_contrasts(n_levels)
     elif use_contrasts:
         suffixes, coding = suffixes[1:], coding[1:]

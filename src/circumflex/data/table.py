@@ -1,7 +1,7 @@
 """Checked predictors: a matrix of numbers, and what each of its columns means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,20 @@ _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boole
 
 @dataclass(frozen=True)
 class Column:
-    """A number, or a factor if it has `levels`. `unused` are declared levels that no row has."""
+    """A number, or a factor if it has `levels`. `unused` are declared levels that no row has.
+
+    A `logical` column holds 0 and 1. As in R it is a factor in a formula, and no step changes it.
+    """
 
     name: str
     levels: tuple[str, ...] = ()
     ordered: bool = False
     unused: tuple[str, ...] = ()
+    logical: bool = False
+
+    @property
+    def is_number(self) -> bool:
+        return not self.levels and not self.logical
 
     @property
     def is_factor(self) -> bool:
@@ -34,6 +42,8 @@ class Column:
 
     def read(self, cells: "pd.Series[Any]") -> Floats:
         """New cells of this column as numbers, level positions and NaN."""
+        if self.logical:
+            return _truths(cells, self.name)
         if not self.levels:
             return _numbers(cells, self.name)
         labels, codes = levels_and_codes(cells)
@@ -90,7 +100,8 @@ def as_pandas(table: Table, index: Any = None) -> pd.DataFrame:
     return pd.DataFrame(cells, index)
 
 
-def read_predictors(frame: pd.DataFrame) -> Table:
+def read_predictors(frame: pd.DataFrame, *, logicals: bool = False) -> Table:
+    """Without `logicals`, as in the studies, true and false are simply the numbers 1 and 0."""
     if frame.empty:
         height, width = frame.shape
         raise InputError(f"There is nothing to fit: {height} rows and {width} predictors.")
@@ -101,7 +112,16 @@ def read_predictors(frame: pd.DataFrame) -> Table:
         else _describe(name, frame[name])
         for name, is_plain in zip(frame.columns.tolist(), _are_plain_numbers(frame), strict=True)
     ]
+    if logicals:
+        for position, kind in enumerate(frame.dtypes.tolist()):
+            could_be = kind.kind in "bO" and not columns[position].levels
+            if could_be and is_logical(frame.iloc[:, position]):
+                columns[position] = replace(columns[position], logical=True)
     return read_as(frame, columns)
+
+
+def is_logical(cells: "pd.Series[Any]") -> bool:
+    return types.infer_dtype(cells) == "boolean"
 
 
 def _are_plain_numbers(frame: pd.DataFrame) -> list[bool]:
@@ -117,7 +137,7 @@ def read_as(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
     where = {name: position for position, name in enumerate(frame.columns.tolist())}
     is_plain, values = _are_plain_numbers(frame), np.full((len(columns), len(frame)), np.inf)
     together = [
-        i for i, each in enumerate(columns) if is_plain[where[each.name]] and not each.levels
+        i for i, each in enumerate(columns) if is_plain[where[each.name]] and each.is_number
     ]
     positions = [where[columns[i].name] for i in together]
     first, last = (positions[0], positions[-1]) if positions else (0, -1)
@@ -164,6 +184,17 @@ def _describe(name: str, cells: "pd.Series[Any]") -> Column:
     levels = tuple(label_text(label) for label in labels)
     unused = tuple(levels[code] for code in np.flatnonzero(_counts(codes, len(levels)) == 0))
     return Column(name, levels, declared and bool(cells.cat.ordered), unused)
+
+
+def _truths(cells: "pd.Series[Any]", name: str) -> Floats:
+    values = _numbers(cells, name)
+    strays = np.flatnonzero((values != 0) & (values != 1) & ~np.isnan(values))
+    if len(strays):
+        raise InputError(
+            f"Column {name!r} was true or false in training, but has {values[strays[0]]:g} at "
+            f"{place(strays[0])}. Use True and False, or 1 and 0."
+        )
+    return values
 
 
 def _numbers(cells: "pd.Series[Any]", name: str) -> Floats:

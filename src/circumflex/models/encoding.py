@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.data.design import expand
+from circumflex.arrays import Floats, Ints
+from circumflex.data.design import expand, with_logicals_as_factors
 from circumflex.data.table import Table
 from circumflex.errors import InputError
 from circumflex.models.contract import Method
@@ -21,24 +21,34 @@ def encode(table: Table, method: Method, weights: Floats | None = None) -> Matri
     return matrix if weights is None else replace(matrix, weights=weights)
 
 
+def coded_columns(table: Table, method: Method) -> tuple[Table, Ints]:
+    """The columns that `encode` gives, named as in R, and the predictor that each comes from."""
+    if method.factors in ("split", "levels"):
+        return table, np.arange(len(table.columns))
+    if method.factors == "dummies":
+        return expand(table)
+    return expand(with_logicals_as_factors(table))
+
+
 def column_names(table: Table, method: Method) -> list[str]:
-    """Of the columns that `encode` gives."""
-    return (table if method.factors in ("split", "levels") else expand(table)[0]).names
+    return coded_columns(table, method)[0].names
 
 
 def _encode(table: Table, method: Method) -> Matrix:
-    is_number = np.array([not column.is_factor for column in table.columns])
+    """A logical column is 0 and 1 that no step changes. Only naive Bayes counts its levels."""
+    is_logical = np.array([column.logical for column in table.columns])
+    is_factor = np.array([column.is_factor for column in table.columns])
+    is_number = ~is_factor & ~is_logical
+    n_levels = np.where(is_factor, [len(column.levels) for column in table.columns], 0)
     if method.factors == "split":
         return Matrix(table.values, np.array(_unordered_levels(table)), is_number)
     if method.factors == "levels":
-        return Matrix(
-            table.values, np.array([len(c.levels) * c.is_factor for c in table.columns]), is_number
-        )
+        return Matrix(table.values, np.where(is_logical, 2, n_levels), is_number)
     dummies, origins = expand(table)
-    numeric = is_number[origins] | (method.factors == "dummies")
-    is_first_dummy = (np.diff(origins, prepend=-1) > 0) & ~numeric
-    n_levels = np.array([len(column.levels) for column in table.columns])[origins] * is_first_dummy
-    return Matrix(dummies.values, n_levels, numeric)
+    if method.factors == "dummies":
+        return Matrix(dummies.values, np.zeros(len(origins), np.int64), ~is_logical[origins])
+    is_first = np.diff(origins, prepend=-1) > 0
+    return Matrix(dummies.values, np.where(is_first, n_levels[origins], 0), is_number[origins])
 
 
 def _unordered_levels(table: Table) -> list[int]:
@@ -60,6 +70,8 @@ def require_usable_values(table: Table, method: Method, steps: Sequence[str]) ->
             way_out = "Drop those rows, or train with pre_process=['medianImpute']."
         elif column.is_factor and method.factors != "dummies":
             way_out = "Imputation fills in numbers only: give those rows a level, or drop them."
+        elif column.logical:
+            way_out = "Imputation fills in numbers only: convert it with .astype(float)."
         else:
             continue
         raise InputError(

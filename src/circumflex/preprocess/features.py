@@ -68,7 +68,10 @@ class Features:
             for power in range(1, (self.degree if self.continuous[origin] else 1) + 1)
         ]
         labels = dummies.names
-        names = [labels[position] + f"^{power}" * (power > 1) for position, power in terms]
+        names = [
+            f"{labels[position]}^{power}" if power > 1 else labels[position]
+            for position, power in terms
+        ]
         values = np.array([dummies.values[position] ** power for position, power in terms])
         columns = tuple(Column(name) for name in distinct_names(names))
         return Table(columns, values), origins[[position for position, _ in terms]]

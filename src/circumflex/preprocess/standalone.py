@@ -1,6 +1,6 @@
 """caret's preProcess on its own: learn from one table, and change any other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Schema
 from circumflex.data.frames import as_frame
+from circumflex.data.given import Given
 from circumflex.data.table import Table, read_predictors
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError
@@ -21,7 +22,7 @@ from circumflex.threads import one_blas_thread
 
 
 def _fold(table: Table, n_train: int) -> Folds:
-    is_number = np.array([not column.levels for column in table.columns])
+    is_number = np.array([column.is_number for column in table.columns])
     return one_fold(
         Matrix(table.values, np.zeros(len(is_number), np.int64), is_number), np.zeros(n_train), 0
     )
@@ -34,13 +35,24 @@ class PreProcess(Displayed):
     options: StepOptions
     table: Table
     learned: tuple[Floats, ...]
+    given: Given
+    """The table as it was passed."""
+    given_method: tuple[str, ...]
+    given_options: Mapping[str, Any]
+    """The steps and the options as they were asked for."""
 
     def predict(self, new: Any) -> pd.DataFrame:
-        """The new rows after every step. Factors, and columns that are new, pass through."""
-        frame, numbers = as_frame(new), [c for c in self.table.columns if not c.levels]
+        """The new rows after every step. Factors, logicals and new columns pass through.
+
+        Parameters
+        ----------
+        new : DataFrame or array
+            Rows with the numeric columns that the steps were learned from.
+        """
+        frame, numbers = as_frame(new), [c for c in self.table.columns if c.is_number]
         read, _ = Schema(self.table.columns, None).read(new, [column.name for column in numbers])
         values = np.zeros((len(self.table.columns), len(frame)))
-        values[[not column.levels for column in self.table.columns]] = read.values
+        values[[column.is_number for column in self.table.columns]] = read.values
         folds = _fold(Table(self.table.columns, values), 0)
         with one_blas_thread():
             folds = apply_learned(folds, self.method, self.learned, self.options)
@@ -127,7 +139,8 @@ class PreProcess(Displayed):
         facts = [
             f"Learned from {self.table.n_rows:,} rows and {len(self.table.columns):,} columns."
         ]
-        facts += [f"Removed: {', '.join(self.removed)}"] * bool(self.removed)
+        if self.removed:
+            facts.append(f"Removed: {', '.join(self.removed)}")
         if "pca" in self.method:
             facts.append(f"Components: {len(self.rotation.columns):,}")
         return Display(f"Preprocessing: {', '.join(self.method)}", facts)
@@ -138,17 +151,43 @@ def pre_process(
 ) -> PreProcess:
     """Learn caret's steps from the numeric columns of `x`.
 
-    options: thresh, pca_comp, k, freq_cut, unique_cut and cutoff.
-
     To estimate a model, pass the steps to `train`, which learns them inside each resample.
+
+    Parameters
+    ----------
+    x : DataFrame or array
+        The rows to learn from. As in caret, factors and logical columns are left as they are.
+    method : str or list of str, default ("center", "scale")
+        Any of zv, nzv, corr, BoxCox, YeoJohnson, center, scale, range, knnImpute, medianImpute,
+        pca and spatialSign. They run in that order.
+    **options
+        thresh and pca_comp for pca, k for knnImpute, freq_cut and unique_cut for nzv, and cutoff
+        for corr.
+
+    Returns
+    -------
+    PreProcess
+        Its `predict` applies the steps to any table with those columns.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"dose": [1.0, 2.0, 3.0], "on": [True, False, True]})
+    >>> pre_process(table).predict(table)
+       dose     on
+    0  -1.0   True
+    1   0.0  False
+    2   1.0   True
     """
-    table, checked = read_predictors(as_frame(x)), read_step_options(options)
-    n_numbers = sum(not column.levels for column in table.columns)
-    steps = read_steps(method, n_numbers)
+    frame, asked = as_frame(x), (method,) if isinstance(method, str) else tuple(method or ())
+    table, checked = read_predictors(frame, logicals=True), read_step_options(options)
+    n_numbers = sum(column.is_number for column in table.columns)
+    steps = read_steps(asked, n_numbers)
     if not n_numbers:
         raise InputError(
-            "These steps work on numbers, and every column is a factor. Use dummy_vars."
+            "These steps work on numbers, and every column is a factor or logical. Use dummy_vars."
         )
     with one_blas_thread():
         learned = learn_and_apply(_fold(table, table.n_rows), steps, checked)[1]
-    return PreProcess(steps, checked, table, learned)
+    return PreProcess(
+        steps, checked, table, learned, Given(frame.copy(), None, None, None), asked, options
+    )
