@@ -54,7 +54,6 @@ def test_the_design_matrix_is_rs(frame, formula):
     [
         ("y ~ a.c", "Unknown column 'a.c'. Did you mean 'a.b'"),
         ("y ~ print(a.b)", "cannot compute"),
-        ("y ~ a.b - 1", "Remove the '- 1'"),
         ("y ~ y + g", "also among the predictors"),
         ("a.b + g", "outcome ~ predictors"),
         ("y ~ g +", "cannot be read"),

@@ -16,7 +16,7 @@ from circumflex.data.given import Given
 from circumflex.data.identifiers import repeated_subject
 from circumflex.data.labels import find_column, find_columns, require_one_spelling
 from circumflex.data.outcome import Outcome, read_outcome, require_complete
-from circumflex.data.table import Column, Table, read_as, read_predictors
+from circumflex.data.table import Column, Table, logical_columns, read_as, read_predictors
 from circumflex.errors import InputError, listing, place
 
 
@@ -156,9 +156,23 @@ def read_dataset(
 
 
 def read_two_classes(x: Any, y: Any, event: object, needed_by: str) -> Dataset:
+    """For the studies, in which true and false are simply the numbers 1 and 0."""
+    if not isinstance(x, str):
+        x = _with_logicals_as_numbers(x)
     data = read_dataset(x, y, event)
     data.outcome.require_two_classes(needed_by)
     return data
+
+
+def _with_logicals_as_numbers(table: Any) -> Any:
+    frame = as_frame(table)
+    names = logical_columns(frame)
+    if not names:
+        return table
+    numbers = frame.assign(**{name: Column(name).read(frame[name]) for name in names})
+    if isinstance(table, pd.DataFrame):
+        return numbers
+    return {name: cells.array for name, cells in numbers.items()}  # Still without row labels.
 
 
 def _require_aligned(**columns: Any) -> None:

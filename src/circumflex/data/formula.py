@@ -45,6 +45,12 @@ class Formula:
         """The columns that the predictors are made from."""
         return list(dict.fromkeys(name for each in self.expressions for name in columns_of(each)))
 
+    @property
+    def transformed_columns(self) -> list[str]:
+        """The columns that stand inside a function, on either side."""
+        calls = [each for each in (self.left, *self.expressions) if isinstance(each, tuple)]
+        return list(dict.fromkeys(name for each in calls for name in columns_of(each)))
+
     def outcome(self, frame: pd.DataFrame) -> "pd.Series[Any]":
         if self.left is None:
             return frame[self.response]

@@ -19,5 +19,9 @@ class Given:
     rows: Ints | None = None
     """The positions of the rows in use, or None for all."""
 
+    @property
+    def rows_in_use(self) -> pd.DataFrame:
+        return self.frame if self.rows is None else self.frame.iloc[self.rows]
+
     def take(self, rows: Ints) -> "Given":
         return replace(self, rows=rows if self.rows is None else self.rows[rows])

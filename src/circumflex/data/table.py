@@ -1,7 +1,7 @@
 """Checked predictors: a matrix of numbers, and what each of its columns means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -112,16 +112,18 @@ def read_predictors(frame: pd.DataFrame, *, logicals: bool = False) -> Table:
         else _describe(name, frame[name])
         for name, is_plain in zip(frame.columns.tolist(), _are_plain_numbers(frame), strict=True)
     ]
-    if logicals:
-        for position, kind in enumerate(frame.dtypes.tolist()):
-            could_be = kind.kind in "bO" and not columns[position].levels
-            if could_be and is_logical(frame.iloc[:, position]):
-                columns[position] = replace(columns[position], logical=True)
+    if logicals and (names := set(logical_columns(frame))):
+        columns = [Column(c.name, logical=True) if c.name in names else c for c in columns]
     return read_as(frame, columns)
 
 
-def is_logical(cells: "pd.Series[Any]") -> bool:
-    return types.infer_dtype(cells) == "boolean"
+def logical_columns(frame: pd.DataFrame) -> list[str]:
+    """Those that hold only true, false and gaps."""
+    return [
+        name
+        for name, kind in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+        if kind.kind in "bO" and types.infer_dtype(frame[name]) == "boolean"
+    ]
 
 
 def _are_plain_numbers(frame: pd.DataFrame) -> list[bool]:

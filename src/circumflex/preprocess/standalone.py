@@ -13,10 +13,11 @@ from circumflex.data.frames import as_frame
 from circumflex.data.given import Given
 from circumflex.data.table import Table, read_predictors
 from circumflex.display import Display, Displayed
-from circumflex.errors import InputError
+from circumflex.errors import InputError, listing, naming_columns, warn
 from circumflex.preprocess.folds import Folds, Matrix, one_fold
 from circumflex.preprocess.options import StepOptions, read_step_options
 from circumflex.preprocess.powers import changes_values
+from circumflex.preprocess.projections import require_a_known_value
 from circumflex.preprocess.steps import apply_learned, learn_and_apply, read_steps
 from circumflex.threads import one_blas_thread
 
@@ -54,7 +55,9 @@ class PreProcess(Displayed):
         values = np.zeros((len(self.table.columns), len(frame)))
         values[[column.is_number for column in self.table.columns]] = read.values
         folds = _fold(Table(self.table.columns, values), 0)
-        with one_blas_thread():
+        if "knnImpute" in self.method:
+            require_a_known_value(read.values, np.ones(len(numbers), bool))
+        with one_blas_thread(), naming_columns(self.table.names):
             folds = apply_learned(folds, self.method, self.learned, self.options)
         kept = (folds.numeric | (folds.source < 0))[0, : folds.n_columns[0]]
         names = [name for name, keep in zip(self._names(folds), kept, strict=True) if keep]
@@ -146,6 +149,15 @@ class PreProcess(Displayed):
         return Display(f"Preprocessing: {', '.join(self.method)}", facts)
 
 
+def _warn_of_empty_columns(table: Table) -> None:
+    is_empty = np.isnan(table.values).all(axis=1)
+    empty = [
+        c.name for c, flag in zip(table.columns, is_empty, strict=True) if flag and c.is_number
+    ]
+    if empty:
+        warn(f"There is no value in {listing(empty)}, so medianImpute fills in 0, as caret does.")
+
+
 def pre_process(
     x: Any, method: str | Iterable[str] = ("center", "scale"), **options: Any
 ) -> PreProcess:
@@ -186,7 +198,9 @@ def pre_process(
         raise InputError(
             "These steps work on numbers, and every column is a factor or logical. Use dummy_vars."
         )
-    with one_blas_thread():
+    if "medianImpute" in steps:
+        _warn_of_empty_columns(table)
+    with one_blas_thread(), naming_columns(table.names):
         learned = learn_and_apply(_fold(table, table.n_rows), steps, checked)[1]
     return PreProcess(
         steps, checked, table, learned, Given(frame.copy(), None, None, None), asked, options

@@ -101,4 +101,9 @@ class Resampling:
     def describe(self, n_resamples: int) -> str:
         if self.is_explicit:
             return f"{n_resamples:,} given resamples"
-        return SCHEMES[self.method].words.format(n=n_resamples, repeats=self.n_repeats, p=self.p)
+        words = SCHEMES[self.method].words.format(n=n_resamples, repeats=self.n_repeats, p=self.p)
+        if self.method in ("cv", "repeatedcv"):
+            n_asked = self.count * (self.n_repeats if self.method == "repeatedcv" else 1)
+            if n_resamples < n_asked:
+                return f"{words} ({n_asked:,} were asked for, but the rows or groups gave fewer)"
+        return words

@@ -27,6 +27,7 @@ from circumflex.preprocess.features import Features
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.stream import StreamState
 from circumflex.storage.files import array_bytes, replacing
+from circumflex.storage.formulas import upgrade_formula
 from circumflex.storage.provenance import Provenance, provenance_of
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel, Learner
@@ -144,6 +145,7 @@ def load(path: str | os.PathLike[str]) -> SavedModel:
                 _upgrade_from_version_1(manifest["model"])
             if manifest["version"] <= 2:
                 _upgrade_from_version_2(manifest)
+                upgrade_formula(manifest["model"]["schema"])
             return SavedModel(
                 _rebuild(manifest["model"]),
                 StreamState(**manifest["start"]),

@@ -1,14 +1,26 @@
 """What a saved model keeps of its call and its data, so that it can be redone and checked."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api import types
 
+from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_groups, read_weights
-from circumflex.data.table import Column, Table, read_as, require_columns
+from circumflex.data.formula import Formula
+from circumflex.data.given import Given
+from circumflex.data.labels import label_text, levels_and_codes
+from circumflex.data.table import (
+    Column,
+    Table,
+    as_pandas,
+    logical_columns,
+    read_as,
+    require_columns,
+)
 from circumflex.errors import InputError
 from circumflex.rcompat.stream import StreamState
 from circumflex.selection.rfe import Rfe, RfeControl, RfeResult
@@ -51,13 +63,14 @@ class Provenance:
             model.schema.formula,
             rows["weights"],
             rows["groups"],
+            (self.weights, self.groups),
         )
         if _hash(data) != self.data_hash:
             raise InputError(
                 "These are not the data that the model was trained on: their hash differs. Pass "
                 "exactly its training rows, or save the model with its data."
             )
-        return data
+        return replace(data, given=_as_given(data, rows.get("sources", ())))
 
     def _read(self, model: FittedModel, frame: pd.DataFrame) -> dict[str, Any]:
         formula, outcome = model.schema.formula, model.outcome
@@ -71,6 +84,7 @@ class Provenance:
             "outcome": np.nan_to_num(codes, nan=-1).astype(np.int64) if outcome.levels else codes,
             "weights": read_weights(frame[self.weights]) if self.weights else None,
             "groups": read_groups(frame[self.groups]) if self.groups else None,
+            "sources": _sources(formula, frame),
         }
 
     def redo(self, data: Dataset, start: StreamState, as_in: str | None, runner: Runner) -> Fitted:
@@ -98,12 +112,64 @@ def provenance_of(result: Fitted, with_data: bool) -> Provenance | None:
         call = None
     data = result.data
     rows = {
+        "sources": _sources(data.formula, data.given.rows_in_use)
+        if with_data and data.given
+        else (),
         "variables": data.variables.values,
         "outcome": data.outcome.codes,
         "weights": data.weights,
         "groups": data.groups,
     }
     return Provenance(call, _hash(data), *data.set_aside, rows if with_data else None)
+
+
+def _sources(formula: Formula | None, frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """The columns that a formula transforms. R starts from those, not from our logarithms."""
+    sources = []
+    for name in formula.transformed_columns if formula else ():
+        cells = frame[name]
+        if logical_columns(frame[[name]]):
+            column = Column(name, logical=True)
+        elif types.is_numeric_dtype(cells):
+            column = Column(name)
+        else:
+            levels = tuple(map(label_text, levels_and_codes(cells)[0]))
+            column = Column(name, levels, bool(getattr(cells.dtype, "ordered", False)))
+        sources.append({"column": asdict(column), "values": column.read(cells)})
+    return sources
+
+
+def _as_given(data: Dataset, sources: Sequence[Mapping[str, Any]]) -> Given | None:
+    """The user's table again, with the types and the orders of levels that training found.
+
+    None if a model of format 2 kept only what its formula had computed.
+    """
+    outcome, formula = data.outcome, data.formula
+    y = outcome.labels(outcome.codes)
+    if outcome.levels:
+        y = y.astype(pd.CategoricalDtype(pd.Index(outcome.levels)))
+    event = outcome.event if outcome.levels else None
+    columns = {
+        column.name: _typed(column, values)
+        for column, values in zip(data.variables.columns, data.variables.values, strict=True)
+    }
+    if formula is None:
+        return Given(pd.DataFrame(columns), y, None, event)
+    raw = {
+        each["column"]["name"]: _typed(Column(**each["column"]), each["values"]) for each in sources
+    }
+    if not raw.keys() >= set(formula.transformed_columns):
+        return None
+    columns = {formula.response: y, **raw, **columns}
+    never_read = np.zeros(data.n_rows)  # Such as the id of "y ~ . - id", which R must still find.
+    frame = pd.DataFrame({name: columns.get(name, never_read) for name in formula.inputs})
+    return Given(frame, None, formula.text, event)
+
+
+def _typed(column: Column, values: Floats) -> Any:
+    if column.logical:
+        return pd.Series(values).astype("boolean")
+    return as_pandas(Table((column,), values[None]))[column.name]
 
 
 def _hash(data: Dataset) -> str:
