@@ -76,6 +76,7 @@ class TrainResult(Fitted):
         is_event = self.data.outcome.is_event
         events, others = self.evaluation.pair_scores(self.winner)
         matrix, rounding = pair_outcomes(events, others), self.call.learner.settings.rounding
+        n_scored = int(np.count_nonzero(~np.isnan(matrix)))
         return PairScores(
             matrix,
             events,
@@ -86,6 +87,7 @@ class TrainResult(Fitted):
             self.cautions,
             rounding,
             self.data.groups,
+            is_sample=n_scored == len(self.plan.resamples) < matrix.size,
         )
 
     @property
