@@ -73,7 +73,7 @@ def coded_in_full(columns: tuple[Column, ...], terms: Terms, intercept: bool) ->
     """For each term, the factors that get a dummy for every level, and not contrasts.
 
     Those are the factors without which the term is part of no earlier term. Without an intercept,
-    the first factor that would have had contrasts is one too.
+    the very first factor is one too.
     """
     in_full: list[set[int]] = []
     earlier: dict[int, list[set[int]]] = {}
@@ -84,7 +84,7 @@ def coded_in_full(columns: tuple[Column, ...], terms: Terms, intercept: bool) ->
             rest = set(term) - {factor}
             if rest and not any(rest <= other for other in earlier.get(min(rest), ())):
                 in_full[-1].add(factor)
-            elif lacks_intercept and columns[factor].is_factor:
+            if lacks_intercept and columns[factor].is_factor:
                 in_full[-1].add(factor)
                 lacks_intercept = False
         for variable in term:
