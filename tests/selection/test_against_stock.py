@@ -153,9 +153,13 @@ def test_stock_rfe_fails_to_rerank_the_last_column_of_a_forest():
 def test_stock_filter_importance_scores_a_class_by_the_pairs_of_others():
     """Only class d stands apart, so every class is told perfectly from one other."""
     codes = np.repeat(np.arange(4), 6)
-    x = pd.DataFrame({"x0": np.tile(np.arange(6.0), 4) + 10 * (codes == 3)})
+    x = pd.DataFrame(
+        {"x0": np.tile(np.arange(6.0), 4) + 10 * (codes == 3), "x1": codes % 2 + np.arange(24) % 5}
+    )
     y = pd.Series(list("abcd"))[codes].to_numpy()
-    stock = in_r(f"{FRAME}{CLASSES} unname(unlist(filterVarImp(x, y)))", x=x.to_numpy(), y=codes)
+    stock = in_r(
+        f"{FRAME}{CLASSES} unname(unlist(filterVarImp(x, y)[1, ]))", x=x.to_numpy(), y=codes
+    )
     ours, as_caret = (
         cx.var_imp(cx.train(x, y, "lda", control=cx.TrainControl("none"), as_in=as_in), False)
         for as_in in (None, "caret-7.0")

@@ -96,7 +96,9 @@ def test_nested_refuses_outer_resamples_that_give_no_honest_auc():
 
 def test_nested_names_the_outer_fold_that_failed():
     x, y = simulated(1, n_rows=24)
-    fit = cx.train(x[["x0"]] * (x.index < 8)[:, None], y, "lda", control=cx.TrainControl("none"))
+    fit = cx.train(
+        x[["x0"]] * (x.index < 8)[:, None], y, "lda", control=cx.TrainControl("none"), seed=1
+    )
     with pytest.raises(cx.FitError, match="In the outer fold"):
         cx.nested(fit, cx.TrainControl(index_out=[range(8)]), n_jobs=1)
 
@@ -140,7 +142,7 @@ def test_bias_correction_refuses_what_it_cannot_score(monkeypatch):
     with pytest.raises(cx.UndefinedError, match="in groups"):
         cx.bias_corrected(knn(x, y, groups=np.arange(24) // 2))
     with pytest.raises(cx.UndefinedError, match="needs held-out probabilities"):
-        cx.bias_corrected(knn(x, y, metric="Accuracy"))
+        cx.bias_corrected(cx.train(x, y, "svmRadial", control=HALVES, tune_length=1, seed=1))
     monkeypatch.setattr(optimism, "MAX_OUTCOMES", 2 * 2 * 6 * 6)
     assert cx.bias_corrected(fit, seed=1).level == 0.95
     monkeypatch.setattr(optimism, "MAX_OUTCOMES", 2 * 2 * 6 * 6 - 1)

@@ -72,6 +72,8 @@ def test_time_slices_inside_shuffled_resamples_are_refused():
     for select in (cx.rfe, cx.sbf):
         with pytest.raises(cx.InputError, match="train_control has time slices"):
             select(x, y, **inner)
+    with pytest.raises(cx.InputError, match="select= has time slices"):
+        cx.train(x, y, "lda", select=cx.Rfe([1], "lda", cx.RfeControl(**SLICES)))
 
 
 def test_a_selection_inside_time_slices_never_sees_later_labels():

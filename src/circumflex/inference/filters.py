@@ -25,10 +25,9 @@ def filter_importance(x: Floats, outcome: Outcome, mixes_up_pairs: bool = False)
 
 
 def _area(values: Floats, outcome: Outcome, first: int, second: int) -> float:
-    """Of whichever direction is better."""
-    present = ~np.isnan(values)
-    lower = np.sort(values[present & (outcome.codes == first)])
-    upper = values[present & (outcome.codes == second)]
+    """Of whichever direction is better. As in caret, gaps tie with each other above all values."""
+    values = np.nan_to_num(values, nan=np.inf)
+    lower, upper = np.sort(values[outcome.codes == first]), values[outcome.codes == second]
     if not (len(lower) and len(upper)):
         return np.nan
     wins = (lower.searchsorted(upper, "left") + lower.searchsorted(upper, "right")).sum() / 2

@@ -44,10 +44,6 @@ class Departure(StrEnum):
         "Each class was scored by its own pairs; with four classes or more, caret's filterVarImp "
         "would read those of other classes."
     )
-    LINEAR_FILTER = (
-        "Predictors were filtered by their linear trend; caret's gamScores would test only what "
-        "a spline adds to it."
-    )
     PRECISION_RECALL = (
         "The precision-recall curve starts at recall 0 with its first precision; caret's area "
         "would leave out that first step."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Protocol, TypeVar, cast, runtime_checkable
 
 from circumflex.data.dataset import Dataset
 from circumflex.data.table import Table
@@ -93,9 +93,9 @@ def side_by_side(source: Repeatable, n_times: int, runner: Runner) -> bool:
 
 def repeatable(result: object) -> Repeatable:
     result = getattr(result, "search", result)
-    if not isinstance(result, Repeatable):
+    if not hasattr(result, "redo"):  # isinstance would read `estimate`, which a fit may lack.
         raise InputError(f"Pass a result of train, rfe or a study, not a {type(result).__name__}.")
-    return result
+    return cast(Repeatable, result)
 
 
 def require_drawn_resamples(control: Resampling, n_rows: int, data: Dataset) -> None:

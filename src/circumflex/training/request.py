@@ -24,6 +24,7 @@ from circumflex.training.call import (
     scoring_for,
 )
 from circumflex.training.learner import Learner
+from circumflex.training.time_order import require_slices_outside
 
 _OTHER_ARGUMENTS = (
     "weights",
@@ -68,7 +69,7 @@ class Train:
         spelt = {name.replace(".", "_"): name for name in method.defaults}
         options = {spelt.get(name, name): value for name, value in self.options.items()}
         require_known_options(options, method.defaults, self)
-        scoring = scoring_for(self.metric, task, control, control.class_probs)
+        scoring = scoring_for(self.metric, task, control, control.class_probs, as_in)
         class_probs = (
             control.class_probs or control.method == "lpocv" or scoring.needs_probabilities
         )
@@ -119,6 +120,7 @@ def require_known_options(options: Iterable[str], known: Iterable[str], request:
 
 def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:
     method, control, task = call.learner.method, call.control, data.outcome.task
+    require_slices_outside(control, getattr(call.select, "control", None), "select=")
     if data.weights is not None and not method.takes_weights:
         able = [name for name in methods_for(task) if find_method(name, task).takes_weights]
         raise InputError(

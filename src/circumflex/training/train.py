@@ -122,6 +122,7 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
     departures = [
         *from_grid,
         *from_resamples,
+        *evaluation.departures,
         *model.departures,
         *_known_departures(learner, data, plan.grid),
     ]
