@@ -3,19 +3,30 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
-from circumflex.cli.options import Sheet
+from circumflex.cli.options import Decimal, Names, Sheet
 
 
 def predict(
     model: Annotated[Path, Argument(help="A model saved by train --save, or a run's model.cxm.")],
     data: Annotated[Path, Argument(help="A table with the model's columns.")],
+    keep: Annotated[
+        Names, Option(help="A column to copy to the output, such as an ID; can be repeated.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="Two classes: the least probability that predicts the event.")
+    ] = None,
     sheet: Sheet = None,
+    decimal: Decimal = None,
 ) -> None:
-    """Print each row's value, or its class and probabilities, as CSV."""
+    """Print each row's value, or its class and probabilities, as CSV.
+
+    Every row of the table gives one row of output, which is empty if a needed value is missing.
+    """
     import circumflex as cx
-    from circumflex.cli import fits
+    from circumflex.cli.predictions import predictions
     from circumflex.storage.files import csv_text
 
-    print(csv_text(fits.predictions(cx.load(model), cx.read_table(data, sheet))), end="")
+    found = predictions(cx.load(model), data, sheet, decimal, keep or [], threshold)
+    print(csv_text(found), end="")

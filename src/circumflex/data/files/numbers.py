@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -106,7 +105,7 @@ def _without_early_words(grid: Grid, positions: list[int]) -> list[int]:
     first = pa.concat_arrays([grid.column(each, slice(_TELLING_CELLS)) for each in positions])
     is_number = ~np.isnan(np.fmax(values_with(".", first), values_with(",", first)))
     fits = (is_number | is_among(first, NO_VALUE)).reshape(len(positions), -1).all(axis=1)
-    return list(compress(positions, fits))
+    return [positions[each] for each in np.flatnonzero(fits)]
 
 
 def _could_have_thousands(cells: pa.Array) -> bool:

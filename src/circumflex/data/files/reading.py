@@ -11,6 +11,7 @@ import pandas as pd
 from circumflex.data.files.cells import table_of, without_row_of_dashes
 from circumflex.data.files.lines import Grid
 from circumflex.data.frames import as_frame
+from circumflex.data.labels import spelling
 from circumflex.data.limits import require_bytes
 from circumflex.errors import InputError
 
@@ -66,7 +67,8 @@ def read_table(
     require_decimal_mark(decimal)
     found = read_file(path, sheet)
     if isinstance(found, Grid):
-        found = table_of(found, decimal, {as_text} if isinstance(as_text, str) else set(as_text))
+        wanted = set(map(spelling, [as_text] if isinstance(as_text, str) else as_text))
+        found = table_of(found, decimal, {name for name in found.names if spelling(name) in wanted})
     return as_frame(found)
 
 
