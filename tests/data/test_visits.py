@@ -138,3 +138,48 @@ def test_a_stray_word_in_an_unused_visit_does_not_turn_a_score_into_a_factor():
         cx.baseline_table(table, window=2, **columns)
     with pytest.raises(cx.InputError, match=r"'orientation' is mostly numbers.*'refused'"):
         cx.pereira(table, visits=cx.Visits(**columns), windows=[2])
+
+
+@pytest.mark.parametrize("dated", [False, True])
+@pytest.mark.parametrize(
+    ("times", "onset", "expected"),
+    [
+        ([0, 1, 4], 2, True),
+        ([0, 1, 4], 3, True),
+        ([0, 1, 4], 3.5, False),
+        ([0, 1], 2, True),
+        ([0, 1], 6, False),
+        ([0], 2, True),
+        ([0, 4], 0, NA),
+        ([0, 4], -1, NA),
+    ],
+)
+def test_the_onset_decides_both_ways(times, onset, expected, dated):
+    def on_scale(years):
+        return (
+            pd.Timestamp("2010-03-01") + pd.DateOffset(months=int(12 * years))
+            if dated
+            else 70.1 + years
+        )
+
+    table = pd.DataFrame({"id": "a", "t": map(on_scale, times), "dem": 1, "onset": on_scale(onset)})
+    labels = cx.conversion_labels(table, **NAMES, window=3, onset="onset")
+    assert labels.array.equals(pd.array([expected], "boolean"))
+    assert labels.attrs["exclusions"]["dementia at baseline"] == (onset <= 0)
+
+
+@pytest.mark.parametrize("with_onset", [False, True])
+def test_another_diagnosis_at_baseline_is_excluded_and_counted(with_onset):
+    table = visits(
+        worsens=[(0, "CN"), (1, "MCI"), (4, "MCI")],
+        skips=[(0, "CN"), (2, "AD")],
+        recovers=[(0, "MCI"), (4, "CN")],
+        stays=[(0, "MCI"), (4, "MCI")],
+        converts=[(0, "MCI"), (2, "AD")],
+    )
+    table["onset"] = table.t.where(table.dem == "AD") - 0.5
+    options = {"event": "AD", "stable": ["MCI"], "onset": "onset" if with_onset else None}
+    labels = cx.conversion_labels(table, **NAMES, window=3, **options)
+    assert labels.dropna().to_dict() == {"stays": False, "converts": True}
+    counts = {reason: n for reason, n in labels.attrs["exclusions"].items() if n}
+    assert counts == {"another diagnosis at baseline": 2, "no longer stable": 1}

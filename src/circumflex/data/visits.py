@@ -22,6 +22,7 @@ from circumflex.data.words import some_rows
 from circumflex.errors import InputError, known_fields, listing, place, warn
 
 _ROUNDING = 1e-9
+_OTHER_DIAGNOSIS = "another diagnosis at baseline"
 _YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 
@@ -35,13 +36,14 @@ class Visits:
     converted: str
     """Whether the visit shows dementia or, with `onset`, whether the subject ever has it."""
     onset: str | None = None
-    """When dementia began, on the scale of `time`."""
+    """When dementia began, on the scale of `time`. It decides the label of such a subject."""
     eligible: str | None = None
     """Only subjects for whom this is true at their first visit are labelled."""
     event: Label | None = None
     """The value of `converted` that means dementia, unless it is 1, True or "yes"."""
     stable: Sequence[Label] = ()
-    """With `event`, the values that count as stable. Others, such as a return to normal, do not."""
+    """With `event`, the values that count as stable. Others, such as a return to normal, do not,
+    and a subject who has one at baseline is left out."""
     tolerance: float = 0.0
     """A visit this far past the window still converts, and this far short is still stable."""
     date_format: str | None = None
@@ -56,6 +58,15 @@ def _is_among(cells: "pd.Series[Any]", values: Sequence[Any]) -> "pd.Series[bool
     return cells.isin(
         [cell for cell in cells.dropna().unique() if spelling(label_text(plain(cell))) in wanted]
     )
+
+
+def yes_label(cells: "pd.Series[Any]") -> Label | None:
+    """Of a column's two labels, the one that says yes, true or 1, if the other says the reverse."""
+    labels = pd.Series(cells.dropna().unique())
+    says_yes, says_no = _is_among(labels, list(_YES)), _is_among(labels, list(_NO))
+    if len(labels) == 2 and says_yes.any() and says_no.any():
+        return plain(labels[says_yes].iloc[0])
+    return None
 
 
 def _flags(cells: "pd.Series[Any]", way_out: str) -> "pd.Series[bool]":
@@ -73,7 +84,9 @@ def _statuses(
 ) -> tuple["pd.Series[bool]", "pd.Series[bool]"]:
     """Which rows say dementia, and which say stable."""
     if options.event is None:
-        demented = _flags(cells, "Name the value that means dementia with event.")
+        demented = _flags(
+            cells, "Name the value that means dementia with event (--event for init)."
+        )
         return demented, ~demented
     demented = _is_among(cells, [options.event])
     values = cells.dropna().unique().tolist()
@@ -86,23 +99,30 @@ def _statuses(
     if not options.stable and len(others) > 1:
         raise InputError(
             f"Column {cells.name!r} has {listing(values)}. Say which of them count as stable with "
-            "stable."
+            "stable (for init, --stable once for each)."
         )
     return demented, _is_among(cells, options.stable) if options.stable else ~demented
 
 
-def _after_onset(
-    ever: "pd.Series[bool]", times: "pd.Series[Any]", onsets: "pd.Series[Any]"
-) -> "pd.Series[bool]":
+def _onsets(
+    subject: "pd.Series[Any]",
+    ever: "pd.Series[bool]",
+    times: "pd.Series[Any]",
+    onsets: "pd.Series[Any]",
+) -> "pd.Series[Any]":
+    """For each row, its subject's earliest onset. It is missing for a subject without dementia."""
     if onsets.notna().any() and is_dated(times) != is_dated(onsets):
         raise InputError(f"{times.name!r} and {onsets.name!r} must both be dates, or both numbers.")
-    lacking = np.flatnonzero(ever & onsets.isna())
+    if not ever.any():
+        return times.where(ever)
+    earliest = onsets.where(ever).groupby(subject, observed=True).transform("min")
+    lacking = np.flatnonzero(ever & earliest.isna())
     if len(lacking):
         raise InputError(
             f"{onsets.name!r} is missing at {place(lacking[0])}, for a subject with dementia. "
             "Fill it in."
         )
-    return ever & (times >= onsets) if ever.any() else ever
+    return earliest
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +132,7 @@ class History:
     subjects: pd.DataFrame
     skipped_visits: dict[str, int]
     label_columns: tuple[str, ...]
-    tolerance: float
+    options: Visits
 
     def labels(self, window: float) -> "pd.Series[Any]":
         if (
@@ -121,18 +141,21 @@ class History:
             or not 0 < window < math.inf
         ):
             raise InputError(f"window must be a length of time above 0, not {window!r}.")
-        subjects, slack = self.subjects, self.tolerance + _ROUNDING
+        subjects, slack = self.subjects, self.options.tolerance + _ROUNDING
         converts = subjects["converts_at"] <= window + slack
         stays = subjects["stable_until"] >= window - slack
         reasons = {
             "no usable visit": subjects["first_row"].isna(),
             "not eligible at baseline": ~subjects["eligible"].eq(True),
-            "dementia at baseline": subjects["converts_at"] == 0,
-            "no follow-up": subjects["last_seen"] == 0,
+            "dementia at baseline": subjects["converts_at"] <= 0,
+            _OTHER_DIAGNOSIS: ~subjects["starts_stable"].eq(True),
+            "no follow-up": (subjects["last_seen"] == 0) & subjects["converts_at"].isna(),
             "converted at an unknown time": ~converts & ~stays & subjects["converts_at"].notna(),
             "follow-up too short": ~converts & ~stays & (subjects["last_seen"] < window - slack),
             "no longer stable": ~converts & ~stays,
         }
+        if not self.options.stable:
+            del reasons[_OTHER_DIAGNOSIS]
         why = np.select(list(reasons.values()), list(reasons), default="")
         labels = converts.astype("boolean").mask(why != "").rename("converted")
         labels.attrs = {
@@ -158,13 +181,13 @@ def read_history(frame: pd.DataFrame, options: Visits) -> History:
     require_one_spelling(subject, str(subject.name))
     times = read_times(time, options.date_format)
     (demented, stable) = _statuses(status, options)
-    defining = [str(status.name)]
+    defining, onsets = [str(status.name)], None
     if options.onset is not None:
         defining.append(find_column(options.onset, frame.columns))
-        demented = _after_onset(
-            demented, times, read_times(frame[defining[1]], options.date_format)
-        )
-        stable = ~demented
+        given = read_times(frame[defining[1]], options.date_format)
+        onsets = _onsets(subject, demented, times, given)
+        began = times >= onsets
+        demented, stable = began & demented, ~began & (stable | demented)
     eligible = (
         True
         if options.eligible is None
@@ -179,6 +202,8 @@ def read_history(frame: pd.DataFrame, options: Visits) -> History:
             "eligible": eligible,
         }
     )
+    if onsets is not None:
+        visits["onset"] = onsets
     visits = visits[times.notna() & status.notna()].sort_values("time", kind="stable")
     repeated = visits.index[visits.duplicated(["subject", "time"])]
     if len(repeated):
@@ -200,22 +225,29 @@ def read_history(frame: pd.DataFrame, options: Visits) -> History:
         "no time": int(times.isna().sum()),
         "no diagnosis": int((times.notna() & status.isna()).sum()),
     }
-    return History(subjects, skipped, tuple(defining), options.tolerance)
+    return History(subjects, skipped, tuple(defining), options)
 
 
 def _by_subject(visits: pd.DataFrame) -> pd.DataFrame:
     """From visits in order of time. The first diagnosis of dementia wins over any later one."""
     groups = visits.groupby("subject", observed=True)
-    since = pd.Series(elapsed(groups["time"].transform("first"), visits["time"]), visits.index)
+    baseline = groups["time"].transform("first")
+    since = pd.Series(elapsed(baseline, visits["time"]), visits.index)
     had_dementia = groups["demented"].cummax().astype(bool)
     figures = visits.assign(
         first_row=visits.index,
+        starts_stable=visits["stable"],
         last_seen=since,
         converts_at=since.where(visits["demented"]),
         stable_until=since.where(visits["stable"] & ~had_dementia),
         reverts=had_dementia & ~visits["demented"],
     )
+    if "onset" in visits:
+        onset = pd.Series(elapsed(baseline, visits["onset"]), visits.index)
+        figures["converts_at"] = onset
+        figures["stable_until"] = onset.fillna(figures["stable_until"])
     totals = {
+        "starts_stable": "first",
         "first_row": "first",
         "eligible": "first",
         "last_seen": "max",
@@ -231,6 +263,7 @@ def conversion_labels(
 ) -> "pd.Series[Any]":
     """By subject: True for dementia at a visit within `window` of the first visit, False for a
     stable visit at or after it, and otherwise NA. `.attrs["exclusions"]` counts the reasons.
+    With `onset`, a subject who has one is True or False as it lies within the window or after it.
 
     options: the other fields of `Visits`, such as `onset`, `eligible` or `event`.
     """
