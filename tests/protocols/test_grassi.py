@@ -160,5 +160,5 @@ def test_a_study_of_a_sample_of_pairs_agrees_with_r_and_reports(tmp_path):
     options = {"max_fits": 50, "jobs": 1, "overwrite": False, "copy_data": False}
     assert studies.run(read_entries(entries, "a test"), tmp_path / "out", check=True, **options)
     report = (tmp_path / "out" / "report.html").read_text()
-    assert "of 20 pairs" in report
+    assert "a sample of 20 pairs" in report
     assert "nan" not in re.sub("<svg.*?</svg>|<img.*?>", "", report, flags=re.DOTALL).split()

@@ -15,6 +15,7 @@ from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, one_of, share
 from circumflex.inference import analytic, bootstrap
 from circumflex.inference.analytic import PairSample, Placements, VarianceComponents
+from circumflex.inference.pairing import require_same_subjects
 from circumflex.inference.results import Comparison, Interval
 from circumflex.inference.roc import Roc
 from circumflex.rcompat.stream import Seed, open_stream
@@ -208,6 +209,8 @@ class PairScores(Displayed):
                 "These pair scores come from different subjects or events, so they cannot be "
                 "paired. Fit both models to the same rows, in the same order, with one event."
             )
+        if self.origin is not None and other.origin is not None:
+            require_same_subjects(self.origin.data, other.origin.data, "the two models")
         for each in (self, other):
             if not each.is_sample:
                 each._require_every_pair()

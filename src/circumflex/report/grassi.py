@@ -4,9 +4,15 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from circumflex.protocols.grassi import risks
 from circumflex.protocols.grassi.study import GrassiResult
 from circumflex.report import figures, style
-from circumflex.report.wording import joined, opening_sentence, software_sentence
+from circumflex.report.wording import (
+    joined,
+    opening_sentence,
+    recalibration_sentences,
+    software_sentence,
+)
 
 LEARNERS = {
     "EN": "an elastic net (EN, glmnet)",
@@ -48,6 +54,7 @@ def methods(study: GrassiResult) -> str:
         _models(study),
         _inference(study),
         _honesty(study),
+        _risks(study),
         _software(study),
     )
     return " ".join(sentence for part in parts for sentence in part)
@@ -152,6 +159,18 @@ def _honesty(study: GrassiResult) -> list[str]:
             f"shuffles of the labels, with {study.permutation.effort.describe()}."
         )
     return sentences
+
+
+def _risks(study: GrassiResult) -> list[str]:
+    n_runs = min(study.settings.rfe_runs, risks.MOST_RFE_RUNS)
+    redone = {
+        "all": "its scaling",
+        "EN": "its scaling and the elastic net\u2019s selection",
+        "RFE": f"its scaling and its selection (RFE runs: {n_runs})",
+    }[study.search.best.entry.features]
+    return recalibration_sentences(
+        f"{risks.FOLDS}-fold cross-validation, which kept its tuning values and redid {redone}"
+    )
 
 
 def _software(study: GrassiResult) -> list[str]:

@@ -9,7 +9,12 @@ from circumflex.data.labels import label_text
 from circumflex.protocols.pereira.study import PereiraResult
 from circumflex.report import figures
 from circumflex.report.style import drawn
-from circumflex.report.wording import joined, opening_sentence, software_sentence
+from circumflex.report.wording import (
+    joined,
+    opening_sentence,
+    recalibration_sentences,
+    software_sentence,
+)
 from circumflex.selection.rankers.registry import read_rankers
 
 _AGGREGATES = {"mean": "mean", "median": "median", "max": "worst", "weighted": "weighted mean"}
@@ -55,13 +60,25 @@ def _labels(study: PereiraResult) -> list[str]:
     visits = study.settings.visits
     sentences = [opening_sentence("Pereira")]
     if visits is not None:
-        slack = f", with a tolerance of {visits.tolerance:g}" * bool(visits.tolerance)
+        slack = f", with a tolerance of {visits.tolerance:g}" if visits.tolerance else ""
+        if visits.onset is None:
+            rule = (
+                "a visit within the window showed dementia, and stable if a visit at or after its "
+                "end did not"
+            )
+        else:
+            rule = (
+                "the onset of dementia lay within the window, and stable if it lay after the "
+                "window or, without dementia, there was a stable visit at or after its end"
+            )
         sentences.append(
             f"For windows of {joined(list(study.windows))} from each first visit{slack}, a subject "
-            "was a converter if a visit within the window showed dementia, and stable if a visit "
-            "at or after its end did not; all others were left out. Predictors came from the first "
+            f"was a converter if {rule}; all others were left out. Predictors came from the first "
             "visit."
         )
+        if visits.stable:
+            diagnoses = " or ".join(f"\u201c{label_text(each)}\u201d" for each in visits.stable)
+            sentences.append(f"Only {diagnoses} counted as stable, or was eligible at baseline.")
     return sentences
 
 
@@ -140,4 +157,8 @@ def _honesty(study: PereiraResult) -> list[str]:
             "averaged the folds\u2019 AUCs; its interval is an approximate score interval with "
             "tripled variance."
         )
+    sentences += recalibration_sentences(
+        "as many new folds, which kept its classifier and size and redid imputation, ranking and "
+        "SMOTE"
+    )
     return [*sentences, f"All seeds were drawn from {study.start}.", software_sentence()]

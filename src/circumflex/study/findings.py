@@ -1,5 +1,6 @@
 """Every number that a study reports, for results.json."""
 
+from dataclasses import asdict
 from typing import Any
 
 from circumflex.data.dataset import Dataset
@@ -35,6 +36,7 @@ def of_grassi(study: GrassiResult) -> dict[str, Any]:
         "calibration": [
             _picked(each, "method", "brier", "calibrated_brier") for each in study.calibrations
         ],
+        "recalibration": asdict(study.recalibration),
         "notes": [*study.notes, *map(str, study.departures)],
     }
     return _headline(study.cohort.data, study.nested) | found | study.tables
@@ -45,6 +47,7 @@ def _of_window(window: Window) -> dict[str, Any]:
     found = {
         "as_published": dict(selection.best),
         "features": selection.features,
+        "recalibration": asdict(window.recalibration),
         "notes": selection.notes,
     }
     return _headline(window.cohort.data, window.nested) | found | window.tables

@@ -199,9 +199,8 @@ def run_search(
     )
     selected, rfe = {"all": table.names}, None
     if settings.uses_rfe:
-        standardised = Dataset(features.standardised(table), data.outcome)
         streams = [stream.reseeded(seed) for seed in seeds.rfe_runs]
-        rfe = repeat_rfe(_rfe_call(settings, table), standardised, streams, settings.as_in, for_rfe)
+        rfe = select_by_rfe(settings, data, features, streams, for_rfe)
         selected["RFE"] = rfe.selected
     models, skipped = [], {}
     is_sampled = samples_pairs(data, effort.max_pairs)
@@ -209,8 +208,8 @@ def run_search(
         call = pair_call(METHODS[entry.learner], settings, stream, effort.max_pairs)
         own_stream = stream.reseeded(seeds.for_sample if is_sampled else seeds.models[entry])
         try:
-            chosen = _features_for(entry, features, selected.get(entry.features, ()))
-            design, origins = chosen.design(table)
+            chosen = features_for(entry, features, selected.get(entry.features, ()))
+            design, _ = chosen.design(table)
             fit = run_train(
                 call, Dataset(design, data.outcome), own_stream, own_runner.within(entry.name)
             )
@@ -220,21 +219,31 @@ def run_search(
             continue
         models.append(Model(entry, chosen, fit))
         if entry.learner == "EN":
-            used = origins[np.isin(design.names, elastic_net_selection(fit))]
-            selected["EN"] = [table.names[position] for position in np.unique(used)]
+            selected["EN"] = selected_by_net(models[-1], data)
     if not models:
         raise FitError(f"No model could be fitted. {next(iter(skipped.values()))}")
     return Search(settings, data, start, seeds, rfe, selected, tuple(models), skipped)
 
 
-def _rfe_call(settings: Grassi, table: Table) -> Rfe:
-    sizes = settings.rfe_sizes or range(1, len(table.columns) + 1)
-    return Rfe(
+def select_by_rfe(
+    settings: Grassi, data: Dataset, features: Features, streams: Sequence[RStream], runner: Runner
+) -> RepeatedRfe:
+    sizes = settings.rfe_sizes or range(1, len(data.predictors.columns) + 1)
+    call = Rfe(
         sizes, "rf", RfeControl("cv", settings.rfe_folds), "Accuracy", {"ntree": settings.rfe_trees}
     )
+    standardised = Dataset(features.standardised(data.predictors), data.outcome)
+    return repeat_rfe(call, standardised, streams, settings.as_in, runner)
 
 
-def _features_for(entry: Entry, features: Features, names: Sequence[str]) -> Features:
+def selected_by_net(net: Model, data: Dataset) -> list[str]:
+    """The variables that an elastic net on all of them uses."""
+    design, origins = net.features.design(data.predictors)
+    used = origins[np.isin(design.names, elastic_net_selection(net.fit))]
+    return [data.predictors.names[position] for position in np.unique(used)]
+
+
+def features_for(entry: Entry, features: Features, names: Sequence[str]) -> Features:
     if not names:
         raise UndefinedError(f"The selection by {entry.features} is empty.")
     return replace(features.select(names), degree=3 if entry.learner == "EN-poly" else 1)

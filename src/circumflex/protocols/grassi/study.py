@@ -15,8 +15,10 @@ from circumflex.display import Display
 from circumflex.errors import CircumflexWarning, InputError, known_fields
 from circumflex.inference.bootstrap import read_n_boot
 from circumflex.inference.calibration import Calibration, calibrate
+from circumflex.inference.recalibration import Recalibration
 from circumflex.protocols.grassi import groups, tables
 from circumflex.protocols.grassi.published import Published, if_defined, infer
+from circumflex.protocols.grassi.risks import recalibrated_best
 from circumflex.protocols.grassi.search import (
     Search,
     count_pairs,
@@ -36,6 +38,7 @@ from circumflex.training.optimism import BiasCorrected, correct_bias
 from circumflex.training.permutation import PermutationTest, run_permutations
 from circumflex.training.planning import require_room
 from circumflex.training.repeatable import Effort
+from circumflex.training.revisions import revised
 from circumflex.training.runner import Runner, running
 from circumflex.training.tournament import Tournament, run_tournament
 
@@ -61,12 +64,18 @@ class GrassiResult(Fitted):
     published: Published
     start: StreamState
     model: FittedModel
-    """The best model, fitted to the whole cohort. It takes rows as the table has them."""
+    """The best model, fitted to the whole cohort and recalibrated. It takes the table's rows."""
     notes: tuple[str, ...]
 
     @property
     def settings(self) -> Grassi:
         return self.search.settings
+
+    @property
+    def recalibration(self) -> Recalibration:
+        """How the final model's probabilities become risks and classes."""
+        assert self.model.recalibration is not None
+        return self.model.recalibration
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -96,9 +105,11 @@ class GrassiResult(Fitted):
             facts.append(f"{self.nested.display().title}. This is the estimate to report.")
         facts.append(
             f"As published: {self.search.best.name}, AUC {self.search.estimate:.4f} on "
-            f"{self.search.n_pairs:,} pairs. That is optimistic, since selection and tuning saw every subject."
+            f"{self.search.n_pairs:,} pairs. That is optimistic, since selection and tuning saw "
+            "every subject."
         )
         facts += [each.display().title for each in (self.bias_corrected, self.permutation) if each]
+        facts.append(self.recalibration.describe(self.event))
         inferred = ["bca_lower", "bca_upper", "t_vs_best", "p_vs_best"]
         if self.search.is_sampled:
             inferred = ["score_lower", "score_upper", "doubled_p_vs_best"]
@@ -146,17 +157,22 @@ def run_grassi(
     )
     search = run_search(settings, cohort.data, stream, Effort(settings.max_pairs), for_search)
     later = {step: stream.reseeded(seed) for step, seed in search.seeds.later.items()}
-    for_features, for_tournament = for_rest.split([1, 1])
+    for_features, for_tournament, for_risks = for_rest.split([1, 1, 1])
     with warnings.catch_warnings(record=True, action="always", category=CircumflexWarning) as heard:
         published = infer(search, members, for_features)
-    evaluations = [model.fit.evaluation for model in search.models]
+    model = recalibrated_best(search, later["calibration"], for_risks)
+    evaluations = [each.fit.evaluation for each in search.models]
     nested = permutation = None
     if settings.outer_folds:
         outer = Resampling("cv", settings.outer_folds)
         nested = run_nested(search, outer, Effort(), later["nested"], for_nested)
     if settings.permutations:
         permutation = run_permutations(
-            search, settings.permutations, Effort(), later["permutations"], for_permutations
+            search,
+            settings.permutations,
+            Effort(),
+            later["permutations"],
+            revised(for_permutations),
         )
     calibration_seed = search.seeds.later["calibration"]
     return GrassiResult(
@@ -185,7 +201,7 @@ def run_grassi(
         search=search,
         published=published,
         start=search.start,
-        model=search.best.final,
+        model=model,
         notes=(
             *_sampling_notes(search),
             *_skipping_notes(search),

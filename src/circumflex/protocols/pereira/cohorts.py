@@ -47,7 +47,10 @@ def read_cohorts(
         ] or frame.columns.drop([labels.name]).tolist()
         excluded = [find_column(name, frame.columns) for name in settings.exclude]
         used = [name for name in names if name not in excluded]
-        require_one_row_each(frame, frame.columns.drop(used).tolist(), ONE_ROW_EACH)
+        unused = frame.columns.drop(used).tolist()
+        require_one_row_each(
+            frame, unused, ONE_ROW_EACH, outcome=str(labels.name), independent=settings.independent
+        )
         present = whole_labels(labels.dropna())
         return [
             _cohort(

@@ -20,6 +20,8 @@ class Pereira(Ensemble):
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
     """Columns of numbers that are codes."""
+    independent: Sequence[str] = ()
+    """Unused columns whose repeated values do not mark rows of one subject."""
     describe: Sequence[str] = ()
     """The variables of Table 2; by default all."""
     outer_folds: int = 5
@@ -29,7 +31,7 @@ class Pereira(Ensemble):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("predictors", "exclude", "categorical", "describe"):
+        for name in ("predictors", "exclude", "categorical", "independent", "describe"):
             given = getattr(self, name)
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         object.__setattr__(self, "windows", tuple(sorted(set(self.windows))))

@@ -10,6 +10,7 @@ from circumflex.data.frames import as_frame
 from circumflex.data.labels import Label, find_column
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError, known_fields
+from circumflex.inference.recalibration import Recalibration
 from circumflex.protocols import description
 from circumflex.protocols.pereira.cohorts import WHOLE_TABLE, WindowCohort, read_cohorts
 from circumflex.protocols.pereira.comparison import Comparison, compare
@@ -35,6 +36,12 @@ class Window:
     @property
     def label(self) -> str:
         return "Whole table" if self.cohort.name == WHOLE_TABLE else f"Window {self.cohort.name}"
+
+    @property
+    def recalibration(self) -> Recalibration:
+        """How the final model's probabilities become risks and classes."""
+        assert self.selection.model.recalibration is not None
+        return self.selection.model.recalibration
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -104,7 +111,7 @@ class PereiraResult(Displayed):
                 f"As published, and optimistic: AUC {selection.estimate:.4f}, {selection.choice}: "
                 f"{', '.join(selection.features)}"
             )
-            facts += selection.notes
+            facts += [window.recalibration.describe(selection.event), *selection.notes]
         return Display("The study of Pereira 2018", facts)
 
 
@@ -140,8 +147,7 @@ def run_pereira(
     stream = open_stream(seed)
     start = stream.snapshot()
     cohorts = read_cohorts(frame, outcome, event, settings)
-    for cohort in cohorts:
-        _require_feasible(settings, cohort)
+    require_feasible(settings, cohorts)
     seeds = draw_seeds(stream, 2 * len(cohorts)).reshape(-1, 2)
     runners = runner.split([cohort.data.n_rows**2 for cohort in cohorts])
     windows = {
@@ -162,8 +168,13 @@ def _described(settings: Pereira, cohort: WindowCohort) -> list[str]:
     return [find_column(name, names) for name in settings.describe] or names
 
 
-def _require_feasible(settings: Pereira, cohort: WindowCohort) -> None:
+def require_feasible(settings: Pereira, cohorts: list[WindowCohort]) -> None:
     """Refuse now what would otherwise fail well into the run."""
+    for cohort in cohorts:
+        _require_feasible_window(settings, cohort)
+
+
+def _require_feasible_window(settings: Pereira, cohort: WindowCohort) -> None:
     usable_features(settings, cohort.data)
     _described(settings, cohort)
     smaller = int(np.bincount(cohort.data.outcome.codes).min())

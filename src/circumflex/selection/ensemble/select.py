@@ -13,15 +13,15 @@ from circumflex.display import Display
 from circumflex.errors import InputError, known_fields, listing, warn
 from circumflex.rcompat.collation import collation_key
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
-from circumflex.resampling.control import Resampling
 from circumflex.selection.ensemble import scoring
+from circumflex.selection.ensemble.risks import recalibration_of
 from circumflex.selection.ensemble.settings import Ensemble
 from circumflex.selection.ensemble.trials import ENSEMBLE, Trials
 from circumflex.selection.rankers.registry import read_rankers
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.fitted import Fitted
 from circumflex.training.learner import FittedModel
-from circumflex.training.planning import draw_seeds, require_room
+from circumflex.training.planning import require_room
 from circumflex.training.repeatable import Effort
 from circumflex.training.runner import Runner, running
 
@@ -95,7 +95,7 @@ class EnsembleResult(Fitted):
     def redo(
         self, data: Dataset, stream: RStream, effort: Effort, runner: Runner
     ) -> "EnsembleResult":
-        return run_ensemble(
+        return _select(
             replace(self.settings, repeats=effort.repeats or self.settings.repeats),
             data,
             stream,
@@ -117,6 +117,8 @@ class EnsembleResult(Fitted):
             self.data.describe(),
             f"{settings.repeats} x {settings.folds}-fold cross-validation; {self.start}",
         ]
+        if self.model.recalibration is not None:
+            facts.append(self.model.recalibration.describe(self.event))
         notes = [
             f"Chosen, with beta = {settings.beta:g}: {self.choice}: {', '.join(self.features)}",
             "These AUCs are optimistic: sizes and classifier were chosen on the folds that score "
@@ -153,16 +155,20 @@ def ensemble_select(
 def run_ensemble(
     settings: Ensemble, data: Dataset, stream: RStream, runner: Runner
 ) -> EnsembleResult:
+    for_selection, for_risks = runner.split([15, 1])
+    result = _select(settings, data, stream, for_selection)
+    recalibration = recalibration_of(
+        result.trials, result.classifier, len(result.features), for_risks.within("recalibration")
+    )
+    return replace(result, model=replace(result.model, recalibration=recalibration))
+
+
+def _select(settings: Ensemble, data: Dataset, stream: RStream, runner: Runner) -> EnsembleResult:
+    """With the classifier's own probabilities. Recalibration keeps their order, so an analysis
+    that is redone for its AUC does without."""
     start = stream.snapshot()
     (usable, dropped) = usable_features(settings, data)
-    resamples = Resampling("repeatedcv", settings.folds, settings.repeats).split(data, stream)
-    trials = Trials(
-        settings,
-        usable,
-        resamples,
-        draw_seeds(stream, 2 * len(resamples) + 2).reshape(-1, 2),
-        stream.reseeded(1),
-    )
+    trials = Trials.draw(settings, usable, stream)
     shuffles = [stream.sample(data.n_rows) for _ in range(settings.repeats)]
     rankers = read_rankers(settings.rankers)
     for_ranks, for_baseline, *for_classifiers = runner.split(

@@ -16,11 +16,14 @@ from circumflex.models.registry import find_method
 from circumflex.preprocess.balancing import filled, smote, typical_values
 from circumflex.preprocess.folds import Matrix, one_fold
 from circumflex.rcompat.stream import RStream
+from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
 from circumflex.selection.ensemble.settings import AGGREGATORS, Ensemble
 from circumflex.selection.rankers.registry import Ranker, rank_table
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import Learner
+from circumflex.training.planning import draw_seeds
+from circumflex.training.revisions import REVISED_METHODS, revised
 from circumflex.training.runner import Arrays, Identity, Runner, fingerprint
 
 ENSEMBLE = "Ensemble"
@@ -37,6 +40,12 @@ class Trials:
     """[fold, for SMOTE or for the classifiers], and a last row for the final model."""
     stream: RStream
     """Only its sample kind is used."""
+
+    @classmethod
+    def draw(cls, settings: Ensemble, data: Dataset, stream: RStream) -> "Trials":
+        resamples = Resampling("repeatedcv", settings.folds, settings.repeats).split(data, stream)
+        seeds = draw_seeds(stream, 2 * len(resamples) + 2).reshape(-1, 2)
+        return cls(settings, data, resamples, seeds, stream.reseeded(1))
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -60,11 +69,14 @@ class Trials:
         typical = typical_values(training.predictors)
         return Dataset(filled(training.predictors, typical), training.outcome), typical
 
+    def is_skewed(self, training: Dataset) -> bool:
+        larger_share = np.bincount(training.outcome.codes).max() / training.n_rows
+        return bool(larger_share > self.settings.smote_above)
+
     def balanced(self, training: Dataset, fold: int) -> Dataset:
-        is_skewed = (
-            np.bincount(training.outcome.codes).max() / training.n_rows > self.settings.smote_above
-        )
-        return smote(training, self.stream.reseeded(self.seeds[fold, 0])) if is_skewed else training
+        if not self.is_skewed(training):
+            return training
+        return smote(training, self.stream.reseeded(self.seeds[fold, 0]))
 
     def rank(
         self,
@@ -101,6 +113,8 @@ class Trials:
 
     def evaluate(self, classifier: str, places: Ints, runner: Runner) -> Evaluation:
         """The candidates are the `sizes`, each taking the top of its fold's ranking."""
+        if classifier in REVISED_METHODS:
+            runner = revised(runner)
         learner, held_out = self.learner(classifier), self.resamples.held_out
         grids = [self.settings.candidate(classifier, size)[None] for size in self.sizes]
 
