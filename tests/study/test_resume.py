@@ -14,7 +14,7 @@ import circumflex as cx
 from circumflex.cli import studies
 from circumflex.report import page
 from circumflex.storage import checkpoints, files
-from circumflex.study import run
+from circumflex.study import results, run
 from circumflex.study.file import read_study_file
 from circumflex.study.folder import claimed
 from circumflex.training.learner import Learner
@@ -159,16 +159,24 @@ def test_a_second_run_is_refused_and_ctrl_c_ends_the_first(tmp_path):
 
 
 @pytest.mark.parametrize("protocol", ["grassi", "pereira"])
-def test_a_checkpoint_of_format_version_1_resumes_without_a_fit(tmp_path, monkeypatch, protocol):
+def test_a_checkpoint_of_format_version_1_resumes_to_todays_results(
+    tmp_path, monkeypatch, protocol
+):
     folder = shutil.copytree(SAMPLE, tmp_path / "sample")
     file = read_study_file(folder / f"{protocol}.toml")
-    expected, calls = finish(file, folder / "whole"), count_blocks(monkeypatch)
-    resumed = json.loads(finish(file, folder / protocol)["results.json"])
-    assert not calls
-    assert resumed["results"]["windows" if protocol == "pereira" else "selected"]
-    assert resumed["methods"] == json.loads(expected["results.json"])["methods"]
+    calls = count_blocks(monkeypatch)
+    expected, in_all = finish(file, folder / "whole"), len(calls)
+    calls.clear()
+    resumed = finish(file, folder / protocol)
+    assert len(calls) < in_all
+    stored, fresh = (
+        dict(results.leaves(json.loads(each["results.json"]))) for each in (resumed, expected)
+    )
+    assert stored == pytest.approx(fresh)
+    assert resumed["report.html"] == expected["report.html"]
 
 
 def test_results_of_format_version_1_open(tmp_path):
     file, stored = run.stored_study(SAMPLE / "finished", SAMPLE / "data.csv")
     assert (file.heading.seed, file.settings.rfe_trees, stored["subjects"]) == (1, 10, 20)
+    assert (stored["recalibration"], stored["table3"][0]["pairs"]) == (None, None)

@@ -1,5 +1,6 @@
 """The study file: a table, its outcome, and the settings of a protocol, in TOML."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
@@ -28,6 +29,7 @@ class Heading:
     title: str = ""
     note: str = ""
     sheet: str | None = None
+    decimal: str | None = None
 
 
 @dataclass(frozen=True)
@@ -72,11 +74,12 @@ def _validated(kind: type, entries: Mapping[str, Any], source: object) -> Any:
 def read_study_file(path: Path) -> StudyFile:
     """The data's path is taken from the study file's own folder."""
     try:
-        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = path.read_bytes()
+        entries = tomllib.loads(content.decode(json.detect_encoding(content)))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
-        raise InputError(f"{path} is not a TOML file in UTF-8: {error}.") from None
+        raise InputError(f"{path} is not a TOML file in UTF-8 or UTF-16: {error}.") from None
     if isinstance(entries.get("data"), str):
         entries["data"] = str((path.parent / Path(entries["data"]).expanduser()).resolve())
     return read_entries(entries, path)

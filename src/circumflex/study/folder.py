@@ -17,7 +17,7 @@ from circumflex.storage.files import flush, write_bytes
 from circumflex.study import results
 from circumflex.study.file import StudyFile, read_entries
 
-FORMAT, VERSION = "circumflex checkpoint", 1
+FORMAT, VERSION = "circumflex checkpoint", 2
 LOCK, WORK = ".lock", ".checkpoint"
 _HEADER = "study.json"
 
@@ -61,7 +61,7 @@ def claimed(folder: Path, file: StudyFile, data_sha256: str, overwrite: bool) ->
     if not (overwrite or (folder / LOCK).exists()):
         _require_ours(folder, _earlier_work(folder, file, data_sha256)[0], data_sha256)
     folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
+    with locked(folder):
         seeded, checkpoint = _earlier_work(folder, file, data_sha256)
         if not overwrite:
             _require_ours(folder, seeded, data_sha256)
@@ -79,7 +79,7 @@ def claimed(folder: Path, file: StudyFile, data_sha256: str, overwrite: bool) ->
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """The system drops the lock when its process ends, however that ends."""
     try:
         lock = FileLock(folder / LOCK).acquire(timeout=0)

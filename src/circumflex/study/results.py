@@ -13,11 +13,12 @@ import pandas as pd
 from circumflex.errors import InputError
 from circumflex.inference.analytic import TRIPLED, score_limits
 from circumflex.report.wording import software_versions
+from circumflex.study import migrations
 from circumflex.study.file import StudyFile
 from circumflex.study.protocols import Study
 
-FORMAT, VERSION = "circumflex results", 1
-NAME = "results.json"
+FORMAT, VERSION = "circumflex results", 2
+NAME, REPORT = "results.json", "report.html"
 _NOT_RERUN = "nested_folds", "permutation", "calibration", "decision_curve"
 
 
@@ -55,6 +56,7 @@ def results_text(
     content = {
         "format": FORMAT,
         "version": VERSION,
+        "computed_in_version": VERSION,
         "software": software_versions(),
         "study": file.entries() | {"seed": study.seed},
         "data_sha256": data_sha256,
@@ -63,15 +65,22 @@ def results_text(
         "files": files,
         "r_check": verdict,
     }
+    return as_text(content)
+
+
+def as_text(content: Mapping[str, Any]) -> str:
     return json.dumps(plain(content), indent=1, ensure_ascii=False) + "\n"
 
 
 def read_results(folder: Path) -> dict[str, Any]:
+    """In the present format. `computed_in_version` is the one that the run itself wrote."""
     try:
         content = dict(json.loads((folder / NAME).read_text(encoding="utf-8")))
         is_ours = (
             content["format"] == FORMAT and {"study", "results", "data_sha256"} <= content.keys()
         )
+        if is_ours and content["version"] == 1:
+            migrations.upgrade_from_version_1(content)
     except (OSError, ValueError, TypeError, KeyError):
         is_ours = False
     if not is_ours:
@@ -98,7 +107,8 @@ def completed(rerun: dict[str, Any], stored: Any) -> dict[str, Any]:
                 for name, each in windows
             }
         }
-    rerun = rerun | {key: stored[key] for key in _NOT_RERUN if key in stored}
+    rerun = migrations.as_recorded(rerun, stored)
+    rerun |= {key: stored[key] for key in _NOT_RERUN if key in stored}
     if stored.get("nested_folds"):
         auc = float(np.mean([fold["AUC"] for fold in stored["nested_folds"]]))
         lower, upper = score_limits(

@@ -26,7 +26,7 @@ class Run:
 
 
 def read_data(file: StudyFile) -> pd.DataFrame:
-    return read_table(file.heading.data, file.heading.sheet)
+    return read_table(file.heading.data, file.heading.sheet, file.heading.decimal)
 
 
 def run_file(
@@ -82,7 +82,7 @@ def write_results(run: Run, folder: Path, verdict: Mapping[str, Any] | None = No
         verdict=verdict,
         **protocol.report.context(study),
     )
-    write_bytes(folder / "report.html", report.encode())
+    write_bytes(folder / results.REPORT, report.encode())
     for name, table in study.tables.items():
         write_bytes(folder / f"{name}.csv", csv_text(table).encode())
     for name, figure in drawn.items():

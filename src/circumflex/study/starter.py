@@ -2,22 +2,125 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from circumflex.data.cohort import prepare_cohort
-from circumflex.data.files.reading import read_table
-from circumflex.data.identifiers import is_identifier
-from circumflex.data.labels import find_column
+from circumflex.data.dataset import Dataset
+from circumflex.data.identifiers import has_identifier_name, is_identifier
+from circumflex.data.labels import Label, find_column, find_columns, label_text, plain
 from circumflex.data.times import is_dated
-from circumflex.data.visits import Visits
-from circumflex.errors import InputError, one_of
+from circumflex.data.visits import Visits, yes_label
+from circumflex.errors import InputError, listing, one_of, warn
+from circumflex.protocols.grassi import study as grassi
 from circumflex.protocols.grassi.settings import Grassi
+from circumflex.protocols.pereira import study as pereira
 from circumflex.protocols.pereira.cohorts import read_cohorts
 from circumflex.protocols.pereira.settings import Pereira
+from circumflex.study.file import Heading
+from circumflex.study.protocols import PROTOCOLS
+
+_SEED = 42
+
+
+def starter_file(
+    frame: pd.DataFrame,
+    heading: Heading,
+    visits: Visits | None = None,
+    windows: Sequence[float] = (),
+    independent: Sequence[str] = (),
+) -> str:
+    """The data are labelled and checked as a run would do it, so that a mistake shows now.
+
+    What only a change of the file's settings can mend is a warning, and a comment in the file.
+    """
+    protocol = one_of(heading.protocol, PROTOCOLS, "protocol")
+    if protocol == "grassi" and (heading.outcome is None or visits is not None):
+        raise InputError(
+            "Give --outcome. For a table with a row per visit, give --protocol pereira."
+        )
+    if heading.outcome is not None and heading.event is None:
+        outcome = frame[find_column(heading.outcome, frame.columns)]
+        heading = replace(heading, event=_evident_event(outcome))
+    independent = find_columns(independent, frame.columns)
+    exclude = _not_predictors(frame, heading.outcome, visits, independent)
+    settings: Grassi | Pereira
+    if protocol == "pereira":
+        settings = Pereira(visits=visits, windows=windows, exclude=exclude, independent=independent)
+    else:
+        settings = Grassi(exclude=exclude, independent=independent)
+    cohorts, obstacle = _rehearse(frame, heading, settings)
+    remarks = ["As it stands it has:", *(f"  {each.describe()}" for each in cohorts)]
+    if obstacle is not None:
+        remarks.append(f"Edit this study before you run it. {obstacle}")
+        warn(remarks[-1])
+    entries = asdict(replace(heading, data=str(Path(heading.data).resolve()), seed=_SEED))
+    if visits is None:
+        entries["event"] = cohorts[0].outcome.event
+    else:
+        entries |= {"windows": list(windows), "visits": _without_blanks(asdict(visits))}
+    folder = Path(__file__).with_name("starters")
+    template = (folder / "heading.toml").read_text() + (folder / f"{protocol}.toml").read_text()
+    return template.format(
+        remarks="\n".join(f"# {line}" for remark in remarks for line in remark.splitlines()),
+        lines="\n".join(f"{key} = {_toml(item)}" for key, item in _without_blanks(entries).items()),
+        **{name: _toml(value) for name, value in asdict(settings).items()},
+    )
+
+
+def _evident_event(outcome: "pd.Series[Any]") -> Label | None:
+    """None where there are not two labels, which the study itself then explains."""
+    labels = outcome.dropna().unique()
+    event = yes_label(outcome)
+    if event is None and len(labels) == 2:
+        raise InputError(
+            f"Column {outcome.name!r} has {listing(sorted(label_text(plain(x)) for x in labels))}. "
+            "Say which of them is the event with --event."
+        )
+    return event
+
+
+def _not_predictors(
+    frame: pd.DataFrame, outcome: str | None, visits: Visits | None, independent: Sequence[str]
+) -> list[str]:
+    """Identifiers and dates, apart from the columns that the study reads its labels from."""
+    named = [outcome]
+    if visits is not None:
+        named += [visits.subject, visits.time, visits.converted, visits.onset]
+    used = find_columns([name for name in named if name is not None], frame.columns)
+    return [
+        name
+        for name in frame.columns.drop(used)
+        if name in independent
+        or has_identifier_name(name)
+        or is_identifier(name, frame[name])
+        or is_dated(frame[name])
+    ]
+
+
+def _rehearse(
+    frame: pd.DataFrame, heading: Heading, settings: Grassi | Pereira
+) -> tuple[list[Dataset], InputError | None]:
+    """The study's cohorts, and why a run would refuse these settings for them, if it would."""
+    if isinstance(settings, Grassi):
+        cohorts = [grassi.read_cohort(frame, heading.outcome, heading.event, settings).data]
+    else:
+        windows = read_cohorts(frame, heading.outcome, heading.event, settings)
+        cohorts = [window.data for window in windows]
+    try:
+        if isinstance(settings, Grassi):
+            grassi.require_feasible(settings, cohorts[0])
+        else:
+            pereira.require_feasible(settings, windows)
+    except InputError as obstacle:
+        return cohorts, obstacle
+    return cohorts, None
+
+
+def _without_blanks(entries: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value not in (None, "", ())}
 
 
 def _toml(value: Any) -> str:
@@ -25,62 +128,3 @@ def _toml(value: Any) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False)
-
-
-def _is_no_predictor(name: str, cells: "pd.Series[Any]") -> bool:
-    is_named_so = name.lower() == "id" or name.lower().endswith(("_id", " id", ".id"))
-    return is_named_so or is_dated(cells) or is_identifier(name, cells)
-
-
-def starter_file(
-    path: Path,
-    protocol: str,
-    outcome: str | None,
-    event: str | None,
-    visits: Visits | None,
-    windows: Sequence[float],
-    sheet: str | None,
-) -> str:
-    """The data are read and labelled once, so that a mistake shows now."""
-    frame = read_table(path, sheet)
-    named = [
-        find_column(name, frame.columns)
-        for name in ([outcome] if outcome else [])
-        + ([visits.subject, visits.time] if visits else [])
-    ]
-    exclude = [
-        name for name in frame.columns if name not in named and _is_no_predictor(name, frame[name])
-    ]
-    settings: Grassi | Pereira
-    if one_of(protocol, ("grassi", "pereira"), "protocol") == "pereira":
-        settings = Pereira(visits=visits, windows=windows, exclude=exclude)
-        cohorts = [each.data for each in read_cohorts(frame, outcome, event, settings)]
-    elif outcome is None or visits is not None:
-        raise InputError(
-            "Give --outcome. For a table with a row per visit, give --protocol pereira."
-        )
-    else:
-        settings = Grassi(exclude=exclude)
-        cohorts = [prepare_cohort(frame, outcome, event, exclude=exclude).data]
-    labels: dict[str, Any] = {"outcome": outcome, "event": cohorts[0].outcome.event}
-    if visits is not None:
-        labels = {
-            "windows": list(windows),
-            "visits": {key: value for key, value in asdict(visits).items() if value},
-        }
-    lines = {
-        "protocol": protocol,
-        "data": str(path.resolve()),
-        "sheet": sheet,
-        **labels,
-        "seed": 42,
-    }
-    folder = Path(__file__).with_name("starters")
-    template = (folder / "heading.toml").read_text() + (folder / f"{protocol}.toml").read_text()
-    return template.format(
-        cohorts="\n".join(f"#   {each.describe()}" for each in cohorts),
-        lines="\n".join(
-            f"{key} = {_toml(value)}" for key, value in lines.items() if value is not None
-        ),
-        **{name: _toml(value) for name, value in asdict(settings).items()},
-    )

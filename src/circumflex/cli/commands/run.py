@@ -10,7 +10,7 @@ from circumflex.cli.status import finish
 
 
 def run(
-    study: Annotated[Path, Argument(help="A study file, as init prints.")],
+    study: Annotated[Path, Argument(help="A study file, as init writes.")],
     out: Annotated[Path, Option(help="The folder for the report and the results.")],
     check: Check = False,
     max_fits: MaxFits = 2000,
