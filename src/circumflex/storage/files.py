@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+_FORMULA_START = re.compile(r" *[-=+@\t\r]")
+_SIGNED_NUMBER = re.compile(r"[-+]\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
 @contextmanager
@@ -52,10 +56,8 @@ def csv_text(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
 
     def guarded(cell: Any) -> Any:
-        is_risky = isinstance(cell, str) and cell.lstrip(" ").startswith(
-            ("=", "+", "-", "@", "\t", "\r")
-        )
-        return f"'{cell}" if is_risky else cell
+        is_risky = isinstance(cell, str) and _FORMULA_START.match(cell)
+        return f"'{cell}" if is_risky and not _SIGNED_NUMBER.fullmatch(cell) else cell
 
     return (
         table.astype(object)

@@ -141,7 +141,7 @@ def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:
     if data.weights is not None:
         raise InputError("sampling and weights both even out the classes. Use one of them.")
     if control.sampling == "smote":
-        has_factors = any(column.is_factor for column in data.predictors.columns)
+        has_factors = any(column.is_factor or column.logical for column in data.predictors.columns)
         if (has_factors and method.factors != "dummies") or np.isnan(data.predictors.values).any():
             raise InputError(
                 "smote needs numbers without gaps. Use a formula to turn factors into dummies, "
