@@ -67,6 +67,11 @@ def test_the_best_cut_of_an_ordered_score_is_on_its_own_scale():
     assert cx.roc([0, 0, 0, 0, 0, 1, 1, 1, 1], score).coords()["threshold"].tolist() == [0.75]
 
 
+@pytest.mark.filterwarnings("error")
+def test_calibrating_two_values_gets_no_remark():
+    assert cx.calibrate([0, 1, 1, 0] * 10, [0.2, 0.8, 0.2, 0.2] * 10, seed=1).brier < 0.25
+
+
 def test_a_score_with_two_values_gets_a_remark():
     with pytest.warns(cx.CircumflexWarning, match="only two values"):
         assert "only two values" in repr(cx.roc([0, 0, 1, 1], [0, 1, 1, 1]))

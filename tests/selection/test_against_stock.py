@@ -27,7 +27,7 @@ FOLDS = cx.RfeControl("cv", 3)
 
 def with_gaps(seed, is_regression=False):
     """Simulated rows with at most one gap each."""
-    x, y = simulated(seed, n_rows=60, n_columns=5)
+    x, y = simulated(seed, n_rows=62, n_columns=5)
     outcome = y + x["x1"] if is_regression else y.map({0: "a", 1: "b"})
     for row in range(20):
         x.iloc[row, row % 4] = np.nan

@@ -38,6 +38,10 @@ def test_permutation_p_value_counts_ties_and_the_real_labels(as_in):
     assert f"{np.mean(permuted):.4f} on average over 6 permutations" in repr(tested)
 
 
+def test_permutation_makes_199_by_default():
+    assert len(cx.permutation_test(knn(*simulated(0, n_rows=8), k=[1]), seed=1).permuted) == 199
+
+
 def test_permutation_of_an_analysis_that_ignores_labels_has_p_one():
     x, y = simulated(0, n_rows=8)
     assert cx.permutation_test(knn(x * 0, y), 3, seed=1, n_jobs=1).p_value == 1
@@ -92,6 +96,13 @@ def test_nested_refuses_outer_resamples_that_give_no_honest_auc():
         cx.nested(fit, cx.TrainControl("none"))
     with pytest.raises(cx.InputError, match="1 of 2 lack one"):
         cx.nested(fit, cx.TrainControl(index_out=[range(12), np.flatnonzero(y)[:2]]))
+
+
+def test_nested_keeps_the_fits_of_at_most_a_hundred_folds():
+    fit = knn(*simulated(1, n_rows=22), control=cx.TrainControl("none", class_probs=True), k=[3])
+    for n_folds, n_kept in [(100, 100), (101, 0)]:
+        outer = replace(PAIRS, max_pairs=n_folds)
+        assert len(cx.nested(fit, outer, seed=1, n_jobs=1).fits) == n_kept
 
 
 def test_nested_names_the_outer_fold_that_failed():

@@ -20,6 +20,7 @@ def knn_on_time(x, y, control=SLICES, **options):
     return cx.train(x, y, "knn", control=control, tune_grid={"k": 3}, seed=1, **options)
 
 
+@pytest.mark.filterwarnings("error:The outer folds")
 def test_outer_folds_follow_time():
     honest = cx.nested(knn_on_time(*runs_of(10), metric="ROC"), seed=1)
     assert honest.auc == 0.5
@@ -41,8 +42,9 @@ def test_outer_folds_of_rfe_and_sbf_follow_time():
 
 def test_outer_folds_are_fewer_if_they_would_lack_a_class():
     fit = knn_on_time(*runs_of(35))
-    with pytest.warns(cx.CircumflexWarning, match="of them and not 9"):
+    with pytest.warns(cx.CircumflexWarning, match="of them and not 9") as caught:
         honest = cx.nested(fit, 9, seed=1)
+    assert f"there are {len(honest.folds)} of them" in str(caught[0].message)
     assert honest.folds[["events", "non_events"]].to_numpy().min() > 0
     x, y = runs_of(10)
     with pytest.raises(cx.InputError, match="none that holds both classes"):

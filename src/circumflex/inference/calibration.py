@@ -12,7 +12,7 @@ from circumflex.compiled.lanes import aligned_zeros
 from circumflex.data.labels import Label
 from circumflex.display import Display, Displayed
 from circumflex.errors import FitError, InputError, one_of, whole_number
-from circumflex.inference.roc import roc
+from circumflex.inference.roc import read_curve
 from circumflex.rcompat.stream import Seed, StreamState, open_stream
 from circumflex.resampling import draws
 from circumflex.resampling.strata import Strata
@@ -164,7 +164,7 @@ def calibrate(
         if not hasattr(type(y), "probabilities"):
             raise InputError("Pass labels and probabilities, or a result of nested or train.")
         y, probabilities, event = y.outcome.labels(y.outcome.codes), y.probabilities, y.event
-    curve, stream = roc(y, probabilities, event=event), open_stream(seed)
+    curve, stream = read_curve(y, probabilities, event), open_stream(seed)
     present = ~np.isnan(curve.scores)
     risks, is_event, start = curve.scores[present], curve.is_event[present], stream.snapshot()
     if risks.min() < 0 or risks.max() > 1:

@@ -217,6 +217,14 @@ def roc(y: Any, score: Any, *, event: object = None, direction: Literal["<", ">"
     >>> roc([0, 0, 1, 1], [0.9, 0.8, 0.2, 0.1]).auc
     0.0
     """
+    curve = read_curve(y, score, event, direction)
+    if _TWO_VALUES in curve.cautions:
+        warn(_TWO_VALUES)
+    return curve
+
+
+def read_curve(y: Any, score: Any, event: object, direction: str = "<") -> Roc:
+    """The curve of labels and scores as a user gives them."""
     require_same_rows(y, score, "y and score")
     labels, scores = as_series(y, "y"), _read_scores(as_series(score, "score"))
     levels, codes = outcome.used_levels(labels)
@@ -229,6 +237,4 @@ def roc(y: Any, score: Any, *, event: object = None, direction: Literal["<", ">"
     curve = Roc.of(
         codes == position, np.where(codes < 0, np.nan, scores), levels[position], direction
     )
-    if _TWO_VALUES in curve.cautions:
-        warn(_TWO_VALUES)
     return replace(curve, rows=_row_labels(y, score))

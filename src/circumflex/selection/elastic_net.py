@@ -21,7 +21,7 @@ def elastic_net_selection(fit: TrainResult) -> list[str]:
     chosen = {model.predictors[origin] for origin in origins[used]}
     if data.formula is None:
         return [name for name in data.variables.names if name in chosen]
-    terms = expand(data.variables, data.formula.terms)[1][
+    terms = data.formula.model_matrix(data.variables)[1][
         np.isin(data.predictors.names, list(chosen))
     ]
     variables = {variable for term in terms for variable in data.formula.terms[term]}

@@ -91,7 +91,8 @@ class Functions:
             scores, origins = abs(model.state["coefficients"][1:]), expand(data.predictors)[1]
         elif self.name == "lda" and self.learner.steps:
             coded, origins = expand(data.predictors)
-            values = self._preprocessed(self.learner.all_rows(data), coded.names).x[0]
+            fold = self._preprocessed(self.learner.all_rows(data), coded.names)
+            values = fold.x[0, :, : data.n_rows]
             found = measure_alone(
                 Table(coded.columns, values), origins, data.outcome, self.learner.rules
             )
@@ -119,7 +120,8 @@ class Functions:
         prepared = self.learner.prepare(fold)
         self.departures.update(prepared.departures)
         fold = prepared.folds
-        is_whole = np.isfinite(fold.x[0]).all(axis=1) & fold.in_use()[0]
+        values = fold.x[0, :, : fold.n_train[0] + fold.n_held[0]]
+        is_whole = np.isfinite(values).all(axis=1) & fold.in_use()[0]
         if not is_whole.all():
             name = names[min(set(range(len(names))) - set(fold.source[0, is_whole].tolist()))]
             raise FitError(

@@ -8,13 +8,12 @@ import pandas as pd
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
-from circumflex.data.design import expand
 from circumflex.data.outcome import Outcome
 from circumflex.data.table import Table
 from circumflex.display import Display, Displayed
 from circumflex.errors import InputError
 from circumflex.inference.filters import filter_importance
-from circumflex.models.encoding import encode
+from circumflex.models.encoding import coded_columns, encode
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.versions import Rules
 from circumflex.training.learner import FittedModel
@@ -43,7 +42,7 @@ def measure(model: FittedModel, data: Dataset, use_model: bool = True) -> Measur
     origins: Ints = np.arange(len(table.columns))
     takes_dummies = ("dummies",) if own is None else ("dummies", "own dummies", "all dummies")
     if method.factors in takes_dummies and data.formula is None:
-        coded, origins = expand(table)
+        coded, origins = coded_columns(table, method)
     if own is None:
         return measure_alone(coded, origins, data.outcome, model.learner.rules)
     sources = model.surviving_columns(encode(table, method))
