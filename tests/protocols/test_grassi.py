@@ -73,7 +73,7 @@ def test_a_model_of_the_study_is_a_plain_train_call(study, table):
     )
     pd.testing.assert_frame_equal(model.fit.results, fit.results)
     assert_close(
-        model.final.predict_proba(rows),
+        model.final.predict_table(study.data.predictors).probabilities[0],
         fit.predict_proba(cx.polynomial_features(rows[["x0", "x1", "x2", "site"]])),
     )
 

@@ -103,8 +103,9 @@ def single_features(figure: Figure, study: GrassiResult) -> None:
         heading.set(fontweight="bold", color=BLUE)
     axes.axvline(0.5, **REFERENCE)
     axes.tick_params(axis="y", length=0)
+    n_pairs, interval = study.search.n_pairs, interval_name(study)
     axes.set(
-        xlabel=f"AUC on {study.search.n_pairs:,} pairs, with its 95% {interval_name(study)} interval",
+        xlabel=f"AUC on {n_pairs:,} pairs, with its 95% {interval} interval",
         ylim=(places.max() + 0.8, -0.8),
         xlim=(None, 1.005),
     )

@@ -107,7 +107,7 @@ def completed(rerun: dict[str, Any], stored: Any) -> dict[str, Any]:
                 for name, each in windows
             }
         }
-    rerun = migrations.as_recorded(rerun, stored)
+    rerun = dict(migrations.as_recorded(rerun, stored))
     rerun |= {key: stored[key] for key in _NOT_RERUN if key in stored}
     if stored.get("nested_folds"):
         auc = float(np.mean([fold["AUC"] for fold in stored["nested_folds"]]))

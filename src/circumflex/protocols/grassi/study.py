@@ -72,6 +72,10 @@ class GrassiResult(Fitted):
         return self.search.settings
 
     @property
+    def data(self) -> Dataset:
+        return self.cohort.data
+
+    @property
     def recalibration(self) -> Recalibration:
         """How the final model's probabilities become risks and classes."""
         assert self.model.recalibration is not None
