@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -145,6 +146,8 @@ def test_a_column_with_two_readings_is_settled_by_decimal(tmp_path):
         ("a;b\n1.204;x\n1.317;y\n", [1.204, 1.317]),
         ("a\tb\n1.204\tx\n1.310\ty\n", [1.204, 1.31]),
         ("a;b\n1,204;0,5\n1,317;2\n", [1.204, 1.317]),
+        ("a\tb\n61.000\t0.512\n70.000\t1.250\n", [61, 70]),
+        ("a\tb\n61,000\t0,512\n70,500\t1,250\n", [61, 70.5]),
         ("a,b\n950,x\n1.200,y\n", [950, 1.2]),
         ("a;b\n950;x\n1.200;y\n1.200.000;y\n", [950, 1200, 1200000]),
         ("a;b\n0.125;1,5\n2;2\n", [0.125, 2]),
@@ -239,6 +242,7 @@ def test_dashes_under_the_names_are_no_subject(tmp_path):
         '"","x"\n"1",1.5\n"2",2\n"3",3.5\n',
         '"";"x"\n"a";1,5\n"b";2\n"c";3,5\n',
         '"x"\n"1"\t1.5\n"2"\t2\n"3"\t3.5\n',
+        '"x"\n"a",1.5\n"b",2\n"c",3.5\n',
         '"x"\n1,5\n2\n3,5\n',
         ",x\n0,1.5\n1,2\n2,3.5\n",
         "x\n1.5\n2\n3.5\n",
@@ -263,3 +267,13 @@ def test_regular_and_irregular_files_are_read_alike(tmp_path, end):
     regular = ("Title\n\n" + CLEAN.replace("\n1.25", "\n\n1.25")).replace("\n", end)
     for content in (regular, regular + "  " + end):
         pd.testing.assert_frame_equal(read(tmp_path, content), EXPECTED)
+
+
+def test_a_sheet_knows_its_own_numbers_and_has_one_form_of_each_accent(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["a", "name"], [950, "Jose\N{COMBINING ACUTE ACCENT}"], [1.204, "José"]]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    for decimal in (None, ","):
+        found = cx.read_table(tmp_path / "t.xlsx", decimal=decimal)
+        assert found.to_dict("list") == {"a": [950, 1.204], "name": ["José", "José"]}

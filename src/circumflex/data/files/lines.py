@@ -1,5 +1,6 @@
 """From the lines of a text file or a sheet to named columns of cells, still as they were typed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -94,7 +95,7 @@ def _heads_one_column(row: list[str], below: list[Line], filled: int) -> bool:
         return False
     if len(row) == 2:
         return not row[0]
-    return len(row) == 1 and below[0][1][0].isdigit()
+    return len(row) == 1 and any(re.fullmatch(r"-?[\d.,]*\d", cell) for cell in below[0][1])
 
 
 def grid_of_columns(table: pa.Table, header: Line, path: object) -> Grid:

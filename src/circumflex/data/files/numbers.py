@@ -23,7 +23,6 @@ NO_VALUE = (*MISSING, *DASHES, "missing")
 NULL = pa.scalar(None, pa.string())
 _NA = pa.scalar("NA")
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
-_NO_THOUSANDS = re.compile(r"\.(?!\d{3}$)|^[-+]?(0|\d{4,})\.")
 _TELLING_CELLS = 20
 
 
@@ -55,29 +54,31 @@ def values_with(mark: str, cells: pa.Array) -> Floats:
 
 
 def read_numbers(grid: Grid, decimal: str | None, as_text: Collection[str]) -> list[Floats | None]:
-    """The values of each column that holds only numbers and gaps, and None for the others."""
+    """The values of each column that holds only numbers and gaps, and None for the others.
+
+    A column that has two readings is refused, unless it is among those wanted `as_text`.
+    """
     found = [_plain_numbers(cells) for cells in grid.padded]
     others = _without_early_words(grid, [i for i, values in enumerate(found) if values is None])
-    readings = dict(zip(others, _readings(grid, others, decimal), strict=True))
+    readings = {} if decimal == "." else _plain_with_commas(grid, others)
+    readings |= _readings(grid, [each for each in others if each not in readings], decimal)
     has_commas = any(each.point is None and each.comma is not None for each in readings.values())
-    if decimal == "," or (decimal is None and (grid.separator != "," or has_commas)):
-        doubtful = [
-            position
-            for position, values in enumerate(found)
-            if values is not None and _could_have_thousands(grid.padded[position])
-        ]
-        readings.update(zip(doubtful, _readings(grid, doubtful, decimal), strict=True))
+    mark = decimal or ("," if has_commas else ".")
+    if mark == "," or (decimal is None and grid.separator != ","):
+        plain = [position for position, values in enumerate(found) if values is not None]
+        doubtful = [each for each in plain if _could_have_thousands(grid.padded[each])]
+        readings |= _readings(grid, doubtful, decimal)
+    in_doubt = {each for each in readings if _is_in_doubt(grid, each, readings[each])}
     for position, each in readings.items():
-        found[position] = each.comma if each.point is None else each.point
-    in_doubt = [position for position, each in readings.items() if _differ(each)]
-    for position in in_doubt:
-        if position in grid.stored_as_numbers and not _has(grid.column(position), ","):
-            continue
-        mark = decimal or _evident_mark(grid, position, has_commas)
-        if mark is None and grid.names[position] not in as_text:
-            raise _two_readings(grid, position, readings[position])
-        if mark == ",":
-            found[position] = readings[position].comma
+        takes_comma = each.point is None or (position in in_doubt and mark == ",")
+        found[position] = each.comma if takes_comma else each.point
+    if in_doubt and decimal is None:
+        certain = (i for i, values in enumerate(found) if values is not None and i not in in_doubt)
+        is_fixed = any(_has_three_decimals(grid, position, mark) for position in certain)
+        for position in sorted(in_doubt):
+            is_settled = _is_decimal_mark(mark, grid.column(position), grid.separator, is_fixed)
+            if not is_settled and grid.names[position] not in as_text:
+                raise _two_readings(grid, position, readings[position])
     return found
 
 
@@ -98,6 +99,18 @@ def _parsed(cells: pa.Array) -> Floats:
     return np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
+def _plain_with_commas(grid: Grid, positions: list[int]) -> dict[int, Readings]:
+    """The quick way again, for columns whose first cells show that the comma is a decimal mark."""
+    found = {}
+    for position in positions:
+        cells = grid.padded[position]
+        if _starts_with_decimals(cells, ",") and not _has(cells, "."):
+            values = _plain_numbers(compute.replace_substring(cells, ",", "."))
+            if values is not None:
+                found[position] = Readings(None, values)
+    return found
+
+
 def _without_early_words(grid: Grid, positions: list[int]) -> list[int]:
     """Most columns of text show it in their first cells, and need not be read further."""
     if not positions:
@@ -108,16 +121,20 @@ def _without_early_words(grid: Grid, positions: list[int]) -> list[int]:
     return [positions[each] for each in np.flatnonzero(fits)]
 
 
+def _starts_with_decimals(cells: pa.Array, mark: str) -> bool:
+    """One of the first cells has the mark where it cannot stand between thousands."""
+    decimals = re.compile(rf"[{mark}](?!\d{{3}}$)|^[-+]?(0|\d{{4,}})[{mark}]")
+    return any(decimals.search(cell.as_py() or "") for cell in cells[:_TELLING_CELLS])
+
+
 def _could_have_thousands(cells: pa.Array) -> bool:
-    if any(_NO_THOUSANDS.search(cell.as_py() or "") for cell in cells[:_TELLING_CELLS]):
-        return False
-    return _has(cells, ".")
+    return not _starts_with_decimals(cells, ".") and _has(cells, ".")
 
 
-def _readings(grid: Grid, positions: list[int], decimal: str | None) -> list[Readings]:
+def _readings(grid: Grid, positions: list[int], decimal: str | None) -> dict[int, Readings]:
     """Each distinct cell is read once, for all these columns together."""
     if not positions:
-        return []
+        return {}
     encoded = pa.concat_arrays([grid.column(each) for each in positions]).dictionary_encode()
     point, comma = (values_with(mark, encoded.dictionary) for mark in ".,")
     is_gap = is_among(encoded.dictionary, NO_VALUE)
@@ -136,11 +153,14 @@ def _readings(grid: Grid, positions: list[int], decimal: str | None) -> list[Rea
             )  # Typed by hand: 1.5 and 2,5.
         return Readings(with_point, with_comma)
 
-    return [read(codes) for codes in np.asarray(encoded.indices).reshape(len(positions), -1)]
+    columns = np.asarray(encoded.indices).reshape(len(positions), -1)
+    return {position: read(codes) for position, codes in zip(positions, columns, strict=True)}
 
 
-def _differ(readings: Readings) -> bool:
+def _is_in_doubt(grid: Grid, position: int, readings: Readings) -> bool:
     if readings.point is None or readings.comma is None:
+        return False
+    if position in grid.stored_as_numbers and not _has(grid.column(position), ","):
         return False
     return not np.array_equal(readings.point, readings.comma, equal_nan=True)
 
@@ -149,23 +169,27 @@ def _has(cells: pa.Array, mark: str) -> bool:
     return bool(compute.match_substring(cells, mark).true_count)
 
 
-def _evident_mark(grid: Grid, position: int, has_commas: bool) -> str | None:
-    """The decimal mark of a column in which three digits follow every point or comma.
+def _has_three_decimals(grid: Grid, position: int, mark: str) -> bool:
+    first_cells = grid.column(position, slice(_TELLING_CELLS)).to_pylist()
+    numbers = [cell for cell in first_cells if cell.lower() not in NO_VALUE]
+    return bool(numbers) and all(re.fullmatch(rf"-?\d+[{mark}]\d{{3}}", each) for each in numbers)
 
-    Measurements to three decimals all have the mark, and do not all end in 0. The mark must
-    also be the one that goes with the separator, and that the other columns lead one to expect.
+
+def _is_decimal_mark(mark: str, cells: pa.Array, separator: str | None, is_fixed: bool) -> bool:
+    """Whether a column in which three digits follow every mark is beyond doubt a measurement.
+
+    `mark` is the one that the other columns use, and `is_fixed` says that they too have three
+    decimals throughout. Counts such as 950 and 1.200 lack the mark in places, or all end in 0.
     """
-    cells = grid.column(position)
-    mark = "," if has_commas else "."
-    if _has(cells, "." if has_commas else ","):
-        return None
-    if grid.separator == "," and mark == ".":
-        return mark
-    if grid.separator != ";" and mark == ",":
-        return None
+    if _has(cells, "." if mark == "," else ","):
+        return False
+    if separator == "," and mark == ".":
+        return True
     cells = cells.filter(~is_among(cells, NO_VALUE))
-    all_have_mark = compute.match_substring(cells, mark).false_count == 0
-    return mark if all_have_mark and compute.ends_with(cells, "0").false_count else None
+    if compute.match_substring(cells, mark).false_count:
+        return False
+    is_usual_mark = mark == "." or separator == ";"
+    return is_fixed or (is_usual_mark and compute.ends_with(cells, "0").false_count > 0)
 
 
 def _two_readings(grid: Grid, position: int, readings: Readings) -> InputError:

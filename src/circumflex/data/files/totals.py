@@ -78,8 +78,10 @@ def _agreement(values: Floats, columns: list[Floats], row: int) -> tuple[float, 
         finest = min(unit, *map(_last_digit, above[:10]))
         rounding = finest * np.sqrt(len(above)) if finest < 1 else 0
         if abs(value - total) <= rounding:
-            if abs(value) > np.abs(above).max():
-                as_totals += np.count_nonzero(above) - 1
+            if above.min() < 0 < above.max():  # Such a total can be as small as any one value.
+                as_totals += np.log10(np.clip(above.std() / finest, 1, 100))
+            else:
+                as_totals += max(0, np.count_nonzero(above) - 1)
         elif abs(value - total / len(above)) <= unit / 2 + rounding / len(above):
             # A gap is often filled with its column's mean, so one mean alone is never enough.
             as_means += np.log10(np.clip(above.std() / unit, 1, 100))

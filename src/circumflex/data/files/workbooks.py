@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks. Their cells are read as those of a text file are."""
 
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -59,4 +60,6 @@ def _lines(rows: list[list[Any]]) -> Iterator[Line]:
 def _written(value: Any) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value)
     return str(value).upper() if isinstance(value, bool) else str(value)
