@@ -155,3 +155,11 @@ def test_find_linear_combos(seed):
     theirs, ours = in_r("findLinearCombos(input$x)", x=x), cx.find_linear_combos(x)
     assert ours.remove == (theirs["remove"] - 1).tolist()
     assert ours.linear_combos == [(each - 1).tolist() for each in theirs["linearCombos"]]
+
+
+def test_imputation_names_a_row_or_a_column_without_any_value():
+    x = pd.DataFrame({"a": [np.nan, *range(9)], "b": [np.nan, *range(9, 0, -1)]})
+    with pytest.raises(cx.InputError, match="row at position 0"):
+        cx.pre_process(x, "knnImpute").predict(x)
+    with pytest.warns(cx.CircumflexWarning, match="no value in 'csf'"):
+        cx.pre_process(x.assign(csf=np.nan), "medianImpute")

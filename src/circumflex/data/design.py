@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
+from circumflex.data.arithmetic import power
 from circumflex.data.limits import require_size
 from circumflex.data.table import Column, Table
 from circumflex.data.terms import Terms
@@ -15,6 +16,7 @@ from circumflex.errors import InputError
 
 Coded = list[tuple[str, Floats]]
 MAX_ORDERED_LEVELS = 95
+QR_TOLERANCE = 1e-7
 
 
 def expand(
@@ -125,13 +127,13 @@ def _coded(column: Column, values: Floats, use_contrasts: bool, sep: str) -> Cod
     n_levels = len(column.levels)
     suffixes, coding = [sep + level for level in column.levels], np.eye(n_levels)
     if use_contrasts and column.ordered:
-        if n_levels > MAX_ORDERED_LEVELS:
+        if column.pivoted and n_levels > MAX_ORDERED_LEVELS:
             raise InputError(
                 f"Column {column.name!r} has {n_levels:,} ordered levels, and polynomial contrasts "
                 f"allow {MAX_ORDERED_LEVELS}. Convert it to numbers, or merge levels."
             )
         suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, n_levels))]
-        coding = _polynomial_contrasts(n_levels)
+        coding = _polynomial_contrasts(n_levels, column.pivoted)
     elif use_contrasts:
         suffixes, coding = suffixes[1:], coding[1:]
     rows = np.nan_to_num(values, nan=n_levels).astype(int)
@@ -141,19 +143,23 @@ def _coded(column: Column, values: Floats, use_contrasts: bool, sep: str) -> Cod
     ]
 
 
-def _polynomial_contrasts(n_levels: int) -> Floats:
+def _polynomial_contrasts(n_levels: int, pivoted: bool) -> Floats:
     """Orthonormal polynomials of degree 1 and up on evenly spaced levels, one per row.
 
     Entries that are equal on paper differ by rounding in R, and a forest splits on that. So this
-    is R's own decomposition.
+    is R's own decomposition, which from 23 levels on moves nearly dependent powers to the end.
     """
     from circumflex.rcompat import linpack
 
-    powers = np.vander(np.arange(n_levels) - (n_levels - 1) / 2, increasing=True).T.astype(
-        np.float64, "C"
-    )
+    scores, degrees = np.arange(n_levels) - (n_levels - 1) / 2, np.arange(n_levels)
+    if pivoted:
+        powers = power(scores, degrees[:, None])
+        kept = linpack.decompose(powers.copy(), n_levels, n_levels, QR_TOLERANCE)[0]
+        powers, rank = powers[np.append(kept, np.setdiff1d(degrees, kept))], len(kept)
+    else:
+        powers, rank = np.vander(scores, increasing=True).T.astype(np.float64, "C"), n_levels
     basis = np.diag(linpack.decompose(powers, n_levels, n_levels, 0.0)[1])[1:]
-    for polynomial, degree in itertools.product(basis, reversed(range(n_levels - 1))):
+    for polynomial, degree in itertools.product(basis, reversed(range(min(rank, n_levels - 1)))):
         linpack.reflect(powers[degree, degree:], polynomial[degree:])
     lengths = np.sqrt((basis**2).sum(axis=1, dtype=np.longdouble).astype(float))
     return np.asarray(basis / lengths[:, None])

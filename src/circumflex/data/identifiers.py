@@ -16,6 +16,7 @@ _WHO = "subject|subj|patient|pat|participant|person|record|case|study|sample"
 _SUBJECT = re.compile(rf"(?:r|p|pt|u|usubj)?id|mrn|(?:{_WHO})(?:id|no|nr|num|number|code)?")
 _NUMBERING = re.compile(r"index|row(?:id|names?|no|number)?|unnamed0")
 _ENDS_IN_ID = re.compile(r".*(?:[\W_](?:id|Id|ID)|[a-z](?:ID|Id))")
+_CAPITALS_AND_ID = re.compile(r"[A-Z0-9]+(?<!O)(?<!LIP)(?<!\bAC)(?<!FLU)ID")
 _TIME = re.compile(r"t|.*(?:time|trend|rank|period|day|week|month|quarter|year)s?")
 
 IF_INDEPENDENT = (
@@ -90,8 +91,19 @@ def counts_rows(name: str, cells: "pd.Series[Any]") -> bool:
     return bool(cells.max() - cells.min() == len(cells) - 1 and cells.is_unique)
 
 
+def _is_code_in_capitals(name: str, cells: "pd.Series[Any]") -> bool:
+    """Such as NACCID, with a different whole number in every row. AMYLOID and LIPID are words."""
+    is_named_so = bool(_CAPITALS_AND_ID.fullmatch(name))
+    return is_named_so and _has_many_labels(cells) and cells.nunique() == cells.count()
+
+
 def is_identifier(name: str, cells: "pd.Series[Any]") -> bool:
-    return is_named_identifier(name, cells) or counts_rows(name, cells) or is_distinct_text(cells)
+    return (
+        _is_code_in_capitals(name, cells)
+        or is_named_identifier(name, cells)
+        or counts_rows(name, cells)
+        or is_distinct_text(cells)
+    )
 
 
 def refusal(name: str, cells: "pd.Series[Any]") -> InputError:
@@ -141,8 +153,8 @@ def repeated_subject(
 def _follows_from(cells: "pd.Series[Any]", others: pd.DataFrame) -> bool:
     """Whether one of `others` settles these cells, as a subject's number settles a birth date."""
     return any(
-        cells.groupby(other.array, observed=True).nunique().max() <= 1
-        and other.nunique() < other.count()
+        other.nunique() < other.count()
+        and cells.groupby(other, observed=True, sort=False).nunique().max() <= 1
         for _, other in others.items()
     )
 

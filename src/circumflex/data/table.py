@@ -30,6 +30,8 @@ class Column:
     ordered: bool = False
     unused: tuple[str, ...] = ()
     logical: bool = False
+    pivoted: bool = True
+    """False in models saved in formats 1 and 2, whose contrasts were not R's beyond 17 levels."""
 
     @property
     def is_number(self) -> bool:

@@ -35,20 +35,19 @@ def column_names(table: Table, method: Method) -> list[str]:
 
 
 def _encode(table: Table, method: Method) -> Matrix:
-    """A logical column is 0 and 1 that no step changes. Only naive Bayes counts its levels."""
+    """A logical column is 0 and 1 that no step changes. Trees split it as a number."""
     is_logical = np.array([column.logical for column in table.columns])
     is_factor = np.array([column.is_factor for column in table.columns])
     is_number = ~is_factor & ~is_logical
-    n_levels = np.where(is_factor, [len(column.levels) for column in table.columns], 0)
     if method.factors == "split":
         return Matrix(table.values, np.array(_unordered_levels(table)), is_number)
+    n_levels = np.select([is_logical, is_factor], [2, [len(c.levels) for c in table.columns]], 0)
     if method.factors == "levels":
-        return Matrix(table.values, np.where(is_logical, 2, n_levels), is_number)
+        return Matrix(table.values, n_levels, is_number)
     dummies, origins = expand(table)
-    if method.factors == "dummies":
-        return Matrix(dummies.values, np.zeros(len(origins), np.int64), ~is_logical[origins])
-    is_first = np.diff(origins, prepend=-1) > 0
-    return Matrix(dummies.values, np.where(is_first, n_levels[origins], 0), is_number[origins])
+    numeric = (~is_logical if method.factors == "dummies" else is_number)[origins]
+    is_first_dummy = (np.diff(origins, prepend=-1) > 0) & ~numeric
+    return Matrix(dummies.values, np.where(is_first_dummy, n_levels[origins], 0), numeric)
 
 
 def _unordered_levels(table: Table) -> list[int]:

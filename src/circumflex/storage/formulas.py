@@ -1,4 +1,4 @@
-"""The formulas of models saved in formats 1 and 2."""
+"""The formulas and contrasts of models saved in formats 1 and 2."""
 
 from typing import Any
 
@@ -10,6 +10,9 @@ def upgrade_formula(schema: dict[str, Any]) -> None:
 
     The stored terms, names and kinds of column stay, so the model predicts as it always did.
     """
+    for column in schema["columns"]:
+        if column["ordered"]:
+            column["pivoted"] = False
     formula = schema["formula"]
     if formula is None:
         return

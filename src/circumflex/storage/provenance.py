@@ -160,6 +160,10 @@ def _as_given(data: Dataset, sources: Sequence[Mapping[str, Any]]) -> Given | No
     }
     if not raw.keys() >= set(formula.transformed_columns):
         return None
+    for expression, variable in zip(formula.expressions, data.variables.columns, strict=True):
+        match expression:
+            case (_, str(name)) if variable.levels and raw[name].dtype == "category":
+                raw[name] = columns[variable.name]  # A file of text has lost the levels' order.
     columns = {formula.response: y, **raw, **columns}
     never_read = np.zeros(data.n_rows)  # Such as the id of "y ~ . - id", which R must still find.
     frame = pd.DataFrame({name: columns.get(name, never_read) for name in formula.inputs})
