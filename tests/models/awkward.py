@@ -1,7 +1,12 @@
 """Simulated data on which a midpoint is not between its two values, or much is tied."""
 
+import os
+
 import numpy as np
 import pandas as pd
+
+N_SEEDS = int(os.environ.get("CIRCUMFLEX_SEEDS", "1"))
+"""Raise it to search for longer than CI does."""
 
 
 def adjacent(rng, n_rows):

@@ -1,7 +1,5 @@
 """Every tree method cuts where stock R does, also if a midpoint rounds to a value or overflows."""
 
-import os
-
 import numpy as np
 import pytest
 
@@ -12,7 +10,6 @@ from tests.support import assert_close, assert_digits
 
 pytestmark = pytest.mark.live_r
 
-N_SEEDS = int(os.environ.get("CIRCUMFLEX_SEEDS", "1"))
 KINDS = [awkward.adjacent, awkward.differences, awkward.huge, awkward.subnormal]
 CALLS = {
     "rpart": ({"cp": [0.0]}, {}, "data.frame(cp = 0)"),
@@ -33,7 +30,7 @@ def test_rpart_on_a_difference_of_two_measurements(iris):
 
 @pytest.mark.parametrize("method", CALLS)
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", range(N_SEEDS))
+@pytest.mark.parametrize("seed", range(awkward.N_SEEDS))
 def test_trees_predict_as_stock_r(method, kind, seed):
     grid, options, in_r = CALLS[method]
     for n_classes in (0, 2 + (seed + KINDS.index(kind)) % 2):

@@ -57,3 +57,30 @@ def test_a_class_that_weighs_less_than_one():
     assert_close(as_caret.predict_proba(x)["p"], stock)
     assert [each.name for each in right.departures] == ["SMALL_WEIGHTS"]
     assert not as_caret.departures
+
+
+@pytest.mark.parametrize("seed", range(6 * awkward.N_SEEDS))
+def test_the_grid_comes_from_the_rows_with_their_gaps(seed):
+    kind = awkward.tied if seed % 5 == 4 else awkward.differences
+    table = awkward.table_of(kind, seed, [0, 2, 3][seed % 3], 250, with_factor=seed % 2)
+    table["d"] = table.a + table.b
+    numbers, rng = ["a", "b", "c", "d"], np.random.default_rng(seed)
+    table[numbers] = table[numbers].mask(rng.random((250, 4)) < rng.uniform(0.05, 0.5))
+    theirs = from_caret(
+        table,
+        f"""set.seed({seed})
+        fit <- train(x, y, "rpart", preProcess = "medianImpute", tuneLength = 6,
+                     trControl = trainControl("cv", 3))
+        fit$results[1:2]""",
+    )
+    fit = cx.train(
+        table.drop(columns="y"),
+        table.y,
+        "rpart",
+        pre_process="medianImpute",
+        tune_length=6,
+        control=cx.TrainControl("cv", 3),
+        seed=seed,
+    )
+    assert_close(np.ravel(fit.results.iloc[:, :2], "F"), theirs)
+    assert not fit.departures

@@ -29,14 +29,6 @@ def test_levels_absent_from_a_node_follow_rparts_surrogates(ad, seed):
     )
 
 
-def test_rparts_grid_is_built_from_imputed_rows(ad):
-    x = ad[["tau", "VEGF"]].assign(tau=ad.tau.mask(ad.index % 9 == 0))
-    control = cx.TrainControl("cv", 3)
-    fit = cx.train(x, ad.Class, "rpart", pre_process="medianImpute", control=control, seed=1)
-    assert "imputed rows" in fit.departures[0]
-    assert_r_agrees(fit)
-
-
 def test_naive_bayes_with_smoothing_and_bandwidths(ad):
     x = ad[["Genotype", "tau", "male"]].assign(grade=pd.qcut(ad.VEGF, 3, labels=list("abc")))
     grid = {"laplace": [0, 1, 0.5], "usekernel": [False, False, True], "adjust": [1, 1, 2]}

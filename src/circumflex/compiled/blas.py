@@ -10,18 +10,19 @@ from numba.extending import get_cython_function_address
 from circumflex.arrays import Floats
 from circumflex.compiled.intrinsics import Site, compiled_as
 
-_SYMBOL = "circumflex_daxpy"  # Called by name, since code that holds an address cannot be cached.
+_SYMBOL = "circumflex_daxpy"  # Called by name, x code that holds an address cannot be cached.
 binding.add_symbol(_SYMBOL, get_cython_function_address("scipy.linalg.cython_blas", "daxpy"))
 
 
 def _emit(site: Site, target: Any, factor: Any, source: Any) -> None:
-    to, since = site.array(0, target), site.array(2, source)
+    y, x = site.array(0, target), site.array(2, source)
+    site.check_bounds(y.nitems.type(0), y.nitems, x.nitems)
     integer = ir.IntType(32)
     size, multiple, step = (
         cgutils.alloca_once_value(site.builder, value)
-        for value in (site.builder.trunc(to.nitems, integer), factor, integer(1))
+        for value in (site.builder.trunc(y.nitems, integer), factor, integer(1))
     )
-    site.call(_SYMBOL, ir.VoidType(), size, multiple, since.data, step, to.data, step)
+    site.call(_SYMBOL, ir.VoidType(), size, multiple, x.data, step, y.data, step)
 
 
 @compiled_as(types.none, _emit)

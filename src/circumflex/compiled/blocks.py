@@ -39,7 +39,10 @@ def _emit_transpose(site: Site, matrix: Any, row: Any, column: Any) -> None:
         site.builder,
         site.context.make_array(site.types[0])(site.context, site.builder, matrix),
     )
-    width = builder.extract_value(array.shape, 1)
+    height, width = (builder.extract_value(array.shape, axis) for axis in (0, 1))
+    for start in (row, column):
+        for length in (height, width):
+            site.check_bounds(start, start.type(WIDTH), length)
 
     def pointers(down: Any, across: Any) -> list[Any]:
         rows = (builder.mul(builder.add(down, down.type(i)), width) for i in range(WIDTH))

@@ -53,10 +53,27 @@ class Site:
             raise TypeError(f"Expected a contiguous vector, not {kind}.")
         return self.context.make_array(kind)(self.context, self.builder, value)
 
-    def address(self, array: Any, start: Any, position: int = 0) -> Any:
-        """A pointer to `array[start]`, which are the arguments at `position` and after it."""
+    def address(self, array: Any, start: Any, count: int, position: int = 0) -> Any:
+        """A pointer to `array[start : start + count]`, the arguments at `position` and after it."""
         offset = self.context.cast(self.builder, start, self.types[position + 1], types.intp)
-        return self.builder.gep(self.array(position, array).data, [offset])
+        vector = self.array(position, array)
+        self.check_bounds(offset, offset.type(count), vector.nitems)
+        return self.builder.gep(vector.data, [offset])
+
+    def check_bounds(self, start: Any, count: Any, length: Any) -> None:
+        """With NUMBA_BOUNDSCHECK=1, raise IndexError unless `count` entries from `start` fit.
+
+        numba checks only its own indexing, not the instructions that are written here.
+        """
+        if self.context.enable_boundscheck:
+            builder = self.builder
+            is_outside = builder.or_(
+                builder.icmp_signed("<", start, start.type(0)),
+                builder.icmp_signed(">", builder.add(start, count), length),
+            )
+            with cgutils.if_unlikely(builder, is_outside):
+                message = ("vector access is out of bounds",)
+                self.context.call_conv.return_user_exc(builder, IndexError, message)
 
 
 def compiled_as(result: Any, emit: Callable[..., Any]) -> Callable[[Function], Function]:

@@ -1,10 +1,10 @@
-"""Eight doubles computed side by side.
+"""SIMD arithmetic: eight doubles, the lanes of a vector, computed side by side.
 
 Lanes take `+ - * /`, comparisons and `&`, with each other or with numbers. LLVM maps them to
 whatever vector registers the processor has. Arithmetic is IEEE in the order written, so results
 do not depend on the processor, except for the last bit of `multiply_add` and `exp`.
 
-Arrays that lanes walk over are padded to a multiple of `WIDTH`.
+Arrays that are read or written in lanes are padded to a multiple of `WIDTH`.
 """
 
 import ctypes
@@ -73,7 +73,7 @@ define_operator(operator.and_, _MASK, _MASK, lambda site, a, b: site.builder.and
 
 def _vector_pointer(site: Site, values: Any, start: Any) -> tuple[Any, Any]:
     stored = ir.VectorType(site.context.get_value_type(site.types[0].dtype), WIDTH)
-    return site.builder.bitcast(site.address(values, start), stored.as_pointer()), stored
+    return site.builder.bitcast(site.address(values, start, WIDTH), stored.as_pointer()), stored
 
 
 def _emit_load(site: Site, values: Any, start: Any) -> Any:

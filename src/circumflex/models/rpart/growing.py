@@ -10,6 +10,8 @@ Habits of rpart's that are kept:
 - Rows are divided by comparing them with the cut, which is a midpoint. Between adjacent doubles
   that can equal the lower value, and between huge ones it is infinite. A child can then have fewer
   rows than the search allowed, or none.
+- A column is scored on the rows that have a value in it. The others follow the surrogates, then
+  the majority, and stay behind in the node if there is no majority.
 """
 
 from typing import NamedTuple
@@ -20,9 +22,9 @@ from circumflex.arrays import Floats, Ints
 from circumflex.compiled.extended import extend, narrow
 from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.models.rpart.sorting import sort_column
-from circumflex.models.rpart.splits import Scan, best_cut, best_grouping
-from circumflex.models.rpart.surrogates import add_surrogates
-from circumflex.models.rpart.tree import MOST_SURROGATES, Tree, side_of
+from circumflex.models.rpart.splits import Scan, best_cut, best_grouping, known_rows
+from circumflex.models.rpart.surrogates import add_surrogates, weights_by_side
+from circumflex.models.rpart.tree import MOST_SURROGATES, Tree, side_by_rules
 from circumflex.rcompat.sorting import STACK_SIZE
 
 MIN_SPLIT = 20
@@ -34,7 +36,8 @@ class Work(NamedTuple):
     y: Floats
     sorted_rows: Ints
     """[column, place]. A node's rows lie in one span of places, in each column's order."""
-    goes_right: Ints
+    row_sides: Ints
+    """Where the node being divided sends each row: -1 left, +1 right, 0 nowhere."""
     spare: Ints
     spare_values: Floats
     stack: Ints
@@ -50,14 +53,15 @@ class Work(NamedTuple):
     scan: Scan
 
 
-def work_for(tree: Tree, n_columns: int, n_rows: int) -> Work:
+def work_for(tree: Tree, n_columns: int, n_rows: int, has_gaps: bool) -> Work:
     n_nodes, n_sums = tree.counts.shape
     width = max(tree.sides.shape[2], MOST_SURROGATES + 1)
-    groups, goes_right, spare = np.zeros((3, n_rows), np.uint32)
+    groups, spare = np.zeros((2, n_rows), np.uint32)
+    known = np.zeros(n_rows if has_gaps else 0, np.uint32)
     by_level = np.zeros((width, n_sums + 2)), np.zeros(width), *np.zeros((2, width), np.int64)
-    scan = Scan._make([groups, *np.zeros((3, n_rows)), *np.ones((3, n_sums)), *by_level])
+    scan = Scan._make([groups, *np.zeros((3, n_rows)), *np.ones((3, n_sums)), *by_level, known])
     sorted_rows, stack = np.zeros((n_columns, n_rows), np.uint32), np.zeros(STACK_SIZE, np.int64)
-    by_row = np.zeros(n_rows), sorted_rows, goes_right, spare, np.zeros(n_rows)
+    by_row = np.zeros(n_rows), sorted_rows, np.zeros(n_rows, np.int8), spare, np.zeros(n_rows)
     by_node = np.zeros((n_nodes, 2), np.int64), *np.zeros((3, n_nodes))
     gains, path = np.zeros((n_nodes, n_columns)), np.zeros(MAX_DEPTH + 2, np.int64)
     return Work._make([*by_row, stack, *by_node, gains, path, np.ones(n_sums), scan])
@@ -107,7 +111,10 @@ def _choose_split(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) 
     best, scan, unit = NO_GAIN, work.scan, tree.risk[node] if len(work.priors) == 1 else 1.0
     for column in range(len(x)):
         rows, cut = work.sorted_rows[column, work.spans[node, 0] : work.spans[node, 1]], 0.0
-        if n_levels[column]:
+        rows = known_rows(x[column], rows, scan)
+        if not len(rows):
+            gain = 0.0
+        elif n_levels[column]:
             gain = best_grouping(x[column], work.y, rows, n_levels[column], scan)
         else:
             gain, cut, scan.sides[0] = best_cut(x[column], work.y, rows, scan)
@@ -121,33 +128,41 @@ def _choose_split(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) 
 
 @helper
 def _assign_sides(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) -> bool:
-    """Set `work.goes_right`, and return whether both sides get rows.
+    """Set `work.row_sides`, and return whether both sides get rows.
 
     If one gets none, rpart repeats the split down to its greatest depth, and then prunes it all.
     """
-    rows, n_right = work.sorted_rows[0, work.spans[node, 0] : work.spans[node, 1]], 0
+    first, stop, sides = work.spans[node, 0], work.spans[node, 1], work.row_sides
+    rows, n_left, n_right = work.sorted_rows[0, first:stop], 0, 0
     for row in rows:
-        work.goes_right[row] = side_of(tree, node, x, n_levels, int(np.int64(row))) > 0
-        n_right += work.goes_right[row]
-    return 0 < n_right < len(rows)
+        sides[row] = side_by_rules(tree, node, x, n_levels, int(np.int64(row)))
+        n_left, n_right = n_left + (sides[row] < 0), n_right + (sides[row] > 0)
+    if not n_left or not n_right:
+        return False
+    if n_levels[tree.columns[node, 0]] or n_left + n_right < len(rows):
+        add_surrogates(tree, node, x, n_levels, work.sorted_rows, (first, stop), sides, work.scan)
+        left, right = weights_by_side(rows, sides, work.scan)
+        for row in rows:
+            if not sides[row]:
+                by_surrogate = side_by_rules(tree, node, x, n_levels, int(np.int64(row)))
+                sides[row] = by_surrogate or int(np.sign(right - left))
+    return True
 
 
 @helper
-def _divide(tree: Tree, node: int, child: int, x: Floats, n_levels: Ints, work: Work) -> None:
+def _divide(tree: Tree, node: int, child: int, work: Work) -> None:
+    """In each column, put the left child's rows first and the right child's after them."""
     first, stop = work.spans[node, 0], work.spans[node, 1]
-    if n_levels[tree.columns[node, 0]]:
-        add_surrogates(
-            tree, node, x, n_levels, work.sorted_rows, (first, stop), work.goes_right, work.scan
-        )
-    for column in range(len(x)):
+    for column in range(len(work.sorted_rows)):
         rows, n_left, n_right = work.sorted_rows[column, first:stop], 0, 0
         for row in rows:
+            side = work.row_sides[row]
             rows[n_left] = work.spare[n_right] = row
-            n_left, n_right = n_left + 1 - work.goes_right[row], n_right + work.goes_right[row]
+            n_left, n_right = n_left + (side < 0), n_right + (side > 0)
         for place in range(n_right):
             rows[n_left + place] = work.spare[place]
     _open_node(tree, child, first, first + n_left, work)
-    _open_node(tree, child + 1, first + n_left, stop, work)
+    _open_node(tree, child + 1, first + n_left, first + n_left + n_right, work)
     tree.left[node] = child
 
 
@@ -228,7 +243,8 @@ def _open_root(tree: Tree, x: Floats, n_levels: Ints, n_rows: int, work: Work) -
         scan.weights[row] = scan.factors[scan.groups[row]] * scan.case_weights[row]
     for column in range(len(x)):
         for row in range(n_rows):
-            work.spare_values[row] = 0.0 if n_levels[column] else x[column, row]
+            is_number = not n_levels[column] and not np.isnan(x[column, row])
+            work.spare_values[row] = x[column, row] if is_number else 0.0
         sort_column(work.spare_values[:n_rows], work.sorted_rows[column], work.stack)
 
 
@@ -256,7 +272,7 @@ def grow(
             and _choose_split(tree, node, x, n_levels, work)
             and _assign_sides(tree, node, x, n_levels, work)
         ):
-            _divide(tree, node, n_nodes, x, n_levels, work)
+            _divide(tree, node, n_nodes, work)
             work.bound[n_nodes], work.path[depth + 1] = most - alpha, n_nodes
             depth, n_nodes = depth + 1, n_nodes + 2
         elif left and finished == left:

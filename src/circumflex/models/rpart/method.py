@@ -20,7 +20,7 @@ from circumflex.models.contract import (
 )
 from circumflex.models.rpart.growing import Work, grow, work_for
 from circumflex.models.rpart.tree import Tree, predict_rows, pruned, split_nodes, tree_for
-from circumflex.preprocess.folds import Folds
+from circumflex.preprocess.folds import Folds, Matrix, one_fold
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import even_steps
@@ -29,7 +29,7 @@ MOST_LEVELS_FOR_MANY_CLASSES = 25
 N_COMPETING = 5  # A split and the four next best, which all count towards importance.
 
 
-def _workspaces(folds: Folds) -> tuple[Tree, Work]:
+def _workspaces(folds: Folds, has_gaps: bool = False) -> tuple[Tree, Work]:
     _, n_columns, n_rows = folds.x.shape
     if folds.n_classes > 2 and folds.n_levels.max() > MOST_LEVELS_FOR_MANY_CLASSES:
         raise InputError(
@@ -37,16 +37,17 @@ def _workspaces(folds: Folds) -> tuple[Tree, Work]:
             f"takes at most {MOST_LEVELS_FOR_MANY_CLASSES}. Merge levels, or use a formula to get "
             "dummies."
         )
-    tree = tree_for(n_rows, folds.n_classes, int(folds.n_levels.max()))
-    return tree, work_for(tree, n_columns, n_rows)
+    tree = tree_for(n_rows, folds.n_classes, int(folds.n_levels.max()), has_gaps)
+    return tree, work_for(tree, n_columns, n_rows, has_gaps)
 
 
 @kernel
 def _grow_fold(folds: Folds, fold: int, cp: float, tree: Tree, work: Work) -> int:
     x = folds.x[fold, : folds.n_columns[fold]]
+    takes_gaps = len(work.scan.known) > 0
     for column in range(len(x)):
         for row in range(folds.n_train[fold] + folds.n_held[fold]):
-            if np.isnan(x[column, row]):
+            if np.isnan(x[column, row]) and not takes_gaps:
                 return Failure.NOT_FINITE.value
     y = folds.y[fold, : folds.n_train[fold]]
     grow(tree, x, y, folds.weights[fold], folds.n_levels[fold], cp, work)
@@ -83,9 +84,9 @@ def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Pre
     _score_folds(folds, cps, cps.min(), settings.small_class_weighs_one, *_workspaces(folds), out)
 
 
-def _full_tree(folds: Folds) -> tuple[Tree, Floats]:
+def _full_tree(folds: Folds, has_gaps: bool = False) -> tuple[Tree, Floats]:
     """The tree, and each column's gain in each node."""
-    tree, work = _workspaces(folds)
+    tree, work = _workspaces(folds, has_gaps)
     raise_if_failed(_grow_fold(folds, 0, 0.0, tree, work))
     return Tree._make(part[: tree.left.max() + 2] for part in tree), work.gains
 
@@ -127,9 +128,14 @@ def _complexities(tree: Tree) -> dict[int, float]:
 
 
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
-    stream.sample(folds.n_train[0])  # caret's call also deals the rows into rpart's own folds.
-    unweighted = folds._replace(weights=np.ones_like(folds.weights))
-    cps = np.unique(list(_complexities(_full_tree(unweighted)[0]).values()))[::-1]
+    """From the tree of all rows, without weights and before any imputation, as in caret."""
+    x, y = folds.training()
+    is_gap = np.isnan(x)
+    is_kept = ~is_gap.all(axis=0)  # rpart drops the rows that have no value at all.
+    matrix = Matrix(x[:, is_kept], folds.n_levels[0, : len(x)], folds.numeric[0, : len(x)])
+    stream.sample(int(is_kept.sum()))  # caret's call also draws rpart's own cross-validation.
+    tree, _ = _full_tree(one_fold(matrix, y[is_kept], folds.n_classes), bool(is_gap.any()))
+    cps = np.unique(list(_complexities(tree).values()))[::-1]
     if random:
         return {"cp": cps[stream.sample(len(cps), length, replace=True)]}
     return {"cp": cps[:length] if len(cps) >= length else even_steps(cps[-1], cps[0], length)}
@@ -156,6 +162,5 @@ RPART = Method(
     departures=_departures,
     importance=lambda state: Importance(state["importance"][:, None]),
     factors="split",
-    grid_needs_imputing=True,
     fit_numbers=only_one_fit,
 )

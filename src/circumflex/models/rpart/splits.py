@@ -33,6 +33,21 @@ class Scan(NamedTuple):
     order: Ints
     sides: Ints
     """Where the factor just scanned sends each level: -1 left, +1 right, 0 if it is absent."""
+    known: Ints
+    """Room for a list of rows if some values are missing, and otherwise empty."""
+
+
+@inline
+def known_rows(values: Floats, rows: Ints, scan: Scan) -> Ints:
+    """Those of the rows whose value is not missing."""
+    if not len(scan.known):
+        return rows
+    count = 0
+    for row in rows:
+        if not np.isnan(values[row]):
+            scan.known[count] = row
+            count += 1
+    return scan.known[:count]
 
 
 @inline

@@ -5,22 +5,36 @@ majority, and of equally good ones the earlier column comes first.
 """
 
 from circumflex.arrays import Floats, Ints
-from circumflex.compiled.jit import helper
-from circumflex.models.rpart.splits import Scan
+from circumflex.compiled.jit import helper, inline
+from circumflex.models.rpart.splits import Scan, known_rows
 from circumflex.models.rpart.tree import Tree
 
 
+@inline
+def weights_by_side(rows: Ints, row_sides: Ints, scan: Scan) -> tuple[float, float]:
+    """The weight of the rows that go left, and of those that go right."""
+    left = right = 0.0
+    for row in rows:
+        if row_sides[row] < 0:
+            left += scan.case_weights[row]
+        elif row_sides[row] > 0:
+            right += scan.case_weights[row]
+    return left, right
+
+
 @helper
-def _imitate_by_cut(
-    values: Floats, rows: Ints, goes_right: Ints, sides: tuple[float, float], scan: Scan
-) -> tuple[float, float]:
+def _imitate_by_cut(values: Floats, rows: Ints, row_sides: Ints, scan: Scan) -> tuple[float, float]:
     """The weight that the best cut sends the same way. It must leave two rows on each side."""
-    best, cut, (if_lower_right, if_lower_left) = 0.0, 0.0, sides
-    for n_below in range(1, len(rows) - 1):
-        row, following = rows[n_below - 1], rows[n_below]
-        change = -scan.case_weights[row] if goes_right[row] else scan.case_weights[row]
+    if_lower_right, if_lower_left = weights_by_side(rows[::-1], row_sides, scan)
+    best, cut, n_below, n_above = 0.0, 0.0, 0, 0
+    for row in rows:
+        n_above += abs(row_sides[row])
+    for place in range(len(rows) - 1):
+        row, following = rows[place], rows[place + 1]
+        change = -row_sides[row] * scan.case_weights[row]
         if_lower_left, if_lower_right = if_lower_left + change, if_lower_right - change
-        if n_below > 1 and values[row] != values[following]:
+        n_below, n_above = n_below + abs(row_sides[row]), n_above - abs(row_sides[row])
+        if min(n_below, n_above) > 1 and values[row] != values[following]:
             for side, agreeing in ((-1, if_lower_left), (1, if_lower_right)):
                 if agreeing > best:
                     best, cut, scan.sides[0] = agreeing, (values[row] + values[following]) / 2, side
@@ -29,21 +43,23 @@ def _imitate_by_cut(
 
 @helper
 def _imitate_by_levels(
-    values: Floats, rows: Ints, goes_right: Ints, most_go_left: bool, n_levels: int, scan: Scan
+    values: Floats, rows: Ints, row_sides: Ints, n_levels: int, scan: Scan
 ) -> float:
     """Each level goes with most of its rows. rpart discards a rule that errs on one row or none."""
     for level in range(n_levels):
         scan.by_level[level, 0] = scan.by_level[level, 1] = 0
     for row in rows:
-        scan.by_level[int(values[row]), goes_right[row]] += scan.case_weights[row]
+        if row_sides[row]:
+            scan.by_level[int(values[row]), int(row_sides[row] > 0)] += scan.case_weights[row]
+    all_left, all_right = weights_by_side(rows, row_sides, scan)
     agreeing, n_wrong = 0.0, 0
     for level in range(n_levels):
         left, right = scan.by_level[level, 0], scan.by_level[level, 1]
-        is_left = left > right or (left == right and most_go_left)
+        is_left = left > right or (left == right and all_left > all_right)
         scan.sides[level] = 0 if left + right == 0 else -1 if is_left else 1
         agreeing += max(left, right)
     for row in rows:
-        n_wrong += (scan.sides[int(values[row])] > 0) != goes_right[row]
+        n_wrong += scan.sides[int(values[row])] * row_sides[row] < 0
     return agreeing if n_wrong > 1 else 0.0
 
 
@@ -55,26 +71,23 @@ def add_surrogates(
     n_levels: Ints,
     sorted_rows: Ints,
     span: tuple[int, int],
-    goes_right: Ints,
+    row_sides: Ints,
     scan: Scan,
 ) -> None:
-    """Keep the rules that beat going with the majority, the best first."""
-    (first, stop), left, right, n_rules = span, 0.0, 0.0, tree.columns.shape[1]
-    for row in sorted_rows[0, first:stop]:
-        if goes_right[row]:
-            right += scan.case_weights[row]
-        else:
-            left += scan.case_weights[row]
+    """Keep the rules that beat going with the majority, the best first.
+
+    `row_sides` is where the split itself sends each row: -1, +1, or 0 if its value is missing.
+    """
+    (first, stop), n_rules = span, tree.columns.shape[1]
+    left, right = weights_by_side(sorted_rows[0, first:stop], row_sides, scan)
     for rule in range(n_rules):
         scan.rates[rule] = max(left, right) + 1e-10 * (left + right)
     for column in range(len(x)):
-        rows, cut = sorted_rows[column, first:stop], 0.0
+        rows, cut = known_rows(x[column], sorted_rows[column, first:stop], scan), 0.0
         if n_levels[column]:
-            agreeing = _imitate_by_levels(
-                x[column], rows, goes_right, left > right, n_levels[column], scan
-            )
+            agreeing = _imitate_by_levels(x[column], rows, row_sides, n_levels[column], scan)
         else:
-            agreeing, cut = _imitate_by_cut(x[column], rows, goes_right, (left, right), scan)
+            agreeing, cut = _imitate_by_cut(x[column], rows, row_sides, scan)
         for rule in range(n_rules - 1, 0, -1):
             if column == tree.columns[node, 0] or agreeing <= scan.rates[rule]:
                 break

@@ -19,7 +19,7 @@ MOST_SURROGATES = 5
 
 class Tree(NamedTuple):
     """By node. A right child follows its left one. Rule 0 is the split; the others stand in for
-    it when a row has a level that no training row in the node had."""
+    it when a row's value is missing, or is a level that no training row in the node had."""
 
     counts: Floats
     """[node, class]: the weight of each class, or in a regression the mean alone."""
@@ -38,9 +38,9 @@ class Tree(NamedTuple):
     """[node, rule, level]: -1 left, +1 right, 0 no say. For a number: of lower values."""
 
 
-def tree_for(n_rows: int, n_classes: int, n_levels: int) -> Tree:
+def tree_for(n_rows: int, n_classes: int, n_levels: int, has_gaps: bool) -> Tree:
     """Room for any tree on these rows. A leaf can have a single row: see `growing`."""
-    n_nodes, n_rules = 2 * n_rows + 1, 1 + MOST_SURROGATES if n_levels else 1
+    n_nodes, n_rules = 2 * n_rows + 1, 1 + MOST_SURROGATES if n_levels or has_gaps else 1
     return Tree(
         counts=np.zeros((n_nodes, max(n_classes, 1))),
         sizes=np.zeros(n_nodes),
@@ -75,17 +75,19 @@ def pruned(tree: Tree, cp: float) -> Tree:
 
 
 @inline
-def side_of(tree: Tree, node: int, x: Floats, n_levels: Ints, row: int) -> int:
-    """-1 for left and +1 for right. Failing all rules it is the larger child, or 0 if none is."""
+def side_by_rules(tree: Tree, node: int, x: Floats, n_levels: Ints, row: int) -> int:
+    """-1 for left and +1 for right, by the first rule that applies to the row, or else 0."""
     for rule in range(tree.columns.shape[1]):
         column, sides = tree.columns[node, rule], tree.sides[node, rule]
         if column < 0:
             break
+        if np.isnan(x[column, row]):
+            continue
         if not n_levels[column]:
             return int(sides[0] if x[column, row] < tree.cuts[node, rule] else -sides[0])
         if sides[int(x[column, row])]:
             return int(sides[int(x[column, row])])
-    return int(np.sign(tree.sizes[tree.left[node] + 1] - tree.sizes[tree.left[node]]))
+    return 0
 
 
 @inline
@@ -121,8 +123,11 @@ def predict_rows(
     for i in range(rows[1] - rows[0]):
         node, side = 0, 1
         while side and tree.left[node] and tree.complexity[node] * scale > cp:
-            side = side_of(tree, node, x, n_levels, rows[0] + i)
-            node = tree.left[node] + (side > 0) if side else node
+            left, side = tree.left[node], side_by_rules(tree, node, x, n_levels, rows[0] + i)
+            if not side:  # It goes to the larger child, and stays here if they are equal.
+                side = int(np.sign(tree.sizes[left + 1] - tree.sizes[left]))
+            if side:
+                node = left if side < 0 else left + 1
         counts = tree.counts[node]
         predicted[i] = first_largest(counts) if len(counts) > 1 else counts[0]
         _fill_probabilities(tree, node, small_class_weighs_one, shares[i])
