@@ -1,6 +1,5 @@
 """Ask stock caret, in plain R, about simulated data that it gets to the last bit."""
 
-import numpy as np
 import pandas as pd
 
 from validation.datasets import frame_from_r
@@ -9,7 +8,7 @@ from validation.datasets import frame_from_r
 def r_vector(values):
     values = pd.Series(values)
     if values.dtype.kind == "f":
-        return f"c({', '.join(map(float.hex, values))})"
+        return f"c({', '.join(map(float.hex, values))})".replace("nan", "NA")
     return f"factor(c({', '.join(map(repr, map(str, values)))}))"
 
 

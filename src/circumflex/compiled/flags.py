@@ -55,7 +55,9 @@ def _emit_compress(site: Site, flags: Any, start: Any, listed: Any, count: Any) 
         places = builder.add(starts, ir.Constant(_PLACES, list(range(offset, offset + _GROUP))))
         name = f"llvm.experimental.vector.compress.v{_GROUP}i32"
         packed = site.call(name, _PLACES, places, is_set, ir.Constant(_PLACES, ir.Undefined))
-        target = builder.bitcast(site.address(listed, count, _GROUP, position=2), _PLACES.as_pointer())
+        target = builder.bitcast(
+            site.address(listed, count, _GROUP, position=2), _PLACES.as_pointer()
+        )
         builder.store(packed, target, align=4)
         n_set = builder.ctpop(builder.bitcast(is_set, ir.IntType(_GROUP)))
         count = builder.add(count, builder.zext(n_set, count.type))

@@ -1,6 +1,9 @@
-"""From a classifier for each pair of classes to one class and one set of probabilities.
+"""Pairwise coupling (Wu, Lin and Weng 2004): from a classifier for each pair of classes to one
+class and one set of probabilities.
 
-Pairs run (0, 1), (0, 2), ..., (1, 2), and so on.
+Pairs run (0, 1), (0, 2), ..., (1, 2), and so on. Habits of kernlab's that are kept: it couples even
+two classes, and the first class wins a tied vote. It also misplaces the pairs of four classes or
+more, which is followed only under `as_in`.
 """
 
 from typing import NamedTuple
@@ -9,9 +12,9 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline, kernel
-from circumflex.data.dataset import Dataset
 from circumflex.models.classes import first_largest
 from circumflex.models.contract import Settings
+from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.departures import Departure
 
 
@@ -30,9 +33,10 @@ def pairs_of(n_classes: int, settings: Settings) -> Pairs:
     return Pairs(classes, by_column if settings.mixes_up_pairs else classes, system)
 
 
-def departures(grid: Floats, data: Dataset, settings: Settings) -> list[Departure]:
-    applies = len(data.outcome.levels) > 3 and settings.class_probs and not settings.mixes_up_pairs
-    return [Departure.COUPLING] * applies
+def departures(folds: Folds, grid: Floats, settings: Settings) -> list[Departure]:
+    if folds.n_classes > 3 and settings.class_probs and not settings.mixes_up_pairs:
+        return [Departure.COUPLING]
+    return []
 
 
 @inline
@@ -67,7 +71,9 @@ def _eliminate(system: Floats) -> None:
             system[pivot, column] = system[step, column]
             system[step, column] = scaled
         for row in range(len(system)):
-            factor = system[row, step] * (row != step)
+            if row == step:
+                continue
+            factor = system[row, step]
             for column in range(system.shape[1]):
                 system[row, column] -= factor * system[step, column]
 
@@ -112,6 +118,7 @@ def vote(for_second: Floats, pairs: Pairs, predicted: Floats) -> None:
         for level in range(len(votes)):
             votes[level] = 0.0
         for pair in range(len(pairs.classes)):
-            leaning = for_second[row, pair]
-            votes[pairs.classes[pair, int(leaning > 0)]] += leaning != 0
+            decision = for_second[row, pair]
+            if decision != 0:
+                votes[pairs.classes[pair, 1 if decision > 0 else 0]] += 1
         predicted[row] = first_largest(votes)

@@ -1,7 +1,14 @@
-"""What kernlab's methods share: its scaling, the kernel matrix and `sigest`."""
+"""Kernel (Gram) matrices for kernlab's methods (Karatzoglou et al. 2004), and its `sigest`.
 
+Habits of kernlab's that are kept: every column is standardised by the training rows, unless one is
+constant, and then none is; a regression's outcome is standardised with them; and a squared distance
+is computed from inner products.
+"""
+
+import functools
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -10,18 +17,23 @@ from circumflex.compiled.blocks import mirror_block
 from circumflex.compiled.jit import inline, kernel
 from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, spread, store
 from circumflex.errors import InputError, UndefinedError
+from circumflex.models import memory
 from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import quantiles, standardisation
 
 MAX_ROWS = 20_000
-_ROWS_AT_ONCE = 1024
+ONE_MATRIX_ABOVE = 6_000
+"""Beyond this many rows a kernel overwrites its distances, which halves the memory."""
+ROWS_AT_ONCE = 1024
 
 
-class Space(NamedTuple):
+class Gram(NamedTuple):
     """A fold's scaling, the outcome's last, and two matrices of [any row, training row]."""
 
     is_radial: bool
+    is_one_matrix: bool
+    """Whether `distances` and `similarities` are the same memory."""
     centres: Floats
     scales: Floats
     lengths: Floats
@@ -30,22 +42,56 @@ class Space(NamedTuple):
     similarities: Floats
 
 
-def space_for(folds: Folds, is_radial: bool = True) -> Space:
-    _, n_columns, n_rows = folds.x.shape
+def require_few_rows(n_rows: int, way_out: str) -> None:
     if n_rows > MAX_ROWS:
         raise InputError(
             f"Kernel methods keep a matrix of all pairs of rows, and take at most {MAX_ROWS:,} "
-            "rows, resampled and held-out ones together. Use a sample of the rows, or 'rf'."
+            f"rows, resampled and held-out ones together. Use a sample of the rows, or {way_out}."
         )
-    matrices = (aligned_zeros(n_rows, int(folds.n_train.max())) for _ in range(2))
-    return Space(
-        is_radial, np.zeros(n_columns + 1), np.ones(n_columns + 1), aligned_zeros(n_rows), *matrices
+
+
+def bytes_needed(n_rows: int) -> int:
+    """At most: one or two matrices of doubles, and the SVM solver's copy in single precision."""
+    return n_rows**2 * (12 if n_rows > ONE_MATRIX_ABOVE else 24)
+
+
+Rest = ParamSpec("Rest")
+Answer = TypeVar("Answer")
+
+
+def within_memory(
+    work: Callable[Concatenate[Folds, Rest], Answer],
+) -> Callable[Concatenate[Folds, Rest], Answer]:
+    """Make a function that builds kernel matrices refuse too many rows, and wait for memory."""
+
+    @functools.wraps(work)
+    def waiting(folds: Folds, /, *rest: Rest.args, **named: Rest.kwargs) -> Answer:
+        require_few_rows(folds.x.shape[2], "'rf'")
+        with memory.reserved(bytes_needed(folds.x.shape[2])):
+            return work(folds, *rest, **named)
+
+    return waiting
+
+
+def gram_for(folds: Folds, is_radial: bool = True) -> Gram:
+    _, n_columns, n_rows = folds.x.shape
+    shape, is_one_matrix = (n_rows, int(folds.n_train.max())), n_rows > ONE_MATRIX_ABOVE
+    distances = aligned_zeros(*shape)
+    return Gram(
+        is_radial=is_radial,
+        is_one_matrix=is_one_matrix,
+        centres=np.zeros(n_columns + 1),
+        scales=np.ones(n_columns + 1),
+        lengths=aligned_zeros(n_rows),
+        distances=distances,
+        similarities=distances if is_one_matrix else aligned_zeros(*shape),
     )
 
 
 @kernel
 def standardise(x: Floats, n_train: int, centres: Floats, scales: Floats) -> bool:
-    """Scale all rows in place by the training rows, unless one column is constant. Say which."""
+    """Scale all rows in place by the training rows. If a column is constant, scale none and
+    return False."""
     any_constant = False
     for column in range(len(x)):
         any_constant |= is_constant(x[column, :n_train])
@@ -67,7 +113,7 @@ def _squared_length(x: Floats, row: int) -> float:
 
 @inline
 def _inner_products(x: Floats, n_train: int, points: Floats, first: int, products: Floats) -> None:
-    """Four points at a time, because each sum must wait for its own last term."""
+    """Four points at a time, so that the processor can overlap their sums."""
     last = len(products) - 1
     second = min(first + 1, last)
     third = min(first + 2, last)
@@ -88,7 +134,7 @@ def _inner_products(x: Floats, n_train: int, points: Floats, first: int, product
 
 
 @kernel
-def measure(
+def fill_distances(
     x: Floats, n_train: int, points: Floats, is_radial: bool, lengths: Floats, distances: Floats
 ) -> None:
     """Squared distances, or inner products, of each point with each training row."""
@@ -98,32 +144,33 @@ def measure(
         if point % 4 == 0:
             _inner_products(x, n_train, points, point, distances)
         length = _squared_length(points, point)
-        for start in range(0, n_train if is_radial else 0, WIDTH):
-            squares = length + load(lengths, start) - 2.0 * load(distances[point], start)
-            store(distances[point], start, squares)
+        if is_radial:
+            for start in range(0, n_train, WIDTH):
+                squares = length + load(lengths, start) - 2.0 * load(distances[point], start)
+                store(distances[point], start, squares)
         for row in range(n_train, distances.shape[1]):
             distances[point, row] = np.inf if is_radial else 0.0
 
 
 @kernel
-def place_fold(folds: Folds, fold: int, space: Space) -> bool:
+def measure_fold(folds: Folds, fold: int, gram: Gram) -> None:
+    x, n_train = folds.x[fold, : folds.n_columns[fold]], folds.n_train[fold]
+    distances = gram.distances[: n_train + folds.n_held[fold]]
+    fill_distances(x, n_train, x, gram.is_radial, gram.lengths, distances)
+
+
+@kernel
+def prepare_fold(folds: Folds, fold: int, gram: Gram) -> bool:
     """Scale a fold and measure its distances. Return whether they are finite."""
     x, n_train = folds.x[fold, : folds.n_columns[fold]], folds.n_train[fold]
-    is_scaled = standardise(x, n_train, space.centres, space.scales)
-    space.centres[-1], space.scales[-1] = 0.0, 1.0
+    is_scaled = standardise(x, n_train, gram.centres, gram.scales)
+    gram.centres[-1], gram.scales[-1] = 0.0, 1.0
     if is_scaled and not folds.n_classes:
-        standardise(folds.y[fold : fold + 1], n_train, space.centres[-1:], space.scales[-1:])
-    measure(
-        x,
-        n_train,
-        x,
-        space.is_radial,
-        space.lengths,
-        space.distances[: n_train + folds.n_held[fold]],
-    )
+        standardise(folds.y[fold : fold + 1], n_train, gram.centres[-1:], gram.scales[-1:])
+    measure_fold(folds, fold, gram)
     finite = True
     for row in range(n_train + folds.n_held[fold]):
-        finite &= math.isfinite(space.distances[row, 0])
+        finite &= math.isfinite(gram.distances[row, 0])
     return finite
 
 
@@ -145,9 +192,12 @@ def radial_triangle(
 
 
 @kernel
-def radial_fold(space: Space, n_train: int, n_rows: int, sigma: float) -> None:
-    """As `radial_kernel` on a fold's own rows, where half can be copied from the other half."""
-    distances, similarities, whole = space.distances, space.similarities, n_train - n_train % WIDTH
+def radial_fold(gram: Gram, n_train: int, n_rows: int, sigma: float) -> None:
+    """As `radial_kernel` on a fold's own rows, where half can be copied from the other half.
+
+    It needs two matrices.
+    """
+    distances, similarities, whole = gram.distances, gram.similarities, n_train - n_train % WIDTH
     radial_triangle(distances, n_train, n_rows, sigma, similarities)
     for row in range(0, whole, WIDTH):
         for column in range(0, row, WIDTH):
@@ -165,7 +215,9 @@ def polynomial_kernel(products: Floats, degree: int, scale: float, similarities:
             power = spread(1.0)
             left = degree
             while left:
-                power, base, left = power * base if left & 1 else power, base * base, left >> 1
+                if left & 1:
+                    power = power * base
+                base, left = base * base, left >> 1
             store(similarities[row], start, power)
 
 
@@ -183,7 +235,7 @@ def apply_kernel(distances: Floats, parameters: Floats, similarities: Floats) ->
 
 
 def stored_expansion(
-    folds: Folds, space: Space, weights: Floats, parameters: Floats
+    folds: Folds, gram: Gram, weights: Floats, parameters: Floats
 ) -> dict[str, Floats]:
     """What `expansion_at` needs: the scaling, and the training rows that carry weight.
 
@@ -195,26 +247,27 @@ def stored_expansion(
     return {
         "rows": rows,
         "weights": weights[:, used],
-        "centres": space.centres[:n_columns],
-        "scales": space.scales[:n_columns],
+        "centres": gram.centres[:n_columns],
+        "scales": gram.scales[:n_columns],
         "kernel": parameters,
     }
 
 
-def expansion_at(state: dict[str, Floats], folds: Folds) -> Floats:
-    """[new row, expansion]: the weighted sums of kernel values with the stored rows."""
+def expansion_at(state: dict[str, Floats], folds: Folds) -> Iterator[tuple[slice, Floats]]:
+    """The weighted sums of kernel values with the stored rows, for some new rows at a time.
+
+    Yields which new rows they are, and [new row, expansion].
+    """
     rows, weights = state["rows"], state["weights"]
     n_used, new = weights.shape[1], folds.held_out()
-    points = (new - state["centres"][:, None]) / state["scales"][:, None]
-    sums = np.empty((points.shape[1], len(weights)))
-    for start in range(0, len(sums), _ROWS_AT_ONCE):
-        some = np.ascontiguousarray(points[:, start : start + _ROWS_AT_ONCE])
-        values = aligned_zeros(some.shape[1], n_used)
-        measure(rows, n_used, some, len(state["kernel"]) == 1, aligned_zeros(n_used), values)
+    for start in range(0, new.shape[1], ROWS_AT_ONCE):
+        some = slice(start, start + ROWS_AT_ONCE)
+        points = (new[:, some] - state["centres"][:, None]) / state["scales"][:, None]
+        points, is_radial = np.ascontiguousarray(points), len(state["kernel"]) == 1
+        values = aligned_zeros(points.shape[1], n_used)
+        fill_distances(rows, n_used, points, is_radial, aligned_zeros(n_used), values)
         apply_kernel(values, state["kernel"], values)
-        for place, each in enumerate(weights):
-            sums[start : start + _ROWS_AT_ONCE, place] = (values[:, :n_used] * each).sum(axis=1)
-    return sums
+        yield some, np.column_stack([(values[:, :n_used] * each).sum(axis=1) for each in weights])
 
 
 def sigest(folds: Folds, stream: RStream) -> tuple[float, float]:

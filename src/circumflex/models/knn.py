@@ -1,4 +1,9 @@
-"""knn: caret's knn3 and knnreg, with their rule for tied neighbours and their draws."""
+"""k-nearest neighbours (Cover and Hart 1967), as in caret's knn3 and knnreg.
+
+Habits of caret's that are kept: columns are not scaled; rows that tie with the k-th, or nearly do,
+also vote; a tied vote is broken at random; and before that it draws, and discards, one number each
+time that a class equals the top share so far.
+"""
 
 from typing import NamedTuple
 
@@ -21,7 +26,7 @@ from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
 
-FUZZ = 1 + 1e-4
+TIE_TOLERANCE = 1 + 1e-4
 EMPTY = 1e308
 
 
@@ -44,7 +49,7 @@ def _work(n_rows: int) -> Work:
 
 
 @helper
-def _measure(x: Floats, n_train: int, point: Floats, distances: Floats) -> None:
+def _fill_distances(x: Floats, n_train: int, point: Floats, distances: Floats) -> None:
     for start in range(0, n_train, WIDTH):
         sums = spread(0.0)
         for column in range(len(x)):
@@ -64,7 +69,7 @@ def _find_voters(distances: Floats, y: Floats, k: int, found: Neighbours) -> int
     for place in range(k + 1):
         listed[place] = EMPTY
     for row in range(len(y)):
-        if distances[row] <= listed[k - 1] * FUZZ:
+        if distances[row] <= listed[k - 1] * TIE_TOLERANCE:
             place = min(size, row)
             while place > 0 and listed[place - 1] > distances[row]:
                 listed[place], found.outcomes[place] = listed[place - 1], found.outcomes[place - 1]
@@ -73,7 +78,7 @@ def _find_voters(distances: Floats, y: Floats, k: int, found: Neighbours) -> int
             size += listed[size] <= listed[k - 1]
             listed[size] = EMPTY
     n_voters = k
-    while n_voters < size and listed[n_voters] <= listed[k - 1] * FUZZ:
+    while n_voters < size and listed[n_voters] <= listed[k - 1] * TIE_TOLERANCE:
         n_voters += 1
     return n_voters
 
@@ -101,19 +106,19 @@ def _share_votes(
 ) -> None:
     """Fill in the shares, or a regression's means, from the row `start` on.
 
-    One search serves every k that has no tie at its edge.
+    One search serves every k that has no tie between its k-th neighbour and the next.
     """
     widest = 0
     for k in ks:
         widest = max(widest, min(k + 1, len(y)))
     for point in range(points.shape[1]):
-        _measure(x, len(y), points[:, point], work.distances)
+        _fill_distances(x, len(y), points[:, point], work.distances)
         _find_voters(work.distances, y, widest, work.nearest)
         if not work.nearest.distances[widest - 1] < EMPTY:
             continue
         for candidate in range(len(ks)):
             k, voters = min(ks[candidate], len(y)), work.nearest
-            if k < len(y) and voters.distances[k] <= voters.distances[k - 1] * FUZZ:
+            if k < len(y) and voters.distances[k] <= voters.distances[k - 1] * TIE_TOLERANCE:
                 voters = work.retried
                 k = _find_voters(work.distances, y, k, voters)
             _vote(voters.outcomes[:k], out.probabilities[candidate, start + point])
@@ -122,7 +127,7 @@ def _share_votes(
 
 
 @helper
-def _leaders(shares: Floats) -> tuple[float, int, int]:
+def _top_shares(shares: Floats) -> tuple[float, int, int]:
     """The top share, how many classes have it, and how often a class equals the top so far."""
     top, n_top, n_level = 0.0, 0, 0
     for value in shares:
@@ -133,25 +138,26 @@ def _leaders(shares: Floats) -> tuple[float, int, int]:
 
 
 @kernel
-def _elect(shares: Floats, state: twister.State, seed: int, predicted: Floats) -> None:
+def _majority_vote(shares: Floats, state: twister.State, seed: int, predicted: Floats) -> None:
     """Pick each row's class. The stream is first set to `seed`, unless that is 0."""
-    idle_draws = 0
+    unused_draws = 0
     for row in range(len(shares)):
-        idle_draws += _leaders(shares[row])[2]
+        unused_draws += _top_shares(shares[row])[2]
     for row in range(len(shares)):
-        top, n_top, _ = _leaders(shares[row])
+        top, n_top, _ = _top_shares(shares[row])
         choice = 0
         if n_top > 1:
             if seed:
                 twister.restart(state, seed)
-            twister.skip(state, idle_draws)
-            choice, seed, idle_draws = twister.draw_index(state, n_top), 0, 0
+            twister.skip(state, unused_draws)
+            choice, seed, unused_draws = twister.draw_index(state, n_top), 0, 0
         for level in range(shares.shape[1]):
             if shares[row, level] == top:
                 if choice == 0:
                     predicted[row] = level
                 choice -= 1
-    twister.skip(state, 0 if seed else idle_draws)
+    if not seed:
+        twister.skip(state, unused_draws)
 
 
 @kernel
@@ -166,7 +172,7 @@ def _score_folds(
         _share_votes(x, folds.y[fold, :n_train], points, ks, work, start, out)
         for candidate in range(len(ks)):
             shares, predicted = out.probabilities[candidate, start:stop], out.predicted[candidate]
-            _elect(shares, state, seeds[fold, candidate], predicted[start:stop])
+            _majority_vote(shares, state, seeds[fold, candidate], predicted[start:stop])
             for row in range(start, stop):
                 if np.isnan(predicted[row]):
                     out.failures[candidate, fold] = Failure.NOT_FINITE.value
@@ -188,7 +194,7 @@ def _predict(
 ) -> None:
     x, points = state["x"], folds.held_out()
     _share_votes(x, state["y"], points, state["k"], _work(x.shape[1]), 0, out)
-    _elect(out.probabilities[0], stream.state, 0, out.predicted[0])
+    _majority_vote(out.probabilities[0], stream.state, 0, out.predicted[0])
 
 
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:

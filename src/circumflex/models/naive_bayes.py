@@ -1,4 +1,9 @@
-"""naive_bayes: normal or kernel densities for numbers, and frequency tables for factors."""
+"""Naive Bayes, with normal or kernel densities (John and Langley 1995) for numbers, and frequency
+tables for factors.
+
+Habits of the R package naivebayes that are kept: a deviation, density or share of exactly 0 becomes
+0.001, and a kernel density is tabulated at 512 points as by R's `density`, and is flat beyond them.
+"""
 
 import math
 from typing import NamedTuple
@@ -46,14 +51,14 @@ class Work(NamedTuple):
     order: Ints
     stack: Ints
     masses: Floats
-    bell: Floats
+    gaussian: Floats
     smoothed: Floats
     logs: Floats
 
 
 def _workspaces(folds: Folds, uses_kernel: bool) -> tuple[Densities, Work]:
     _, n_columns, n_rows = folds.x.shape
-    width = max(N_POINTS * uses_kernel, int(folds.n_levels.max()))
+    width = max(N_POINTS if uses_kernel else 0, int(folds.n_levels.max()))
     shape = n_columns, folds.n_classes
     densities = Densities(
         np.zeros(folds.n_classes), np.zeros((*shape, 2)), np.zeros((*shape, width))
@@ -65,9 +70,9 @@ def _workspaces(folds: Folds, uses_kernel: bool) -> tuple[Densities, Work]:
 
 
 @inline
-def _between(table: Floats, place: float) -> float:
+def _interpolate(table: Floats, place: float) -> float:
     """Interpolate at a position in a table, and stay flat beyond its ends."""
-    place = min(max(place, 0.0), len(table) - 1.0)
+    place = min(place, len(table) - 1.0) if place > 0 else 0.0
     low = min(int(place), len(table) - 2)
     return float(table[low] + (table[low + 1] - table[low]) * (place - low))
 
@@ -77,7 +82,7 @@ def _bandwidth(values: Floats, work: Work) -> float:
     """Silverman's rule of thumb. Sorts the values."""
     deviation, first = standard_deviation(values), abs(values[0])
     quicksort(values, work.order, work.stack)
-    quartiles = _between(values, 0.75 * (len(values) - 1)) - _between(
+    quartiles = _interpolate(values, 0.75 * (len(values) - 1)) - _interpolate(
         values, 0.25 * (len(values) - 1)
     )
     spread = min(deviation, quartiles / 1.34) or deviation or first or 1.0
@@ -87,26 +92,35 @@ def _bandwidth(values: Floats, work: Work) -> float:
 @helper
 def _tabulate_density(
     values: Floats, adjust: float, work: Work, shape: Floats, table: Floats
-) -> None:
-    """As R's `density`: bin on a wide grid, smooth, and interpolate to a narrower one."""
+) -> bool:
+    """As R's `density`: bin on a wide grid, smooth, and interpolate to a narrower one.
+
+    Return whether the grid could be laid.
+    """
     width = adjust * _bandwidth(values, work)
     shape[0], shape[1] = values[0] - 3 * width, values[-1] + 3 * width
     start, step = shape[0] - 4 * width, (shape[1] - shape[0] + 8 * width) / (N_POINTS - 1)
     for point in range(N_POINTS):
         work.masses[point] = work.smoothed[point] = 0.0
         height = math.exp(-0.5 * (point * step / width) ** 2) / (width * _ROOT_TWO_PI)
-        work.bell[N_POINTS + point] = work.bell[N_POINTS - point] = height
+        work.gaussian[N_POINTS + point] = work.gaussian[N_POINTS - point] = height
     for value in values:
         place = (value - start) / step
-        work.masses[int(place)] += (1 - place % 1) / len(values)
-        work.masses[int(place) + 1] += place % 1 / len(values)
+        if not 0 <= place < N_POINTS:  # The bandwidth is lost in rounding, or overflows.
+            return False
+        below = int(place)
+        work.masses[below] += (1 - (place - below)) / len(values)
+        work.masses[below + 1] += (place - below) / len(values)
     for point in range(N_POINTS):
         if work.masses[point]:
-            add_multiple(work.smoothed, work.masses[point], work.bell[N_POINTS - point :], N_POINTS)
+            add_multiple(
+                work.smoothed, work.masses[point], work.gaussian[N_POINTS - point :], N_POINTS
+            )
     for point in range(N_POINTS):
         value = shape[0] + point * (shape[1] - shape[0]) / (N_POINTS - 1)
-        density = _between(work.smoothed[:N_POINTS], (value - start) / step)
+        density = _interpolate(work.smoothed[:N_POINTS], (value - start) / step)
         table[point] = max(density, LEAST_DENSITY / width)
+    return True
 
 
 @helper
@@ -119,18 +133,49 @@ def _tabulate_levels(values: Floats, laplace: float, table: Floats) -> None:
         table[level] /= len(values) + laplace * len(table)
 
 
+@inline
+def _copy_class(folds: Folds, fold: int, column: int, group: int, work: Work) -> int:
+    """Copy a class's values in one column to `work.values`, and count them."""
+    count = 0
+    for row in range(folds.n_train[fold]):
+        work.values[count] = folds.x[fold, column, row]
+        count += folds.y[fold, row] == group
+    return count
+
+
+@helper
+def _may_reach_floor(values: Floats, adjust: float, work: Work) -> bool:
+    """Whether a lower bound on the kernel density, from the nearest value alone, is too low."""
+    width, farthest = adjust * _bandwidth(values, work), 0.0
+    for place in range(1, len(values)):
+        farthest = max(farthest, (values[place] - values[place - 1]) / 2 / width)
+    step = ((values[-1] - values[0]) / width + 14) / (N_POINTS - 1)
+    farthest = max(farthest, 3.0) + 2 * step  # Binning and interpolating each add a step at most.
+    return math.exp(-0.5 * farthest**2) / (_ROOT_TWO_PI * len(values)) < LEAST_DENSITY
+
+
+@kernel
+def _has_wide_gap(folds: Folds, adjust: float, work: Work) -> bool:
+    for fold in range(len(folds.x)):
+        for column in range(folds.n_columns[fold]):
+            if folds.n_levels[fold, column]:
+                continue
+            for group in range(folds.n_classes):
+                values = work.values[: _copy_class(folds, fold, column, group, work)]
+                if len(values) > 1 and _may_reach_floor(values, adjust, work):
+                    return True
+    return False
+
+
 @kernel
 def _learn(folds: Folds, fold: int, candidate: Floats, model: Densities, work: Work) -> int:
     n_train, (laplace, uses_kernel, adjust) = folds.n_train[fold], candidate
     for group in range(folds.n_classes):
         for column in range(folds.n_columns[fold]):
-            count = 0
-            for row in range(n_train):
-                work.values[count] = folds.x[fold, column, row]
-                count += folds.y[fold, row] == group
-            if count < 2:
-                return Failure.LONE_ROW.value if count else Failure.ONE_CLASS.value
-            values, model.priors[group] = work.values[:count], count / n_train
+            values = work.values[: _copy_class(folds, fold, column, group, work)]
+            if len(values) < 2:
+                return Failure.LONE_ROW.value if len(values) else Failure.ONE_CLASS.value
+            model.priors[group] = len(values) / n_train
             shape, table = model.shapes[column, group], model.tables[column, group]
             if folds.n_levels[fold, column]:
                 _tabulate_levels(values, laplace, table[: folds.n_levels[fold, column]])
@@ -138,8 +183,8 @@ def _learn(folds: Folds, fold: int, candidate: Floats, model: Densities, work: W
             shape[0], shape[1] = mean(values), standard_deviation(values) or FLOOR
             if not math.isfinite(shape[1]):
                 return Failure.NOT_FINITE.value
-            if uses_kernel:
-                _tabulate_density(values, adjust, work, shape, table)
+            if uses_kernel and not _tabulate_density(values, adjust, work, shape, table):
+                return Failure.NOT_FINITE.value
     return Failure.NONE.value
 
 
@@ -150,7 +195,7 @@ def _density(
     if is_factor:
         return float(table[int(value)])
     if uses_kernel:
-        return _between(
+        return _interpolate(
             table[:N_POINTS], (value - shape[0]) / (shape[1] - shape[0]) * (N_POINTS - 1)
         )
     return float(math.exp(-0.5 * ((value - shape[0]) / shape[1]) ** 2) / (shape[1] * _ROOT_TWO_PI))
@@ -226,6 +271,13 @@ def _predict(
     )
 
 
+def _departures(folds: Folds, grid: Floats, settings: Settings) -> list[Departure]:
+    adjusts = grid[grid[:, 1] > 0, 2]
+    if len(adjusts) and _has_wide_gap(folds, adjusts.min(), _workspaces(folds, False)[1]):
+        return [Departure.DENSITY_FLOOR]
+    return []
+
+
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {"laplace": np.zeros(2), "usekernel": np.array([1, 0]), "adjust": np.ones(2)}
 
@@ -244,6 +296,6 @@ NAIVE_BAYES = Method(
     fit=_fit,
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: n_columns * (10_000.0 + 20 * n_train),
-    departures=lambda grid, *rest: [Departure.DENSITY_FLOOR] * bool(grid[:, 1].any()),
+    departures_in=_departures,
     factors="levels",
 )

@@ -13,8 +13,8 @@ from circumflex.data.table import Table
 from circumflex.errors import FitError, InputError, listing, one_of
 from circumflex.models.contract import Predictions, Settings, raise_if_failed
 from circumflex.models.encoding import encode
-from circumflex.models.forest.forest import obstacle
-from circumflex.models.forest.layout import Planting, Shuffles, sample_of
+from circumflex.models.forest.classification import check_sample
+from circumflex.models.forest.layout import ForestOptions, Permutations, sample_of
 from circumflex.models.forest.method import default_mtry, grow_and_predict
 from circumflex.models.registry import find_method
 from circumflex.preprocess.folds import Folds, one_fold
@@ -139,13 +139,15 @@ class Functions:
         fold = one_fold(encode(rows, learner.method), data.outcome.numbers, n_classes)
         fold = self._preprocessed(fold, rows.names)
         sample, options = sample_of(fold, 0), learner.settings.options
-        raise_if_failed(obstacle(sample))
-        unread = Shuffles.SKIPPED if learner.rules.importance_in_every_forest else Shuffles.NONE
-        mtry, shuffles = (
-            default_mtry(len(sample.x), n_classes),
-            Shuffles.MEASURED if ranks else unread,
+        raise_if_failed(check_sample(sample))
+        unread = (
+            Permutations.SKIPPED if learner.rules.importance_in_every_forest else Permutations.NONE
         )
-        plan = Planting(options["ntree"], mtry, options["nodesize"], shuffles)
+        mtry, permutations = (
+            default_mtry(len(sample.x), n_classes),
+            Permutations.MEASURED if ranks else unread,
+        )
+        plan = ForestOptions(options["ntree"], mtry, options["nodesize"], permutations)
         out = Predictions.blank(1, fold.n_held, n_classes)
         scaled = grow_and_predict(fold, sample, plan, stream.state, out)[1].scaled(plan.n_trees)
         by_class = scaled[:, : n_classes or 1]

@@ -1,1 +1,1 @@
-"""Random forests that equal those of R's randomForest in every node and every draw."""
+"""Random forests (Breiman 2001), with the draws and the splits of the R package randomForest."""

@@ -1,4 +1,9 @@
-"""The best split of an unordered factor in one node, as a bit mask of the levels that go left."""
+"""The split of an unordered factor that lowers the Gini index most (Breiman et al. 1984).
+
+A split is a bit mask of the levels that go left. Habits of randomForest's that are kept: up to ten
+levels it tries every mask; beyond that it sorts the levels if there are two classes, and otherwise
+tries 512 random masks; and a factor never wins a tie.
+"""
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
@@ -28,6 +33,14 @@ def _score_mask(mask: int, by_level: Floats, totals: Floats) -> float:
     return left_squares / left_weight + right_squares / right_weight
 
 
+@inline
+def _random_mask(n_levels: int, state: twister.State) -> int:
+    mask = 0
+    for level in range(n_levels):
+        mask |= int(twister.uniform(state) > 0.5) << level
+    return mask
+
+
 @helper
 def _best_of_masks(
     by_level: Floats, totals: Floats, best: float, state: twister.State
@@ -35,9 +48,7 @@ def _best_of_masks(
     n_levels, found = len(by_level), 0
     in_full = n_levels <= MOST_LEVELS_TRIED_IN_FULL
     for attempt in range(2 ** (n_levels - 1) - 1 if in_full else RANDOM_MASKS):
-        mask = attempt + 1 if in_full else 0
-        for level in range(0 if in_full else n_levels):
-            mask |= int(twister.uniform(state) > 0.5) << level
+        mask = attempt + 1 if in_full else _random_mask(n_levels, state)
         score = _score_mask(mask, by_level, totals)
         if score > best:
             best, found = score, mask
@@ -92,7 +103,7 @@ def best_mask(
         level = int(sample.x[column, row])
         by_level[level, sample.classes[row]] += weights[row]
         present |= 1 << level
-    if present & (present - 1) == 0:
+    if present & (present - 1) == 0:  # Only one level is present.
         return best, 0
     if len(by_level) > MOST_LEVELS_TRIED_IN_FULL and len(totals) == 2:
         return _best_by_share(by_level, totals, best, scan)

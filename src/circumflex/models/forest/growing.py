@@ -1,11 +1,16 @@
-"""Grow one tree: the bootstrap, the nodes breadth first, then the leaves' labels."""
+"""One classification tree of a random forest (Breiman 2001).
+
+Habits of randomForest's that are kept: draws go to the bootstrap, then to the nodes breadth first,
+then to the leaves' classes; a node's size is its number of distinct rows; and training rows are
+divided by their position in the sorted column, not by comparing them with the cut.
+"""
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
 from circumflex.models.forest.factor_splits import best_mask
 from circumflex.models.forest.layout import Nodes, Sample, Scan, Trees, code_of
-from circumflex.models.forest.lottery import winning_class
-from circumflex.models.forest.numeric_splits import best_cut, list_ranks, sums_of
+from circumflex.models.forest.numeric_splits import best_cut, list_ranks, midpoint, sums_of
+from circumflex.models.forest.ties import winning_class
 from circumflex.rcompat import twister
 
 
@@ -60,13 +65,13 @@ def _split(
 ) -> tuple[int, float, int, float]:
     """Choose a node's split and put its left rows first: (column, cut, left rows or 0, score)."""
     rows, totals = nodes.rows[nodes.first[node] : nodes.stop[node]], nodes.totals[node]
-    pool, weights = nodes.pool, nodes.weights
-    for column in range(len(pool)):
-        pool[column] = column
+    columns_left, weights = nodes.columns_left, nodes.weights
+    for column in range(len(columns_left)):
+        columns_left[column] = column
     best, chosen, choice, spare = -1.0, 0, 0, 0
-    for remaining in range(len(pool), len(pool) - mtry, -1):
+    for remaining in range(len(columns_left), len(columns_left) - mtry, -1):
         place = twister.pick(state, remaining)
-        column, pool[place] = pool[place], pool[remaining - 1]
+        column, columns_left[place] = columns_left[place], columns_left[remaining - 1]
         if sample.n_levels[column]:
             best, found = best_mask(sample, column, rows, weights, totals, best, scan, state)
         else:
@@ -83,7 +88,7 @@ def _split(
     for i in range(len(rows)):
         rows[i] = sample.row_at[chosen, ranks[i]]
     values = sample.value_at[chosen]
-    return chosen, 0.5 * (values[ranks[choice - 1]] + values[ranks[choice]]), choice, best
+    return chosen, midpoint(values[ranks[choice - 1]], values[ranks[choice]]), choice, best
 
 
 @inline
@@ -101,15 +106,14 @@ def grow_tree(
     mtry: int,
     node_size: int,
     trees: Trees,
-    slot: int,
     nodes: Nodes,
     scan: Scan,
     gini: Floats,
     state: twister.State,
 ) -> int:
-    """Grow a tree into `slot` and return its number of nodes: 1 if the root had no split."""
+    """Grow the one tree in `trees`, and return its number of nodes: 1 if the root had no split."""
     _bootstrap(sample, nodes, state)
-    columns, cuts, lefts = trees.column[slot], trees.cut[slot], trees.left[slot]
+    columns, cuts, lefts = trees.column[0], trees.cut[0], trees.left[0]
     node, n_nodes = 0, 1
     while node < n_nodes:
         first, stop, lefts[node] = nodes.first[node], nodes.stop[node], 0

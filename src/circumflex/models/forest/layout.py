@@ -1,4 +1,7 @@
-"""The arrays that a forest is grown in. Positions are unsigned, to spare a check on each use."""
+"""The arrays that a random forest is grown in.
+
+Positions are unsigned, which spares numba's test for a negative index on each use.
+"""
 
 import functools
 from enum import IntEnum
@@ -8,16 +11,18 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.flags import FLAGS_AT_ONCE
-from circumflex.compiled.jit import inline, kernel
+from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.compiled.lanes import aligned_zeros
+from circumflex.errors import InputError
 from circumflex.models.encoding import MAX_SPLIT_LEVELS
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
 
+MAX_NODES = 150_000_000
 TABLED_TOTALS = 392  # Not a power of two, whose rows would share places in the cache.
 
 
-class Shuffles(IntEnum):
+class Permutations(IntEnum):
     """Asking R for importance spends draws, and so changes every tree after the first."""
 
     NONE = 0
@@ -26,20 +31,16 @@ class Shuffles(IntEnum):
     MEASURED = 2
 
 
-class Planting(NamedTuple):
+class ForestOptions(NamedTuple):
     n_trees: int
     mtry: int
     node_size: int
-    shuffles: Shuffles
+    permutations: Permutations
     keep_trees: bool = False
 
-    def options(self, sample: "Sample") -> tuple[int, int, int, int]:
-        return (
-            self.n_trees,
-            max(1, min(self.mtry, len(sample.x))),
-            self.node_size,
-            int(self.shuffles),
-        )
+    def for_kernel(self, sample: "Sample") -> tuple[int, int, int, int]:
+        mtry = max(1, min(self.mtry, len(sample.x)))
+        return self.n_trees, mtry, self.node_size, int(self.permutations)
 
 
 class Sample(NamedTuple):
@@ -79,7 +80,7 @@ class Nodes(NamedTuple):
     stop: Ints
     totals: Floats
     """[node, class]"""
-    pool: Ints
+    columns_left: Ints
     codes: Ints
     """Of each row's weight, such that codes add up as totals do. See `code_of`."""
 
@@ -104,16 +105,16 @@ class Tally(NamedTuple):
 
     votes: Ints
     draws: Ints
-    """How many draws the lottery over a row's votes spends. In a regression: its trees."""
+    """The draws spent on breaking ties among a row's votes. In a regression: its trees."""
     out_of_bag: Ints
     reached: Ints
-    walking: Ints
+    descending: Ints
     used: Ints
     saved: Floats
-    mixed: Floats
+    permuted: Floats
     touched: Ints
     rerouted: Ints
-    entries: Ints
+    first_splits: Ints
 
 
 class Importance(NamedTuple):
@@ -157,7 +158,7 @@ def _purity_table() -> Floats:
 def sample_of(folds: Folds, fold: int) -> Sample:
     n_rows, n_columns = folds.n_train[fold], folds.n_columns[fold]
     x = folds.x[fold, :n_columns]
-    classes = (folds.y[fold, :n_rows] * (folds.n_classes > 0)).astype(np.uint32)
+    classes = folds.y[fold, :n_rows].astype(np.uint32) if folds.n_classes else _positions(n_rows)
     sizes = np.bincount(classes, minlength=folds.n_classes)[: folds.n_classes]
     # On paper 1, but randomForest's rounding can leave it a step off, and that changes the trees.
     weights = sizes / n_rows * n_rows / np.maximum(sizes, 1)
@@ -169,9 +170,44 @@ def sample_of(folds: Folds, fold: int) -> Sample:
     return sample
 
 
-def trees_for(sample: Sample, n_trees: int) -> Trees:
-    shape = n_trees, 2 * len(sample.classes) + 1
-    return Trees(_positions(*shape), np.zeros(shape), _positions(*shape))
+def trees_for(sample: Sample, options: ForestOptions) -> tuple[Trees, Trees]:
+    """Room for the tree being grown, and for all finished ones if they are to be kept."""
+    most_nodes = 2 * len(sample.classes) + 1
+    shape = (
+        options.n_trees if options.keep_trees else 0,
+        min(most_nodes, MAX_NODES // options.n_trees),
+    )
+    growing, kept = (
+        Trees(_positions(*each), np.zeros(each), _positions(*each))
+        for each in ((1, most_nodes), shape)
+    )
+    return growing, kept
+
+
+@helper
+def keep_tree(growing: Trees, n_nodes: int, centre: float, kept: Trees, tree: int) -> bool:
+    """Copy a tree if trees are kept, with `centre` added to its leaves. Return whether it fits."""
+    if n_nodes > kept.left.shape[1]:
+        return False
+    if len(kept.left):
+        for node in range(n_nodes):
+            kept.left[tree, node], kept.cut[tree, node] = (
+                growing.left[0, node],
+                growing.cut[0, node],
+            )
+            if growing.left[0, node]:
+                kept.column[tree, node] = growing.column[0, node]
+            else:
+                kept.cut[tree, node] += centre
+    return True
+
+
+def require_room(trees_fit: bool) -> None:
+    if not trees_fit:
+        raise InputError(
+            f"The forest would pass the limit of {MAX_NODES:,} nodes. Lower ntree, or raise "
+            "nodesize."
+        )
 
 
 def nodes_for(sample: Sample) -> Nodes:
@@ -204,13 +240,13 @@ def tally_for(x: Floats, n_classes: int) -> Tally:
         draws=np.zeros(n_rows, np.int64),
         out_of_bag=_positions(n_rows + 1),
         reached=_positions(n_rows),
-        walking=_positions(n_rows),
+        descending=_positions(n_rows),
         used=_positions(n_columns),
         saved=np.zeros(n_rows),
-        mixed=np.zeros(n_rows),
+        permuted=np.zeros(n_rows),
         touched=_positions(n_rows + 1),
         rerouted=_positions(n_rows),
-        entries=_positions(2 * n_rows + 3),
+        first_splits=_positions(2 * n_rows + 3),
     )
 
 

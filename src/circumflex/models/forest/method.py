@@ -1,4 +1,4 @@
-"""rf: randomForest as a method of train."""
+"""rf: the random forest (Breiman 2001) of the R package randomForest, as a method of train."""
 
 import math
 from collections.abc import Callable
@@ -22,8 +22,8 @@ from circumflex.models.contract import (
     raise_if_failed,
 )
 from circumflex.models.forest import layout, voting
-from circumflex.models.forest.forest import grow_forest, obstacle, read_votes
-from circumflex.models.forest.layout import Planting, Shuffles
+from circumflex.models.forest.classification import check_sample, grow_forest, read_votes
+from circumflex.models.forest.layout import ForestOptions, Permutations
 from circumflex.models.forest.regression import add_leaves, grow_regression
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
@@ -34,36 +34,45 @@ _LOG_STEPS_FROM = 500
 
 
 def grow_and_predict(
-    folds: Folds, sample: layout.Sample, plan: Planting, state: twister.State, out: Predictions
+    folds: Folds,
+    sample: layout.Sample,
+    options: ForestOptions,
+    state: twister.State,
+    out: Predictions,
 ) -> tuple[layout.Trees, layout.Importance]:
-    """Grow a forest on the first fold, which has no `obstacle`, and predict its held-out rows."""
+    """Grow on the first fold, which must pass `check_sample`, and predict its held-out rows."""
     n_train, n_held = folds.n_train[0], folds.n_held[0]
     if not folds.n_classes:
-        grown = grow_regression(sample, folds.training()[1], n_held, state, plan)
+        grown = grow_regression(sample, folds.training()[1], n_held, state, options)
         out.predicted[0] = grown.predicted[n_train:]
         return grown.trees, grown.sums
-    forest = grow_forest(sample, n_held, state, plan)
+    forest = grow_forest(sample, n_held, state, options)
     read_votes(forest.votes[n_train:], state, out.predicted[0], out.probabilities[0])
     return forest.trees, forest.sums
 
 
-def _grow_and_look_back(
-    folds: Folds, sample: layout.Sample, plan: Planting, state: twister.State, out: Predictions
+def _predict_out_of_bag(
+    folds: Folds,
+    sample: layout.Sample,
+    options: ForestOptions,
+    state: twister.State,
+    out: Predictions,
 ) -> None:
     if not folds.n_classes:
-        out.predicted[0] = grow_regression(sample, folds.training()[1], 0, state, plan).predicted
+        out.predicted[0] = grow_regression(sample, folds.training()[1], 0, state, options).predicted
         return
-    forest = grow_forest(sample, 0, state, plan)
+    forest = grow_forest(sample, 0, state, options)
     voted = forest.votes.any(axis=1)
     predicted, shares = np.empty(voted.sum()), np.empty((voted.sum(), folds.n_classes))
-    read_votes(forest.votes[voted], forest.last_tally, predicted, shares)
+    read_votes(forest.votes[voted], forest.state_at_last_vote, predicted, shares)
     out.predicted[0, voted], out.probabilities[0, voted] = predicted, shares
 
 
-def _planting(mtry: float, settings: Settings, final: bool) -> Planting:
-    options, shuffles = settings.options, Shuffles.MEASURED if final else Shuffles.SKIPPED
-    shuffles = shuffles if options["importance"] else Shuffles.NONE
-    return Planting(options["ntree"], int(mtry), options["nodesize"], shuffles, final)
+def _options(mtry: float, settings: Settings, final: bool) -> ForestOptions:
+    options, permutations = settings.options, Permutations.NONE
+    if options["importance"]:
+        permutations = Permutations.MEASURED if final else Permutations.SKIPPED
+    return ForestOptions(options["ntree"], int(mtry), options["nodesize"], permutations, final)
 
 
 def _scorer(grow: Callable[..., object]) -> Score:
@@ -73,25 +82,27 @@ def _scorer(grow: Callable[..., object]) -> Score:
         state = twister.blank_state(settings.rounding)
         for fold, rows in enumerate(held_out_spans(folds)):
             sample = layout.sample_of(folds, fold)
-            out.failures[:, fold] = failure = obstacle(sample)
-            for i, (mtry,) in enumerate(() if failure else grid):
+            out.failures[:, fold] = failure = check_sample(sample)
+            if failure:
+                continue
+            for i, (mtry,) in enumerate(grid):
                 twister.restart(state, seeds[fold, i])
-                plan = _planting(mtry, settings, final=False)
-                grow(folds.only(fold), sample, plan, state, out.part(i, fold, rows))
+                options = _options(mtry, settings, final=False)
+                grow(folds.only(fold), sample, options, state, out.part(i, fold, rows))
 
     return score
 
 
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
-    sample, plan = layout.sample_of(folds, 0), _planting(candidate[0], settings, final=True)
-    raise_if_failed(obstacle(sample))
-    unread = Predictions.blank(1, folds.n_held, folds.n_classes)
-    trees, sums = grow_and_predict(folds, sample, plan, stream.state, unread)
+    sample, options = layout.sample_of(folds, 0), _options(candidate[0], settings, final=True)
+    raise_if_failed(check_sample(sample))
+    unused = Predictions.blank(1, folds.n_held, folds.n_classes)
+    trees, sums = grow_and_predict(folds, sample, options, stream.state, unused)
     n_nodes = int(trees.left.max()) + 2
     state = {name: part[:, :n_nodes].copy() for name, part in trees._asdict().items()}
-    state["gini"] = sums.gini / plan.n_trees
+    state["gini"] = sums.gini / options.n_trees
     if settings.options["importance"]:
-        state["importance"] = sums.scaled(plan.n_trees)
+        state["importance"] = sums.scaled(options.n_trees)
     return state
 
 
@@ -101,7 +112,7 @@ def _predict(
     trees, x = layout.Trees(state["column"], state["cut"], state["left"]), folds.held_out().copy()
     rows, tally = np.arange(x.shape[1], dtype=np.uint32), layout.tally_for(x, folds.n_classes)
     if folds.n_classes:
-        voting.poll_trees(x, folds.n_levels[0], trees, rows, tally)
+        voting.count_votes(x, folds.n_levels[0], trees, rows, tally)
         read_votes(tally.votes, stream.state, out.predicted[0], out.probabilities[0])
     else:
         totals = np.zeros(len(rows))
@@ -110,7 +121,7 @@ def _predict(
 
 
 def _importance(state: State) -> Importance:
-    """By shuffling, if that was asked for. Two classes both get the mean of theirs."""
+    """By permutation, if that was asked for. Two classes both get the mean of theirs."""
     if "importance" not in state or state["importance"].shape[1] == 1:
         return Importance(state.get("importance", state["gini"][:, None]))
     by_class = state["importance"][:, :-1]
@@ -151,7 +162,7 @@ CLASSIFIER = Method(
     effort=_effort,
     options=(count("ntree", 500), count("nodesize", 1), flag("importance", False)),
     importance=_importance,
-    out_of_bag=_scorer(_grow_and_look_back),
+    out_of_bag=_scorer(_predict_out_of_bag),
     factors="split",
 )
 REGRESSION = replace(

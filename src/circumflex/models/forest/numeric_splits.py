@@ -1,4 +1,9 @@
-"""The best cut of a numeric column in one node."""
+"""The cut of a numeric column that lowers the Gini index most (Breiman et al. 1984).
+
+Habits of randomForest's that are kept: the order of its sums, and its draws for ties (see `ties`).
+"""
+
+import math
 
 import numpy as np
 
@@ -6,7 +11,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.compiled.flags import FLAGS_AT_ONCE, take_flags
 from circumflex.compiled.jit import inline
 from circumflex.models.forest.layout import TABLED_TOTALS, Nodes, Sample, Scan, code_of
-from circumflex.models.forest.lottery import holder_after_ties
+from circumflex.models.forest.ties import winner_after_ties
 from circumflex.rcompat import twister
 
 
@@ -35,6 +40,13 @@ def list_ranks(rows: Ints, rank_of: Ints, flags: Ints, ranks: Ints) -> None:
         _rank_by_counting(rows, rank_of, ranks)
     else:
         _rank_by_flags(rows, rank_of, flags, ranks)
+
+
+@inline
+def midpoint(lower: float, upper: float) -> float:
+    """Where the sum overflows, randomForest's cut is infinite, and it then refuses to predict."""
+    middle = (lower + upper) / 2
+    return middle if math.isfinite(middle) else lower / 2 + upper / 2
 
 
 @inline
@@ -77,7 +89,7 @@ def best_cut(
         right_squares, right_weight = sums_of(totals)
         for level in range(len(totals)):
             left[level], right[level] = 0.0, totals[level]
-    scores, n_left, n_draws, n_idle = scan.scores, 0, 0, 0
+    scores, n_left, n_draws, n_before_last_win = scan.scores, 0, 0, 0
     for i in range(len(ranks) - 1):
         row = row_at[ranks[i]]
         if is_tabled:  # The sums below would be exact, so the score is the same.
@@ -95,6 +107,6 @@ def best_cut(
         wins = score > best
         best = max(best, score)
         n_left = i + 1 if wins else n_left
-        n_idle = n_draws if wins else n_idle
-    twister.skip(state, n_idle)
-    return best, holder_after_ties(scores, best, n_left, n_draws - n_idle, state)
+        n_before_last_win = n_draws if wins else n_before_last_win
+    twister.skip(state, n_before_last_win)
+    return best, winner_after_ties(scores, best, n_left, n_draws - n_before_last_win, state)

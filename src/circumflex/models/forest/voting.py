@@ -1,11 +1,15 @@
-"""Route rows through trees, count their votes, and measure importance by shuffling."""
+"""A forest's votes and its out-of-bag permutation importance (Breiman 2001).
+
+Habits of randomForest's that are kept: a value equal to the cut goes left, tied votes are broken at
+random, and only the columns that a tree splits on are permuted.
+"""
 
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.models.forest.layout import Importance, Sample, Tally, Trees
-from circumflex.models.forest.lottery import draws_spent, winning_class
+from circumflex.models.forest.ties import draws_spent, winning_class
 from circumflex.rcompat import twister
 
 
@@ -13,44 +17,49 @@ from circumflex.rcompat import twister
 def route(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, tally: Tally) -> None:
     """Set `tally.reached[row]` to each row's leaf."""
     for i in range(len(rows)):
-        tally.walking[i], tally.reached[rows[i]] = rows[i], 0
-    _walk_down(x, n_levels, trees, slot, tally.walking[: len(rows)], tally.reached)
+        tally.descending[i], tally.reached[rows[i]] = rows[i], 0
+    _descend(x, n_levels, trees, slot, tally.descending[: len(rows)], tally.reached)
 
 
 @helper
-def _walk_down(
-    x: Floats, n_levels: Ints, trees: Trees, slot: int, walking: Ints, reached: Ints
+def _descend(
+    x: Floats, n_levels: Ints, trees: Trees, slot: int, descending: Ints, reached: Ints
 ) -> None:
-    """Take rows from the splits they have reached to leaves. They step together, so none waits."""
+    """Take rows from the nodes they have reached to leaves.
+
+    All rows go down one level at a time, so that the processor can overlap their memory reads.
+    """
     columns, cuts, lefts = trees.column[slot], trees.cut[slot], trees.left[slot]
-    n_walking = np.uint64(len(walking))
-    while n_walking and lefts[0]:
-        n_before, n_walking = n_walking, np.uint64(0)
-        for row in walking[:n_before]:
+    n_descending = np.uint64(len(descending))
+    while n_descending and lefts[0]:
+        n_before, n_descending = n_descending, np.uint64(0)
+        for row in descending[:n_before]:
             node = reached[row]
             value, cut = x[columns[node], row], cuts[node]
             goes_right = ~int(cut) >> int(value) & 1 if n_levels[columns[node]] else value > cut
             reached[row] = lefts[node] + goes_right
-            walking[n_walking] = row
-            n_walking += np.uint64(lefts[reached[row]] != 0)
+            descending[n_descending] = row
+            n_descending += np.uint64(lefts[reached[row]] != 0)
 
 
 @inline
-def _find_entries(trees: Trees, slot: int, column: int, entries: Ints) -> None:
+def _find_first_splits(trees: Trees, slot: int, column: int, first_splits: Ints) -> None:
     """For each node, 1 more than the highest node above it that splits on the column, or 0."""
     columns, lefts, last = trees.column[slot], trees.left[slot], np.uint32(0)
-    entries[0], node = 0, np.uint32(0)
+    first_splits[0], node = 0, np.uint32(0)
     while node <= last:
         left = lefts[node]
-        own = np.uint32((node + 1) * (columns[node] == column))
+        own = np.uint32(node + 1 if columns[node] == column else 0)
         # A leaf has no children, and writes to the two spare places at the end.
-        place = left if left else np.uint32(len(entries) - 2)
-        entries[place] = entries[place + 1] = entries[node] if entries[node] else own
+        place = left if left else np.uint32(len(first_splits) - 2)
+        first_splits[place] = first_splits[place + 1] = (
+            first_splits[node] if first_splits[node] else own
+        )
         node, last = np.uint32(node + 1), max(last, np.uint32(left + 1))
 
 
 @helper
-def route_shuffled(
+def route_permuted(
     sample: Sample,
     column: int,
     trees: Trees,
@@ -59,26 +68,31 @@ def route_shuffled(
     tally: Tally,
     state: twister.State,
 ) -> int:
-    """Set `tally.rerouted` to the rows' leaves with one column shuffled among them.
+    """Set `tally.rerouted` to the rows' leaves with one column permuted among them.
 
-    Only rows whose path meets the column can end elsewhere. Those walk on from there.
+    Only rows whose path meets the column can end elsewhere. Those descend from there.
     They are listed in `tally.touched`, and their number is returned.
     """
-    values, mixed, touched, n_touched = sample.x[column], tally.mixed, tally.touched, np.uint64(0)
-    _find_entries(trees, slot, column, tally.entries)
+    values, permuted, touched, n_touched = (
+        sample.x[column],
+        tally.permuted,
+        tally.touched,
+        np.uint64(0),
+    )
+    _find_first_splits(trees, slot, column, tally.first_splits)
     for i in range(len(rows)):
         row = rows[i]
-        mixed[i], tally.rerouted[row], touched[n_touched] = values[row], tally.reached[row], i
-        n_touched += np.uint64(tally.entries[tally.reached[row]] != 0)
+        permuted[i], tally.rerouted[row], touched[n_touched] = values[row], tally.reached[row], i
+        n_touched += np.uint64(tally.first_splits[tally.reached[row]] != 0)
     for remaining in range(len(rows), 0, -1):
         one, last = np.uint64(twister.pick(state, remaining)), np.uint64(remaining - 1)
-        mixed[one], mixed[last] = mixed[last], mixed[one]
+        permuted[one], permuted[last] = permuted[last], permuted[one]
     touched = touched[:n_touched]
     for i in range(len(touched)):
         row = rows[touched[i]]
-        tally.saved[row], values[row], touched[i] = values[row], mixed[touched[i]], row
-        tally.walking[i], tally.rerouted[row] = row, tally.entries[tally.reached[row]] - 1
-    _walk_down(sample.x, sample.n_levels, trees, slot, tally.walking[:n_touched], tally.rerouted)
+        tally.saved[row], values[row], touched[i] = values[row], permuted[touched[i]], row
+        tally.descending[i], tally.rerouted[row] = row, tally.first_splits[tally.reached[row]] - 1
+    _descend(sample.x, sample.n_levels, trees, slot, tally.descending[:n_touched], tally.rerouted)
     for row in touched:
         values[row] = tally.saved[row]
     return len(touched)
@@ -93,7 +107,7 @@ def add_votes(x: Floats, n_levels: Ints, trees: Trees, slot: int, rows: Ints, ta
 
 @inline
 def recount_draws(rows: Ints, tally: Tally) -> int:
-    """How many more draws the out-of-bag lottery spends now that these rows have voted."""
+    """How many more draws the breaking of out-of-bag ties spends now that these rows have voted."""
     change = 0
     for row in rows:
         draws = draws_spent(tally.votes[row])
@@ -123,7 +137,7 @@ def add_importance(
     importance: Importance,
     state: twister.State,
 ) -> None:
-    """Shuffle each used column among the out-of-bag rows, which have just been routed."""
+    """Permute each used column among the out-of-bag rows, which have just been routed."""
     sizes, lost, labels = importance.counts[0], importance.counts[1], trees.cut[slot]
     for group in range(len(sizes)):
         sizes[group] = 0
@@ -135,7 +149,7 @@ def add_importance(
             continue
         for group in range(len(sizes)):
             lost[group] = 0
-        n_touched = route_shuffled(sample, column, trees, slot, rows, tally, state)
+        n_touched = route_permuted(sample, column, trees, slot, rows, tally, state)
         for row in tally.touched[:n_touched]:
             level = sample.classes[row]
             lost[level] += int(labels[tally.reached[row]] == level) - int(
@@ -151,12 +165,12 @@ def add_importance(
 
 
 @kernel
-def poll_trees(x: Floats, n_levels: Ints, trees: Trees, rows: Ints, tally: Tally) -> None:
+def count_votes(x: Floats, n_levels: Ints, trees: Trees, rows: Ints, tally: Tally) -> None:
     for slot in range(len(trees.left)):
         add_votes(x, n_levels, trees, slot, rows, tally)
 
 
 @kernel
-def elect(votes: Ints, state: twister.State, predicted: Floats) -> None:
+def majority_vote(votes: Ints, state: twister.State, predicted: Floats) -> None:
     for row in range(len(votes)):
         predicted[row] = winning_class(votes[row], state, False)

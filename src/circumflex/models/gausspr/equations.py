@@ -1,4 +1,8 @@
-"""At the posterior mode, each weight is its sign times the chance of the other class."""
+"""The posterior mode of Gaussian process classification (Williams and Barber 1998).
+
+At the mode each row's weight is its sign times the probability of the other class. As in kernlab,
+the first class has the sign +1.
+"""
 
 from typing import NamedTuple
 
@@ -26,7 +30,7 @@ class Work(NamedTuple):
     product: Floats
     scratch: Floats
     """Several more vectors."""
-    anchors: Floats
+    nodes: Floats
 
 
 @helper

@@ -1,4 +1,5 @@
-"""gaussprRadial: the posterior mode of a Gaussian process with a logistic likelihood.
+"""gaussprRadial: Gaussian process classification by the posterior mode (Williams and Barber 1998),
+and regression by the posterior mean.
 
 kernlab stops short of the mode. Mostly it stops within 1e-4, after many rounds that amplify
 rounding, and there the mode itself is found, several times sooner. But on few rows, or with a
@@ -30,11 +31,11 @@ from circumflex.models.contract import (
     fold_by_fold,
     raise_if_failed,
 )
-from circumflex.models.gausspr import anchors
+from circumflex.models.gausspr import interpolation
 from circumflex.models.gausspr.equations import Work, multiply
 from circumflex.models.gausspr.inexact import N_VECTORS, follow_kernlab
 from circumflex.models.gausspr.newton import CONVERGED, find_mode
-from circumflex.models.kernel_regression import as_regression
+from circumflex.models.kernel_regression import Fitter, as_regression
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 
@@ -61,26 +62,26 @@ def _fit_weights(similarities: Floats, work: Work, n_rows: int) -> bool:
 
 
 @helper
-def _lay_anchors(
-    sigmas: Floats, space: kernels.Space, work: Work, n_rows: int, modes: Floats
+def _solve_at_nodes(
+    sigmas: Floats, gram: kernels.Gram, work: Work, n_rows: int, modes: Floats
 ) -> tuple[int, tuple[float, float]]:
     """For the first of these ascending sigmas and those after it. Return how many, and where."""
     span = sigmas[0], sigmas[-1]
-    count = anchors.count_anchors(span[0], span[1], len(sigmas))
-    anchors.solve_anchors(space, work, n_rows, span, modes[:count])
+    count = interpolation.count_nodes(span[0], span[1], len(sigmas))
+    interpolation.solve_at_nodes(gram, work, n_rows, span, modes[:count])
     return count, span
 
 
 @kernel
-def _open_pair(y: Floats, first: float, work: Work) -> None:
+def _select_pair(y: Floats, first: float, work: Work) -> None:
     for row in range(len(work.sign)):
         work.sign[row] = (1.0 if y[row] == first else -1.0) if row < len(y) else 0.0
         work.ones[row], work.weights[row] = row < len(y), 0.0
 
 
 @kernel
-def _obstacle(folds: Folds, fold: int, space: kernels.Space) -> int:
-    if not kernels.place_fold(folds, fold, space):
+def _prepare(folds: Folds, fold: int, gram: kernels.Gram) -> int:
+    if not kernels.prepare_fold(folds, fold, gram):
         return Failure.NOT_FINITE.value
     return Failure.NONE.value if smallest_class(folds, fold) else Failure.ONE_CLASS.value
 
@@ -96,95 +97,125 @@ def _classify(for_second: Floats, pairs: coupling.Pairs, predicted: Floats, shar
 
 
 @kernel
-def _score_two_classes(
+def _score_folds(
     folds: Folds,
     sigmas: Floats,
     order: Ints,
-    workspaces: tuple[kernels.Space, Work, coupling.Pairs, Floats, Floats],
+    workspaces: tuple[kernels.Gram, Work, coupling.Pairs, Floats, Floats],
     out: Predictions,
 ) -> None:
     """`sigmas` ascend, and `order` says which candidate each one is."""
-    (space, work, pairs, leanings, modes), start = workspaces, 0
+    (gram, work, pairs, decisions, modes), start = workspaces, 0
     for fold in range(len(folds.x)):
         n_train, n_held = folds.n_train[fold], folds.n_held[fold]
-        failure, n_anchors, span = _obstacle(folds, fold, space), -1, (1.0, 1.0)
-        _open_pair(folds.y[fold, :n_train], 0.0, work)
+        failure, n_nodes, span = _prepare(folds, fold, gram), -1, (1.0, 1.0)
+        _select_pair(folds.y[fold, :n_train], 0.0, work)
         for i in range(len(order)):
-            candidate, similarities = order[i], space.similarities
+            candidate, similarities = order[i], gram.similarities
             out.failures[candidate, fold] = failure
             if failure:
                 continue
+            if i and gram.is_one_matrix:
+                kernels.measure_fold(folds, fold, gram)
             kernels.radial_triangle(
-                space.distances, n_train, n_train + n_held, sigmas[i], similarities
+                gram.distances, n_train, n_train + n_held, sigmas[i], similarities
             )
-            if n_anchors < 0 and not _stops_short(similarities, work, n_train):
-                n_anchors, span = _lay_anchors(sigmas[i:], space, work, n_train, modes)
+            if (
+                n_nodes < 0
+                and not gram.is_one_matrix
+                and not _stops_short(similarities, work, n_train)
+            ):
+                n_nodes, span = _solve_at_nodes(sigmas[i:], gram, work, n_train, modes)
                 kernels.radial_triangle(
-                    space.distances, n_train, n_train + n_held, sigmas[i], similarities
+                    gram.distances, n_train, n_train + n_held, sigmas[i], similarities
                 )
-            if n_anchors > 0:
-                anchors.start_from_anchors(work, modes[:n_anchors], span, sigmas[i])
+            if n_nodes > 0:
+                interpolation.interpolate_start(work, modes[:n_nodes], span, sigmas[i])
             if not _fit_weights(similarities, work, n_train):
                 out.failures[candidate, fold] = Failure.NO_CONVERGENCE.value
                 continue
             for row in range(n_held):
-                leanings[row, 0] = -dot(space.similarities[n_train + row], work.weights, n_train)
-            predicted, shares = (
-                out.predicted[candidate, start:],
-                out.probabilities[candidate, start:],
-            )
-            _classify(leanings[:n_held], pairs, predicted, shares)
+                decisions[row, 0] = -dot(gram.similarities[n_train + row], work.weights, n_train)
+            predicted = out.predicted[candidate, start:]
+            shares = out.probabilities[candidate, start:]
+            _classify(decisions[:n_held], pairs, predicted, shares)
         start += n_held
 
 
 def _work_for(n_rows: int) -> Work:
     vectors = aligned_zeros(6 + N_VECTORS, n_rows)
-    return Work._make([*vectors[:6], vectors[6:], np.zeros(anchors.MOST_ANCHORS)])
+    return Work._make([*vectors[:6], vectors[6:], np.zeros(interpolation.MOST_NODES)])
 
 
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
     if folds.n_classes > 2:
-        return fold_by_fold(_fit, _predict)(folds, grid, seeds, settings, out)
-    space, pairs = kernels.space_for(folds), coupling.pairs_of(2, settings)
+        fold_by_fold(_fit, _predict)(folds, grid, seeds, settings, out)
+    else:
+        _score_two_classes(folds, grid, settings, out)
+
+
+@kernels.within_memory
+def _score_two_classes(folds: Folds, grid: Floats, settings: Settings, out: Predictions) -> None:
+    gram, pairs = kernels.gram_for(folds), coupling.pairs_of(2, settings)
     n_rows, order = folds.x.shape[2], np.argsort(grid[:, 0])
-    scratch = np.empty((folds.n_held.max(), 1)), aligned_zeros(anchors.MOST_ANCHORS, n_rows)
-    workspaces = space, _work_for(n_rows), pairs, *scratch
-    return _score_two_classes(folds, grid[order, 0], order, workspaces, out)
+    scratch = np.empty((folds.n_held.max(), 1)), aligned_zeros(interpolation.MOST_NODES, n_rows)
+    workspaces = gram, _work_for(n_rows), pairs, *scratch
+    _score_folds(folds, grid[order, 0], order, workspaces, out)
 
 
+def _fit_pair(x: Floats, y: Floats, first: int, sigma: float, room: Floats) -> Floats:
+    """The weights of two classes' rows. Their kernel matrix is built in `room`."""
+    n_rows, width = len(y), padded(len(y))
+    points, work = aligned_zeros(len(x), n_rows), _work_for(n_rows)
+    points[:, :n_rows] = x
+    matrix = room.reshape(-1)[: width**2].reshape(width, width)
+    kernels.fill_distances(points, n_rows, points, True, aligned_zeros(n_rows), matrix[:n_rows])
+    kernels.radial_triangle(matrix, n_rows, n_rows, sigma, matrix)
+    matrix[n_rows:] = matrix[:, n_rows:] = 0
+    _select_pair(y, float(first), work)
+    if not _fit_weights(matrix, work, n_rows):
+        raise_if_failed(Failure.NO_CONVERGENCE)
+    return work.weights[:n_rows]
+
+
+@kernels.within_memory
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     folds = folds._replace(x=folds.x.copy())
-    space, y = kernels.space_for(folds), folds.training()[1]
-    raise_if_failed(_obstacle(folds, 0, space))
-    kernels.radial_kernel(space.distances[: len(y)], candidate[0], space.similarities)
+    gram, (x, y) = kernels.gram_for(folds), folds.training()
+    raise_if_failed(_prepare(folds, 0, gram))
     pairs = coupling.pairs_of(folds.n_classes, settings).classes
     weights = np.zeros((len(pairs), len(y)))
     for pair, classes in enumerate(pairs):
         rows = np.flatnonzero(np.isin(y, classes))
-        work, similarities = _work_for(len(rows)), aligned_zeros(padded(len(rows)), len(rows))
-        similarities[: len(rows), : len(rows)] = space.similarities[np.ix_(rows, rows)]
-        _open_pair(y[rows], float(classes[0]), work)
-        if not _fit_weights(similarities, work, len(rows)):
-            raise_if_failed(Failure.NO_CONVERGENCE)
-        weights[pair, rows] = work.weights[: len(rows)]
-    return dict(kernels.stored_expansion(folds, space, weights, candidate))
+        weights[pair, rows] = _fit_pair(
+            x[:, rows], y[rows], classes[0], candidate[0], gram.distances
+        )
+    return dict(kernels.stored_expansion(folds, gram, weights, candidate))
 
 
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
     pairs = coupling.pairs_of(folds.n_classes, settings)
-    _classify(-kernels.expansion_at(state, folds), pairs, out.predicted[0], out.probabilities[0])
+    for rows, sums in kernels.expansion_at(state, folds):
+        _classify(-sums, pairs, out.predicted[0, rows], out.probabilities[0, rows])
 
 
-def _posterior_mean(
-    similarities: Floats, y: Floats, candidate: Floats, settings: Settings
-) -> tuple[Floats, float]:
+def _posterior_mean_fitter(similarities: Floats) -> Fitter:
     """kernlab takes the noise to have the variance 1, which is all of the scaled outcome's."""
-    factor = linalg.cho_factor(
-        similarities[: len(y), : len(y)] + np.eye(len(y)), check_finite=False
-    )
-    return linalg.cho_solve(factor, y, check_finite=False), 0.0
+
+    def fit(y: Floats, candidate: Floats, settings: Settings) -> tuple[Floats, float]:
+        # LAPACK factors in place only without the padding, so the rows are first moved together.
+        training = similarities[: len(y), : len(y)]
+        matrix = similarities.reshape(-1)[: training.size].reshape(training.shape)
+        for start in range(0, len(y), kernels.ROWS_AT_ONCE):
+            rows = slice(start, start + kernels.ROWS_AT_ONCE)
+            matrix[rows] = training[rows]
+        matrix[np.diag_indices(len(y))] += 1
+        factor = linalg.cho_factor(matrix.T, overwrite_a=True, check_finite=False)
+        return linalg.cho_solve(factor, y, check_finite=False), 0.0
+
+    return fit
 
 
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
@@ -201,7 +232,7 @@ CLASSIFIER = Method(
     fit=_fit,
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: 1.6 * n_train * (n_train + n_held),
-    departures=coupling.departures,
+    departures_in=coupling.departures,
     scales_columns=True,
 )
-REGRESSION = as_regression(CLASSIFIER, 1, lambda n_rows: _posterior_mean)
+REGRESSION = as_regression(CLASSIFIER, 1, _posterior_mean_fitter)

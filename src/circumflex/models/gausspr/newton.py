@@ -1,6 +1,8 @@
-"""The mode itself, by Newton steps that conjugate gradients solve.
+"""The exact posterior mode, by Newton's method (Rasmussen and Williams 2006, section 3.4) with
+steps solved by conjugate gradients.
 
-It is unique, so each sigma may start from what others found in the same fold.
+No habit of R's matters here. The mode is unique, so each sigma may start from what others found in
+the same fold.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Rounds of boosting: draw a bag, and for each output fit a tree to the residuals."""
+"""Stochastic gradient boosting (Friedman 2001, 2002): in each round draw a bag of rows, and for
+each output fit a tree to the residuals.
+
+Habits of gbm's that are kept: the bag takes one draw for each row, in row order; all classes share
+a round's bag; and with three classes or more the case weights enter the probabilities.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,7 +12,7 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, kernel
-from circumflex.models.gbm.tree import Growth, Trees, find_leaves, grow
+from circumflex.models.gbm.tree import Trees, Workspace, find_leaves, grow
 from circumflex.rcompat import twister
 
 
@@ -28,82 +33,103 @@ class Boosting(NamedTuple):
 
 
 @helper
-def _draw_bag(b: Boosting, state: twister.State) -> None:
-    n_rows, size = len(b.in_bag), 0
+def _draw_bag(boosting: Boosting, state: twister.State) -> None:
+    n_rows, size = len(boosting.in_bag), 0
     for row in range(n_rows):
-        b.in_bag[row] = twister.uniform(state) * (n_rows - row) < len(b.bag) - size
-        b.reached[size], size = row, size + b.in_bag[row]
+        boosting.in_bag[row] = twister.uniform(state) * (n_rows - row) < len(boosting.bag) - size
+        boosting.reached[size], size = row, size + boosting.in_bag[row]
     for place in range(size):
-        b.bag[place] = b.reached[place]
-    for column in range(len(b.sorted_rows)):
-        rows, count = b.sorted_bag[column], np.uint64(0)
-        for row in b.sorted_rows[column]:
+        boosting.bag[place] = boosting.reached[place]
+    for column in range(len(boosting.sorted_rows)):
+        rows, count = boosting.sorted_bag[column], np.uint64(0)
+        for row in boosting.sorted_rows[column]:
             rows[count] = row
-            count += np.uint64(b.in_bag[row])
+            count += np.uint64(boosting.in_bag[row])
 
 
 @helper
-def _set_residuals(b: Boosting, weights: Floats) -> None:
-    for row in b.bag:
-        if b.n_classes > 2:
+def _set_residuals(boosting: Boosting, weights: Floats) -> None:
+    for row in boosting.bag:
+        if boosting.n_classes > 2:
             total = 0.0
-            for output in range(b.n_classes):
-                b.residuals[output, row] = weights[row] * math.exp(b.fits[output, row])
-                total += b.residuals[output, row]
-            for output in range(b.n_classes):
-                share = b.residuals[output, row] / (total if total > 0 else 1e-8)
-                b.residuals[output, row] = b.targets[output, row] - share
+            for output in range(boosting.n_classes):
+                boosting.residuals[output, row] = weights[row] * math.exp(
+                    boosting.fits[output, row]
+                )
+                total += boosting.residuals[output, row]
+            for output in range(boosting.n_classes):
+                share = boosting.residuals[output, row] / (total if total > 0 else 1e-8)
+                boosting.residuals[output, row] = boosting.targets[output, row] - share
         else:
-            expected = 1 / (1 + math.exp(-b.fits[0, row])) if b.n_classes else b.fits[0, row]
-            b.residuals[0, row] = b.targets[0, row] - expected
+            expected = (
+                1 / (1 + math.exp(-boosting.fits[0, row]))
+                if boosting.n_classes
+                else boosting.fits[0, row]
+            )
+            boosting.residuals[0, row] = boosting.targets[0, row] - expected
 
 
 @helper
-def _open_root(b: Boosting, g: Growth, output: int) -> None:
-    pull = weight = 0.0
-    for row in b.bag:
-        g.pulls[row] = g.weights[row] * b.residuals[output, row]
-        pull, weight = pull + g.pulls[row], weight + g.weights[row]
-    g.sums[0, 0], g.sums[0, 1], g.sums[0, 2] = pull, weight, len(b.bag)
-    g.spans[0, 0], g.spans[0, 1] = 0, len(b.bag)
-    for column in range(len(g.x)):
-        rows, sorted_bag = g.rows[column], b.sorted_bag[column]
-        for place in range(len(b.bag)):
+def _open_root(boosting: Boosting, work: Workspace, output: int) -> None:
+    residual_sum = weight = 0.0
+    for row in boosting.bag:
+        work.weighted_residuals[row] = work.weights[row] * boosting.residuals[output, row]
+        residual_sum, weight = (
+            residual_sum + work.weighted_residuals[row],
+            weight + work.weights[row],
+        )
+    work.sums[0, 0], work.sums[0, 1], work.sums[0, 2] = residual_sum, weight, len(boosting.bag)
+    work.spans[0, 0], work.spans[0, 1] = 0, len(boosting.bag)
+    for column in range(len(work.x)):
+        rows, sorted_bag = work.rows[column], boosting.sorted_bag[column]
+        for place in range(len(boosting.bag)):
             rows[place] = sorted_bag[place]
 
 
 @helper
-def _set_leaves(b: Boosting, g: Growth, output: int, n_nodes: int, trees: Trees, slot: int) -> None:
-    """A leaf's mean residual or, for classes, one Newton step."""
-    sums = b.leaf_sums if b.n_classes else g.sums
-    for node in range(n_nodes if b.n_classes else 0):
+def _sum_for_newton_steps(boosting: Boosting, work: Workspace, output: int, n_nodes: int) -> None:
+    """Each leaf's gradient and curvature of the deviance."""
+    sums = boosting.leaf_sums
+    for node in range(n_nodes):
         sums[node, 0] = sums[node, 1] = 0.0
-    for row in b.bag[: len(b.bag) * (b.n_classes > 0)]:
-        target, residual, weight = b.targets[output, row], b.residuals[output, row], g.weights[row]
-        sums[b.reached[row], 0] += g.pulls[row]
-        if b.n_classes > 2:
-            sums[b.reached[row], 1] += weight * abs(residual) * (1 - abs(residual))
+    for row in boosting.bag:
+        target, residual = boosting.targets[output, row], boosting.residuals[output, row]
+        leaf, weight = boosting.reached[row], work.weights[row]
+        sums[leaf, 0] += work.weighted_residuals[row]
+        if boosting.n_classes > 2:
+            sums[leaf, 1] += weight * abs(residual) * (1 - abs(residual))
         else:
-            sums[b.reached[row], 1] += weight * (target - residual) * (1 - target + residual)
+            sums[leaf, 1] += weight * (target - residual) * (1 - target + residual)
+
+
+@helper
+def _set_leaves(
+    boosting: Boosting, work: Workspace, output: int, n_nodes: int, trees: Trees, slot: int
+) -> None:
+    """A leaf's mean residual or, for classes, one Newton step."""
+    sums = work.sums
+    if boosting.n_classes:
+        _sum_for_newton_steps(boosting, work, output, n_nodes)
+        sums = boosting.leaf_sums
     for node in range(n_nodes):
         if not trees.left[slot, node]:
             step = sums[node, 0] / sums[node, 1] if sums[node, 1] > 0 else 0.0
-            trees.cut[slot, node] = b.shrinkage * step
+            trees.cut[slot, node] = boosting.shrinkage * step
 
 
 @kernel
-def boost(b: Boosting, g: Growth, trees: Trees, state: twister.State) -> None:
+def boost(boosting: Boosting, work: Workspace, trees: Trees, state: twister.State) -> None:
     for slot in range(len(trees.left)):
-        output = slot % len(b.fits)
+        output = slot % len(boosting.fits)
         if output == 0:
-            _draw_bag(b, state)
-            _set_residuals(b, g.weights)
-        _open_root(b, g, output)
-        n_nodes = grow(g, trees, slot)
-        find_leaves(trees, slot, g.x, g.n_levels, b.reached)
-        _set_leaves(b, g, output, n_nodes, trees, slot)
-        for row in range(len(b.in_bag)):
-            b.fits[output, row] += trees.cut[slot, b.reached[row]]
+            _draw_bag(boosting, state)
+            _set_residuals(boosting, work.weights)
+        _open_root(boosting, work, output)
+        n_nodes = grow(work, trees, slot)
+        find_leaves(trees, slot, work.x, work.n_levels, boosting.reached)
+        _set_leaves(boosting, work, output, n_nodes, trees, slot)
+        for row in range(len(boosting.in_bag)):
+            boosting.fits[output, row] += trees.cut[slot, boosting.reached[row]]
 
 
 @kernel

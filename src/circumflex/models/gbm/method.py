@@ -7,6 +7,7 @@ from scipy import special
 
 from circumflex.arrays import Floats, Ints
 from circumflex.errors import InputError
+from circumflex.models import memory
 from circumflex.models.classes import smallest_class, softmax
 from circumflex.models.contract import (
     Failure,
@@ -20,11 +21,10 @@ from circumflex.models.contract import (
     UnfitError,
     crossed,
     held_out_spans,
-    raise_if_failed,
     silence,
 )
 from circumflex.models.gbm.boosting import Boosting, add_trees, boost
-from circumflex.models.gbm.tree import Trees, growth_for
+from circumflex.models.gbm.tree import Trees, workspace_for
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
@@ -56,8 +56,10 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
     (x, y), n_classes = folds.training(), folds.n_classes
     n_rounds, n_splits, smallest = candidate[[0, 1, 3]].astype(int).tolist()
     bag_size = len(y) * settings.options["bag.fraction"]
-    raise_if_failed(Failure.TOO_FEW_ROWS * (bag_size <= 2 * smallest + 1))
-    raise_if_failed(Failure.ONE_CLASS * (not smallest_class(folds, 0)))
+    if bag_size <= 2 * smallest + 1:
+        raise UnfitError(Failure.TOO_FEW_ROWS)
+    if not smallest_class(folds, 0):
+        raise UnfitError(Failure.ONE_CLASS)
     order = _row_order(y, n_classes)
     x, y, weights = x.take(order, axis=1), y[order], folds.weights[0, order]
     weights = weights * len(y) / float(weights.sum(dtype=np.longdouble))
@@ -77,11 +79,12 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
         leaf_sums=np.zeros((2 * n_splits + 1, 2)),
         shrinkage=candidate[2],
     )
-    growth = growth_for(x, folds.n_levels[0], weights, n_splits, smallest)
+    work = workspace_for(x, folds.n_levels[0], weights, n_splits, smallest)
     trees = _trees_for(n_rounds * len(targets), n_splits)
-    boost(boosting, growth, trees, stream.state)
-    raise_if_failed(Failure.NOT_FINITE * (not np.isfinite(boosting.fits).all()))
-    return trees._asdict() | {"start": np.full(len(targets), start), "gains": growth.gains}
+    boost(boosting, work, trees, stream.state)
+    if not np.isfinite(boosting.fits).all():
+        raise UnfitError(Failure.NOT_FINITE)
+    return trees._asdict() | {"start": np.full(len(targets), start), "gains": work.gains}
 
 
 def _predict_at(state: State, folds: Folds, rounds: Ints, outs: list[Predictions]) -> None:
@@ -95,10 +98,8 @@ def _predict_at(state: State, folds: Folds, rounds: Ints, outs: list[Predictions
             out.predicted[0], out.probabilities[0] = fits.argmax(axis=0), softmax(fits.T)
         elif folds.n_classes:
             shares = special.expit(fits[0])
-            out.predicted[0], out.probabilities[0] = (
-                shares < 0.5,
-                np.column_stack([shares, 1 - shares]),
-            )
+            out.predicted[0] = shares < 0.5
+            out.probabilities[0] = np.column_stack([shares, 1 - shares])
         else:
             out.predicted[0] = fits[0]
 
@@ -113,20 +114,27 @@ def _fit_numbers(grid: Floats) -> Ints:
     return np.unique(grid[:, [2, 1, 3]], axis=0, return_inverse=True)[1]
 
 
+def _bytes_needed(folds: Folds, candidate: Floats) -> int:
+    """16 for a node, 28 for a cell of the data, and 24 for each output of a row."""
+    n_outputs = folds.n_classes if folds.n_classes > 2 else 1
+    n_nodes = int(candidate[0] * (2 * candidate[1] + 1)) * n_outputs
+    return 16 * n_nodes + 28 * folds.x.size + 24 * n_outputs * folds.y.size
+
+
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
     stream, numbers = RStream(1), _fit_numbers(grid)
     for number in range(numbers.max() + 1):
         served = np.flatnonzero(numbers == number)
         served = served[np.argsort(grid[served, 0])]
+        longest, rounds = grid[served[-1]], grid[served, 0].astype(np.int64)
         for fold, rows in enumerate(held_out_spans(folds)):
             one, outs = folds.only(fold), [out.part(i, fold, rows) for i in served.tolist()]
             twister.restart(stream.state, seeds[fold, served[0]])
             try:
-                state = _fit(one, grid[served[-1]], settings, stream)
+                with memory.reserved(_bytes_needed(one, longest)):
+                    _predict_at(_fit(one, longest, settings, stream), one, rounds, outs)
             except UnfitError as error:
                 out.failures[served, fold] = error.failure
-            else:
-                _predict_at(state, one, grid[served, 0].astype(np.int64), outs)
 
 
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:

@@ -1,6 +1,8 @@
-"""One tree on a bag of rows, grown by always splitting the leaf that gains most.
+"""One regression tree of gradient boosting (Friedman 2001), grown best first: the leaf that gains
+most is split next.
 
-Splits that gain equally on paper are told apart by rounding, so sums run in gbm's order.
+Habits of gbm's that are kept: sums run in its order, because rounding decides between splits that
+gain equally on paper; the first of equal splits wins; and a value equal to the cut goes right.
 """
 
 import math
@@ -12,7 +14,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
 from circumflex.models.encoding import MAX_SPLIT_LEVELS
 
-_NOISE = 1e-9
+_RELATIVE_ERROR = 1e-9
 
 
 class Trees(NamedTuple):
@@ -36,12 +38,12 @@ class Split(NamedTuple):
     right_weight: float
 
 
-class Growth(NamedTuple):
+class Workspace(NamedTuple):
     x: Floats
     n_levels: Ints
     smallest_leaf: int
     weights: Floats
-    pulls: Floats
+    weighted_residuals: Floats
     """Each row's weight times its residual."""
     rows: Ints
     """[column, place]. A node's rows lie in one span of places, in each column's order."""
@@ -49,10 +51,10 @@ class Growth(NamedTuple):
     goes_right: Ints
     spans: Ints
     sums: Floats
-    """[node, pull or weight or rows]. They are its parent's scan's, and the rows that it then
-    gets differ if the cut lay between adjacent doubles."""
-    noise: Floats
-    """One number: how far rounding can move the root of a gain in this tree."""
+    """[node, (weighted residuals, weight, rows)], as the search of its parent counted them. The
+    rows that it then gets can differ, if the cut rounded to a value or overflowed."""
+    rounding_error: Floats
+    """One number: how far rounding can move the square root of a gain in this tree."""
     splits: Floats
     """[node, field of Split]"""
     leaves: Ints
@@ -62,24 +64,26 @@ class Growth(NamedTuple):
     is_weighted: bool
     centred: Floats
     factors: Floats
-    ceilings: Floats
+    gain_bounds: Floats
     """By column: no cut in the node being searched gains more."""
 
 
-def growth_for(x: Floats, n_levels: Ints, weights: Floats, n_splits: int, smallest: int) -> Growth:
+def workspace_for(
+    x: Floats, n_levels: Ints, weights: Floats, n_splits: int, smallest: int
+) -> Workspace:
     n_rows, n_nodes = len(weights), 2 * n_splits + 1
-    return Growth(
+    return Workspace(
         x=x,
         n_levels=n_levels,
         smallest_leaf=smallest,
         weights=weights,
-        pulls=np.zeros(n_rows),
+        weighted_residuals=np.zeros(n_rows),
         rows=np.zeros((len(x), n_rows + 1), np.uint32),
         spare=np.zeros(n_rows + 1, np.uint32),
         goes_right=np.zeros(n_rows, np.uint32),
         spans=np.zeros((n_nodes, 2), np.int64),
         sums=np.zeros((n_nodes, 3)),
-        noise=np.zeros(1),
+        rounding_error=np.zeros(1),
         splits=np.zeros((n_nodes, len(Split._fields))),
         leaves=np.zeros(n_splits + 1, np.int64),
         by_level=np.zeros((4, MAX_SPLIT_LEVELS)),
@@ -88,7 +92,7 @@ def growth_for(x: Floats, n_levels: Ints, weights: Floats, n_splits: int, smalle
         is_weighted=bool((weights != 1).any()),
         centred=np.zeros(n_rows),
         factors=np.zeros(n_rows),
-        ceilings=np.full(len(x), np.inf),
+        gain_bounds=np.full(len(x), np.inf),
     )
 
 
@@ -104,28 +108,55 @@ def _gain(left_sum: float, left_weight: float, right_sum: float, right_weight: f
 
 
 @inline
-def _less_noise(g: Growth, gain: float) -> float:
-    """gbm also splits where all the gain is rounding, so no shortcut may rule that out."""
-    return float(max(math.sqrt(gain) - g.noise[0], 0.0) ** 2)
+def _less_rounding(work: Workspace, gain: float) -> float:
+    """The least that a gain could be after rounding. Shortcuts compare with this, because gbm
+    also splits where the whole gain is rounding error."""
+    return float(max(math.sqrt(gain) - work.rounding_error[0], 0.0) ** 2)
 
 
 @inline
-def _n_cuts(g: Growth, node: int) -> int:
-    return int(min(g.spans[node, 1] - g.spans[node, 0] - 1, int(g.sums[node, 2]) - g.smallest_leaf))
+def _leaves_enough(work: Workspace, node: int, n_left: int) -> bool:
+    """Whether both sides have enough rows, by gbm's count.
+
+    A node can get more rows than its parent counted. The count on the right then falls below 0,
+    which gbm's unsigned integers take for a large number.
+    """
+    n_right = work.sums[node, 2] - n_left
+    return n_left >= work.smallest_leaf and not 0 <= n_right < work.smallest_leaf
 
 
 @inline
-def _best_cut(g: Growth, node: int, column: int, best: Split) -> Split:
+def _n_cuts(work: Workspace, node: int) -> int:
+    """How many cuts to scan. Without weights, none gains once the count on the right is spent."""
+    most = int(work.spans[node, 1] - work.spans[node, 0] - 1)
+    return most if work.is_weighted else min(most, int(work.sums[node, 2]) - work.smallest_leaf)
+
+
+@inline
+def _best_cut(work: Workspace, node: int, column: int, best: Split) -> Split:
     """A bound that needs no division rules out most cuts."""
-    rows, values = g.rows[column, g.spans[node, 0] : g.spans[node, 1]], g.x[column]
-    left_sum, left_weight, right_sum, right_weight = 0.0, 0.0, g.sums[node, 0], g.sums[node, 1]
-    bar = _less_noise(g, best.gain) * right_weight
-    for place in range(_n_cuts(g, node)):
+    rows, values = work.rows[column, work.spans[node, 0] : work.spans[node, 1]], work.x[column]
+    left_sum, left_weight, right_sum, right_weight = (
+        0.0,
+        0.0,
+        work.sums[node, 0],
+        work.sums[node, 1],
+    )
+    threshold = _less_rounding(work, best.gain) * right_weight
+    for place in range(_n_cuts(work, node)):
         row = rows[place]
-        left_sum, right_sum = left_sum + g.pulls[row], right_sum - g.pulls[row]
-        left_weight, right_weight = left_weight + g.weights[row], right_weight - g.weights[row]
+        left_sum, right_sum = (
+            left_sum + work.weighted_residuals[row],
+            right_sum - work.weighted_residuals[row],
+        )
+        left_weight, right_weight = (
+            left_weight + work.weights[row],
+            right_weight - work.weights[row],
+        )
         cross = left_sum * right_weight - right_sum * left_weight
-        if cross * cross < bar * left_weight * right_weight or place + 1 < g.smallest_leaf:
+        if cross * cross < threshold * left_weight * right_weight:
+            continue
+        if not _leaves_enough(work, node, place + 1):
             continue
         gain = _gain(left_sum, left_weight, right_sum, right_weight)
         if gain > best.gain and values[row] != values[rows[place + 1]]:
@@ -133,27 +164,25 @@ def _best_cut(g: Growth, node: int, column: int, best: Split) -> Split:
             best = Split(
                 gain, column, cut, place + 1, left_sum, left_weight, right_sum, right_weight
             )
-            bar = _less_noise(g, gain) * g.sums[node, 1]
+            threshold = _less_rounding(work, gain) * work.sums[node, 1]
     return best
 
 
 @helper
-def _order_levels(g: Growth, node: int, column: int) -> None:
+def _order_levels(work: Workspace, node: int, column: int) -> None:
     """By their mean residual, absent ones last, with ties as R's Shell sort leaves them."""
-    n_levels, order, table = g.n_levels[column], g.level_order, g.by_level
+    n_levels, order, table = work.n_levels[column], work.level_order, work.by_level
     for level in range(n_levels):
         table[0, level] = table[1, level] = table[2, level] = 0.0
-    for row in g.rows[column, g.spans[node, 0] : g.spans[node, 1]]:
-        level = int(g.x[column, row])
-        table[0, level] += g.pulls[row]
-        table[1, level] += g.weights[row]
+    for row in work.rows[column, work.spans[node, 0] : work.spans[node, 1]]:
+        level = int(work.x[column, row])
+        table[0, level] += work.weighted_residuals[row]
+        table[1, level] += work.weights[row]
         table[2, level] += 1
     means, gap = table[3], 1
     for level in range(n_levels):
-        order[level], means[level] = (
-            level,
-            table[0, level] / table[1, level] if table[2, level] else np.inf,
-        )
+        order[level] = level
+        means[level] = table[0, level] / table[1, level] if table[2, level] else np.inf
     while gap <= n_levels // 9:
         gap = 3 * gap + 1
     while gap:
@@ -166,34 +195,42 @@ def _order_levels(g: Growth, node: int, column: int) -> None:
 
 
 @helper
-def _best_grouping(g: Growth, node: int, column: int, best: Split) -> Split:
-    _order_levels(g, node, column)
-    left_sum, left_weight, right_sum, right_weight = 0.0, 0.0, g.sums[node, 0], g.sums[node, 1]
-    size, n_left, mask = g.sums[node, 2], 0, 0
-    for level in g.level_order[: g.n_levels[column]]:
-        pull, weight = g.by_level[0, level], g.by_level[1, level]
-        left_sum, right_sum = left_sum + pull, right_sum - pull
+def _best_grouping(work: Workspace, node: int, column: int, best: Split) -> Split:
+    _order_levels(work, node, column)
+    left_sum, left_weight, right_sum, right_weight = (
+        0.0,
+        0.0,
+        work.sums[node, 0],
+        work.sums[node, 1],
+    )
+    n_present = n_left = mask = 0
+    for level in range(work.n_levels[column]):
+        n_present += work.by_level[2, level] > 0
+    for level in work.level_order[: max(n_present - 1, 0)]:
+        residual_sum, weight = work.by_level[0, level], work.by_level[1, level]
+        left_sum, right_sum = left_sum + residual_sum, right_sum - residual_sum
         left_weight, right_weight = left_weight + weight, right_weight - weight
-        n_left, mask = n_left + int(g.by_level[2, level]), mask | 1 << level
+        n_left, mask = n_left + int(work.by_level[2, level]), mask | 1 << level
         gain = _gain(left_sum, left_weight, right_sum, right_weight)
-        if min(n_left, size - n_left) >= g.smallest_leaf and gain > best.gain:
+        if _leaves_enough(work, node, n_left) and gain > best.gain:
             cut = float(mask)
             best = Split(gain, column, cut, n_left, left_sum, left_weight, right_sum, right_weight)
     return best
 
 
 @helper
-def _fill_ceilings(g: Growth, node: int) -> int:
+def _fill_gain_bounds(work: Workspace, node: int) -> int:
     """Without weights, a quick scan that ignores ties. Return the most promising column."""
-    first, stop, top = g.spans[node, 0], g.spans[node, 1], 0
-    size, centred, factors = g.sums[node, 2], g.centred, g.factors[: _n_cuts(g, node)]
-    for row in g.rows[0, first:stop]:
-        centred[row] = g.pulls[row] - g.sums[node, 0] / size
+    first, stop, top = work.spans[node, 0], work.spans[node, 1], 0
+    size, centred, factors = work.sums[node, 2], work.centred, work.factors[: _n_cuts(work, node)]
+    for row in work.rows[0, first:stop]:
+        centred[row] = work.weighted_residuals[row] - work.sums[node, 0] / size
     for place in range(len(factors)):
-        factors[place] = (place + 1 >= g.smallest_leaf) * size / ((place + 1) * (size - place - 1))
-    for column in range(0, len(g.x), 2):  # Two at a time, so that neither sum waits.
-        other = min(column + 1, len(g.x) - 1)
-        rows, other_rows = g.rows[column, first:], g.rows[other, first:]
+        is_allowed = place + 1 >= work.smallest_leaf
+        factors[place] = size / ((place + 1) * (size - place - 1)) if is_allowed else 0.0
+    for column in range(0, len(work.x), 2):  # Two at a time: the processor overlaps their sums.
+        other = min(column + 1, len(work.x) - 1)
+        rows, other_rows = work.rows[column, first:], work.rows[other, first:]
         left = other_left = most = other_most = 0.0
         for place in range(len(factors)):
             left, other_left = left + centred[rows[place]], other_left + centred[other_rows[place]]
@@ -203,90 +240,99 @@ def _fill_ceilings(g: Growth, node: int) -> int:
             )
             most = most if most > gain else gain
             other_most = other_most if other_most > other_gain else other_gain
-        g.ceilings[column], g.ceilings[other] = most, other_most
-    for column in range(len(g.x)):
-        top = column if g.ceilings[column] > g.ceilings[top] else top
+        work.gain_bounds[column], work.gain_bounds[other] = most, other_most
+    for column in range(len(work.x)):
+        top = column if work.gain_bounds[column] > work.gain_bounds[top] else top
     return top
 
 
 @helper
-def _best_in_column(g: Growth, node: int, column: int, best: Split) -> Split:
-    if g.n_levels[column]:
-        return _best_grouping(g, node, column, best)
-    if g.ceilings[column] < _less_noise(g, best.gain):
+def _best_in_column(work: Workspace, node: int, column: int, best: Split) -> Split:
+    if work.n_levels[column]:
+        return _best_grouping(work, node, column, best)
+    if work.gain_bounds[column] < _less_rounding(work, best.gain):
         return best
-    return _best_cut(g, node, column, best)
+    return _best_cut(work, node, column, best)
 
 
 @helper
-def _search(g: Growth, node: int) -> None:
-    """Of equal gains the first column wins, so the most promising one only sets the bar."""
+def _search(work: Workspace, node: int) -> None:
+    """Of equal gains the first column wins, so the most promising one only sets the threshold."""
     best = none = Split(0.0, 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
-    if _n_cuts(g, node) >= g.smallest_leaf:
-        top = 0 if g.is_weighted else _fill_ceilings(g, node)
-        promising = _best_in_column(g, node, top, none)
-        best = Split(_less_noise(g, promising.gain), 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
-        for column in range(len(g.x)):
+    if _n_cuts(work, node) >= work.smallest_leaf:
+        top = 0 if work.is_weighted else _fill_gain_bounds(work, node)
+        promising = _best_in_column(work, node, top, none)
+        best = Split(_less_rounding(work, promising.gain), 0, 0.0, 0, 0.0, 0.0, 0.0, 0.0)
+        for column in range(len(work.x)):
             if column != top:
-                best = _best_in_column(g, node, column, best)
+                best = _best_in_column(work, node, column, best)
             elif promising.gain > best.gain:
                 best = promising
-    kept = g.splits[node]
+    kept = work.splits[node]
     kept[0], kept[1], kept[2], kept[3], kept[4], kept[5], kept[6], kept[7] = best
 
 
 @helper
-def _divide_rows(g: Growth, node: int, child: int, column: int, cut: float) -> None:
-    first, stop, sides, spare = g.spans[node, 0], g.spans[node, 1], g.goes_right, g.spare
-    for row in g.rows[0, first:stop]:
-        sides[row] = goes_right(g.x[column, row], cut, g.n_levels[column] > 0)
-    for each in range(len(g.x)):
-        rows, n_left, n_right = g.rows[each, first:stop], np.uint64(0), np.uint64(0)
+def _divide_rows(work: Workspace, node: int, child: int, column: int, cut: float) -> None:
+    first, stop, sides, spare = (
+        work.spans[node, 0],
+        work.spans[node, 1],
+        work.goes_right,
+        work.spare,
+    )
+    for row in work.rows[0, first:stop]:
+        sides[row] = goes_right(work.x[column, row], cut, work.n_levels[column] > 0)
+    for each in range(len(work.x)):
+        rows, n_left, n_right = work.rows[each, first:stop], np.uint64(0), np.uint64(0)
         for row in rows:
             rows[n_left] = spare[n_right] = row
             n_left, n_right = n_left + np.uint64(1 - sides[row]), n_right + np.uint64(sides[row])
         rest = rows[n_left:]
         for place in range(len(rest)):
             rest[place] = spare[place]
-        g.spans[child, 1] = g.spans[child + 1, 0] = stop - len(rest)
-    g.spans[child, 0], g.spans[child + 1, 1] = first, stop
+        work.spans[child, 1] = work.spans[child + 1, 0] = stop - len(rest)
+    work.spans[child, 0], work.spans[child + 1, 1] = first, stop
 
 
 @inline
-def _open_children(g: Growth, node: int, child: int) -> None:
-    split = g.splits[node]
-    g.sums[child, 2], g.sums[child + 1, 2] = split[3], g.sums[node, 2] - split[3]
-    g.sums[child, 0], g.sums[child, 1] = split[4], split[5]
-    g.sums[child + 1, 0], g.sums[child + 1, 1] = split[6], split[7]
+def _open_children(work: Workspace, node: int, child: int) -> None:
+    split = work.splits[node]
+    work.sums[child, 2], work.sums[child + 1, 2] = split[3], work.sums[node, 2] - split[3]
+    work.sums[child, 0], work.sums[child, 1] = split[4], split[5]
+    work.sums[child + 1, 0], work.sums[child + 1, 1] = split[6], split[7]
 
 
 @helper
-def grow(g: Growth, trees: Trees, slot: int) -> int:
+def grow(work: Workspace, trees: Trees, slot: int) -> int:
     """Grow from a root whose rows and sums are set, and return the number of nodes."""
-    g.leaves[0], trees.left[slot, 0], n_splits = 0, 0, 0
+    work.leaves[0], trees.left[slot, 0], n_splits = 0, 0, 0
     size = 0.0
-    for row in g.rows[0, : g.spans[0, 1]]:
-        size += abs(g.pulls[row])
-    g.noise[0] = _NOISE * size / math.sqrt(g.sums[0, 1])
-    _search(g, 0)
-    while n_splits + 1 < len(g.leaves):
+    for row in work.rows[0, : work.spans[0, 1]]:
+        size += abs(work.weighted_residuals[row])
+    work.rounding_error[0] = _RELATIVE_ERROR * size / math.sqrt(work.sums[0, 1])
+    _search(work, 0)
+    while n_splits + 1 < len(work.leaves):
         place = 0
         for other in range(n_splits + 1):
-            place = other if g.splits[g.leaves[other], 0] > g.splits[g.leaves[place], 0] else place
-        node, child = g.leaves[place], 2 * n_splits + 1
-        gain, column, cut = g.splits[node, 0], int(g.splits[node, 1]), g.splits[node, 2]
+            place = (
+                other
+                if work.splits[work.leaves[other], 0] > work.splits[work.leaves[place], 0]
+                else place
+            )
+        node, child = work.leaves[place], 2 * n_splits + 1
+        gain, column, cut = work.splits[node, 0], int(work.splits[node, 1]), work.splits[node, 2]
         if not gain > 0:
             break
         trees.column[slot, node], trees.cut[slot, node], trees.left[slot, node] = column, cut, child
         trees.left[slot, child] = trees.left[slot, child + 1] = 0
-        g.gains[column] += gain
+        work.gains[column] += gain
         n_splits += 1
-        g.leaves[place], g.leaves[n_splits] = child, child + 1
-        _open_children(g, node, child)
-        if n_splits + 1 < len(g.leaves):
-            _divide_rows(g, node, child, column, cut)
-            _search(g, child)
-            _search(g, child + 1)
+        work.leaves[place], work.leaves[n_splits] = child, child + 1
+        _open_children(work, node, child)
+        if n_splits + 1 < len(work.leaves):
+            _divide_rows(work, node, child, column, cut)
+            _search(work, child)
+            _search(work, child + 1)
     return 2 * n_splits + 1
 
 
@@ -298,6 +344,8 @@ def find_leaves(trees: Trees, slot: int, x: Floats, n_levels: Ints, reached: Int
     for node in range(trees.left.shape[1]):
         column, cut, left = trees.column[slot, node], trees.cut[slot, node], trees.left[slot, node]
         values, is_factor = x[column], n_levels[column] > 0
-        for row in range(len(reached) if left else 0):
+        if not left:
+            continue
+        for row in range(len(reached)):
             child = left + goes_right(values[row], cut, is_factor)
             reached[row] = child if reached[row] == node else reached[row]

@@ -22,7 +22,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.compiled.extended import extend, narrow
 from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.models.rpart.sorting import sort_column
-from circumflex.models.rpart.splits import Scan, best_cut, best_grouping, known_rows
+from circumflex.models.rpart.splits import Scan, best_cut, best_grouping, list_known
 from circumflex.models.rpart.surrogates import add_surrogates, weights_by_side
 from circumflex.models.rpart.tree import MOST_SURROGATES, Tree, side_by_rules
 from circumflex.rcompat.sorting import STACK_SIZE
@@ -111,7 +111,8 @@ def _choose_split(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) 
     best, scan, unit = NO_GAIN, work.scan, tree.risk[node] if len(work.priors) == 1 else 1.0
     for column in range(len(x)):
         rows, cut = work.sorted_rows[column, work.spans[node, 0] : work.spans[node, 1]], 0.0
-        rows = known_rows(x[column], rows, scan)
+        if len(scan.known):
+            rows = scan.known[: list_known(x[column], rows, scan)]
         if not len(rows):
             gain = 0.0
         elif n_levels[column]:

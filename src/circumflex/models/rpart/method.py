@@ -4,7 +4,6 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import kernel
-from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError
 from circumflex.models.contract import (
     Failure,
@@ -141,11 +140,17 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {"cp": cps[:length] if len(cps) >= length else even_steps(cps[-1], cps[0], length)}
 
 
-def _departures(grid: Floats, data: Dataset, settings: Settings) -> list[Departure]:
-    if data.weights is None or not settings.class_probs or settings.small_class_weighs_one:
+def _departures(folds: Folds, grid: Floats, settings: Settings) -> list[Departure]:
+    if not settings.class_probs or settings.small_class_weighs_one:
         return []
-    totals = np.bincount(data.outcome.codes, data.weights)  # A resample has a part of each.
-    return [Departure.SMALL_WEIGHTS] if totals.min() < 3 and data.weights.min() < 1 else []
+    is_training = folds.in_training()
+    if folds.weights[is_training].min(initial=1) >= 1:
+        return []
+    for level in range(folds.n_classes):
+        totals = folds.weights.sum(axis=1, where=is_training & (folds.y == level))
+        if ((totals > 0) & (totals < 1)).any():
+            return [Departure.SMALL_WEIGHTS]
+    return []
 
 
 RPART = Method(
@@ -159,7 +164,7 @@ RPART = Method(
     predict=_predict,
     effort=lambda n_train, n_held, n_columns, settings: 30.0 * n_train * n_columns,
     takes_weights=True,
-    departures=_departures,
+    departures_in=_departures,
     importance=lambda state: Importance(state["importance"][:, None]),
     factors="split",
     fit_numbers=only_one_fit,

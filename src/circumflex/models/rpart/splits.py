@@ -37,17 +37,15 @@ class Scan(NamedTuple):
     """Room for a list of rows if some values are missing, and otherwise empty."""
 
 
-@inline
-def known_rows(values: Floats, rows: Ints, scan: Scan) -> Ints:
-    """Those of the rows whose value is not missing."""
-    if not len(scan.known):
-        return rows
+@helper
+def list_known(values: Floats, rows: Ints, scan: Scan) -> int:
+    """List the rows whose value is not missing in `scan.known`, and count them."""
     count = 0
     for row in rows:
         if not np.isnan(values[row]):
             scan.known[count] = row
             count += 1
-    return scan.known[:count]
+    return count
 
 
 @inline

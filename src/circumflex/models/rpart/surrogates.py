@@ -6,7 +6,7 @@ majority, and of equally good ones the earlier column comes first.
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
-from circumflex.models.rpart.splits import Scan, known_rows
+from circumflex.models.rpart.splits import Scan, list_known
 from circumflex.models.rpart.tree import Tree
 
 
@@ -83,7 +83,9 @@ def add_surrogates(
     for rule in range(n_rules):
         scan.rates[rule] = max(left, right) + 1e-10 * (left + right)
     for column in range(len(x)):
-        rows, cut = known_rows(x[column], sorted_rows[column, first:stop], scan), 0.0
+        rows, cut = sorted_rows[column, first:stop], 0.0
+        if len(scan.known):
+            rows = scan.known[: list_known(x[column], rows, scan)]
         if n_levels[column]:
             agreeing = _imitate_by_levels(x[column], rows, row_sides, n_levels[column], scan)
         else:

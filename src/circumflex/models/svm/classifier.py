@@ -1,4 +1,8 @@
-"""Classification: a machine for each pair of classes, and probabilities from three inner fits."""
+"""Support vector classification (Cortes and Vapnik 1995), with a machine for each pair of classes.
+
+Habits of kernlab's that are kept: a pair's rows are ordered by class, and its probabilities come
+from Platt's sigmoid on the decisions of a stratified three-fold cross-validation.
+"""
 
 import math
 from typing import NamedTuple
@@ -30,7 +34,7 @@ class Work(NamedTuple):
     by_class: Ints
     """The training rows of a pair's first class, then those of its second."""
     pool: Ints
-    dealt: Ints
+    shuffled: Ints
     inner_decisions: Floats
     decisions: Floats
     """[held-out row, pair]"""
@@ -41,16 +45,16 @@ class Work(NamedTuple):
 
 def _workspaces(
     folds: Folds, candidate: Floats, settings: Settings
-) -> tuple[kernels.Space, Solver, Work]:
+) -> tuple[kernels.Gram, Solver, Work]:
     n_train, pairs = int(folds.n_train.max()), coupling.pairs_of(folds.n_classes, settings)
-    space, n_pairs = kernels.space_for(folds, is_radial=len(candidate) == 2), len(pairs.classes)
+    gram, n_pairs = kernels.gram_for(folds, is_radial=len(candidate) == 2), len(pairs.classes)
     lists, inner = np.zeros((3, n_train), np.int64), aligned_zeros(folds.x.shape[2])
     by_pair = np.zeros((folds.n_held.max(), n_pairs)), np.full((n_pairs, 2), np.nan)
-    return space, solver_for(n_train), Work._make([*lists, inner, *by_pair, pairs])
+    return gram, solver_for(n_train), Work._make([*lists, inner, *by_pair, pairs])
 
 
 @kernel
-def _open_pair(y: Floats, pair: int, solver: Solver, work: Work) -> tuple[int, int]:
+def _select_pair(y: Floats, pair: int, solver: Solver, work: Work) -> tuple[int, int]:
     """List a pair's rows by class. Return how many are in the first, and how many in both."""
     size = n_first = 0
     for row in range(len(solver.sign)):
@@ -65,15 +69,17 @@ def _open_pair(y: Floats, pair: int, solver: Solver, work: Work) -> tuple[int, i
 
 
 @kernel
-def _load_kernel(space: kernels.Space, n_train: int, n_rows: int, shape: Floats, s: Solver) -> None:
-    if space.is_radial:
-        kernels.radial_fold(space, n_train, n_rows, shape[0])
+def _load_kernel(
+    gram: kernels.Gram, n_train: int, n_rows: int, shape: Floats, solver: Solver
+) -> None:
+    if gram.is_radial and not gram.is_one_matrix:
+        kernels.radial_fold(gram, n_train, n_rows, shape[0])
     else:
-        kernels.apply_kernel(space.distances[:n_rows], shape, space.similarities)
+        kernels.apply_kernel(gram.distances[:n_rows], shape, gram.similarities)
     for row in range(n_train):
-        s.diagonal[row] = space.similarities[row, row]
-        for start in range(0, len(s.sign), WIDTH):
-            store(s.kernel[row], start, load(space.similarities[row], start))
+        solver.diagonal[row] = gram.similarities[row, row]
+        for start in range(0, len(solver.sign), WIDTH):
+            store(solver.kernel[row], start, load(gram.similarities[row], start))
 
 
 @helper
@@ -85,13 +91,13 @@ def _is_same(one: Floats, other: Floats) -> bool:
 
 
 @helper
-def _list_inner_training(solver: Solver, dealt: Ints, n_first: int, left_out: int) -> int:
+def _list_inner_training(solver: Solver, shuffled: Ints, n_first: int, left_out: int) -> int:
     size = 0
-    for first, stop in ((0, n_first), (n_first, len(dealt))):
+    for first, stop in ((0, n_first), (n_first, len(shuffled))):
         for group in range(INNER_FOLDS):
             if group != left_out:
                 for place in range(first + (group - first) % INNER_FOLDS, stop, INNER_FOLDS):
-                    solver.order[size] = dealt[place]
+                    solver.order[size] = shuffled[place]
                     size += 1
     return size
 
@@ -106,16 +112,17 @@ def _calibrate(
     cost: float,
     state: twister.State,
 ) -> tuple[float, float]:
-    """Deal the shuffled classes into groups, and fit a sigmoid to their held-out decisions."""
+    """Shuffle each class, assign the rows to folds in turn, and fit a sigmoid to the held-out
+    decisions."""
     for place in range(size):
         work.pool[place] = work.by_class[place]
-    dealt = work.dealt[:size]
-    twister.draw_from_pool(state, work.pool[:n_first], dealt[:n_first])
-    twister.draw_from_pool(state, work.pool[n_first:size], dealt[n_first:])
+    shuffled = work.shuffled[:size]
+    twister.draw_from_pool(state, work.pool[:n_first], shuffled[:n_first])
+    twister.draw_from_pool(state, work.pool[n_first:size], shuffled[n_first:])
     for group in range(INNER_FOLDS):
-        offset = solve(solver, _list_inner_training(solver, dealt, n_first, group), cost)
+        offset = solve(solver, _list_inner_training(solver, shuffled, n_first, group), cost)
         for place in range(group, size, INNER_FOLDS):
-            row = dealt[place]
+            row = shuffled[place]
             work.inner_decisions[row] = (
                 dot(similarities[row], solver.weight, len(solver.weight)) + offset
             )
@@ -137,8 +144,8 @@ def _classify(
 
 
 @kernel
-def _obstacle(folds: Folds, fold: int, space: kernels.Space, class_probs: bool) -> int:
-    if not kernels.place_fold(folds, fold, space):
+def _prepare(folds: Folds, fold: int, gram: kernels.Gram, class_probs: bool) -> int:
+    if not kernels.prepare_fold(folds, fold, gram):
         return Failure.NOT_FINITE.value
     smallest = smallest_class(folds, fold)
     if smallest == 0:
@@ -153,13 +160,13 @@ def _fit_pair(
     cost: float,
     class_probs: bool,
     state: twister.State,
-    workspaces: tuple[kernels.Space, Solver, Work],
+    workspaces: tuple[kernels.Gram, Solver, Work],
 ) -> float:
     """Leave the weights in the solver and the sigmoid in `work`, and return the offset."""
-    space, solver, work = workspaces
-    n_first, size = _open_pair(y, pair, solver, work)
+    gram, solver, work = workspaces
+    n_first, size = _select_pair(y, pair, solver, work)
     if class_probs:
-        a, b = _calibrate(space.similarities, solver, work, size, n_first, cost, state)
+        a, b = _calibrate(gram.similarities, solver, work, size, n_first, cost, state)
         work.sigmoids[pair, 0], work.sigmoids[pair, 1] = a, b
     for place in range(size):
         solver.order[place] = work.by_class[place]
@@ -173,33 +180,33 @@ def _score_folds(
     seeds: Ints,
     class_probs: bool,
     state: twister.State,
-    workspaces: tuple[kernels.Space, Solver, Work],
+    workspaces: tuple[kernels.Gram, Solver, Work],
     out: Predictions,
 ) -> None:
-    (space, solver, work), start = workspaces, 0
+    (gram, solver, work), start = workspaces, 0
     for fold in range(len(folds.x)):
         n_train, n_held = folds.n_train[fold], folds.n_held[fold]
-        obstacle, decisions = _obstacle(folds, fold, space, class_probs), work.decisions[:n_held]
+        failure, decisions = _prepare(folds, fold, gram, class_probs), work.decisions[:n_held]
         for candidate in range(len(grid)):
-            out.failures[candidate, fold] = obstacle
-            if obstacle:
+            out.failures[candidate, fold] = failure
+            if failure:
                 continue
             shape, cost, y = grid[candidate, :-1], grid[candidate, -1], folds.y[fold, :n_train]
             if candidate == 0 or not _is_same(shape, grid[candidate - 1, :-1]):
-                _load_kernel(space, n_train, n_train + n_held, shape, solver)
+                if candidate and gram.is_one_matrix:
+                    kernels.measure_fold(folds, fold, gram)
+                _load_kernel(gram, n_train, n_train + n_held, shape, solver)
             if class_probs:
                 twister.restart(state, seeds[fold, candidate])
             for pair in range(len(work.sigmoids)):
                 offset = _fit_pair(y, pair, cost, class_probs, state, workspaces)
                 for row in range(n_held):
-                    similarity = space.similarities[n_train + row]
+                    similarity = gram.similarities[n_train + row]
                     decisions[row, pair] = dot(similarity, solver.weight, n_train) + offset
                 if class_probs and math.isnan(work.sigmoids[pair, 0]):
                     out.failures[candidate, fold] = Failure.NO_SIGMOID.value
-            predicted, shares = (
-                out.predicted[candidate, start:],
-                out.probabilities[candidate, start:],
-            )
+            predicted = out.predicted[candidate, start:]
+            shares = out.probabilities[candidate, start:]
             if not class_probs:
                 coupling.vote(decisions, work.pairs, predicted)
             elif not out.failures[candidate, fold]:
@@ -207,19 +214,19 @@ def _score_folds(
         start += n_held
 
 
+@kernels.within_memory
 def score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
-    state, workspaces = (
-        twister.blank_state(settings.rounding),
-        _workspaces(folds, grid[0], settings),
-    )
+    state = twister.blank_state(settings.rounding)
+    workspaces = _workspaces(folds, grid[0], settings)
     _score_folds(folds, grid, seeds, settings.class_probs, state, workspaces, out)
 
 
+@kernels.within_memory
 def fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     shape, cost, y = candidate[:-1], candidate[-1], folds.training()[1]
-    space, solver, work = workspaces = _workspaces(folds, candidate, settings)
-    raise_if_failed(_obstacle(folds, 0, space, settings.class_probs))
-    _load_kernel(space, len(y), len(y), shape, solver)
+    gram, solver, work = workspaces = _workspaces(folds, candidate, settings)
+    raise_if_failed(_prepare(folds, 0, gram, settings.class_probs))
+    _load_kernel(gram, len(y), len(y), shape, solver)
     # Where R would fit no sigmoid, ours draws from a copy so that the stream stays R's.
     state = stream.state if settings.class_probs else stream.state.copy()
     calibrates = smallest_class(folds, 0) > 1
@@ -229,15 +236,16 @@ def fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) ->
         weights[pair] = solver.weight[: len(y)]
     if settings.class_probs and np.isnan(work.sigmoids).any():
         raise_if_failed(Failure.NO_SIGMOID)
-    expansion = kernels.stored_expansion(folds, space, weights, shape)
+    expansion = kernels.stored_expansion(folds, gram, weights, shape)
     return {**expansion, "offset": offsets, "sigmoid": work.sigmoids}
 
 
 def predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    decisions = kernels.expansion_at(state, folds) + state["offset"]
     pairs = coupling.pairs_of(folds.n_classes, settings)
-    _classify(decisions.copy(), state["sigmoid"], pairs, out.predicted[0], out.probabilities[0])
-    if not settings.class_probs:
-        coupling.vote(decisions, pairs, out.predicted[0])
+    for rows, sums in kernels.expansion_at(state, folds):
+        decisions, predicted = sums + state["offset"], out.predicted[0, rows]
+        _classify(decisions.copy(), state["sigmoid"], pairs, predicted, out.probabilities[0, rows])
+        if not settings.class_probs:
+            coupling.vote(decisions, pairs, predicted)

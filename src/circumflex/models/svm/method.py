@@ -10,7 +10,7 @@ from circumflex.models import coupling, kernels
 from circumflex.models.contract import Grid, Method, Parameter, crossed
 from circumflex.models.kernel_regression import as_regression
 from circumflex.models.svm import classifier
-from circumflex.models.svm.regression import tube_fitter
+from circumflex.models.svm.regression import epsilon_fitter
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import powers
@@ -51,7 +51,7 @@ RADIAL = Method(
     fit=classifier.fit,
     predict=classifier.predict,
     effort=lambda n_train, n_held, n_columns, settings: 5.0 * n_train * (n_train + n_held),
-    departures=coupling.departures,
+    departures_in=coupling.departures,
     scales_columns=True,
 )
 POLY = replace(
@@ -70,7 +70,7 @@ LINEAR = replace(
     grid=_linear_grid,
     simplest_first=(("C", True),),
 )
-_TUBE = (Parameter("epsilon", low_allowed=True, default=0.1),)
-RADIAL_REGRESSION = replace(as_regression(RADIAL, 1, tube_fitter), options=_TUBE)
-POLY_REGRESSION = replace(as_regression(POLY, 2, tube_fitter), options=_TUBE)
-LINEAR_REGRESSION = replace(as_regression(LINEAR, 0, tube_fitter), options=_TUBE)
+_EPSILON = (Parameter("epsilon", low_allowed=True, default=0.1),)
+RADIAL_REGRESSION = replace(as_regression(RADIAL, 1, epsilon_fitter), options=_EPSILON)
+POLY_REGRESSION = replace(as_regression(POLY, 2, epsilon_fitter), options=_EPSILON)
+LINEAR_REGRESSION = replace(as_regression(LINEAR, 0, epsilon_fitter), options=_EPSILON)

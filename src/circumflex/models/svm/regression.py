@@ -1,44 +1,54 @@
-"""Regression within a tube (Vapnik's epsilon-SVR), on the solver of classification.
+"""Epsilon support vector regression (Smola and Schoelkopf 2004), on the solver of classification.
 
-Each row enters twice: once to raise the fit, and once to lower it.
+As in kernlab, each row enters the problem twice: first all the copies that can raise the fit, and
+then all those that can lower it.
 """
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.compiled.jit import kernel
-from circumflex.compiled.lanes import WIDTH, load, store
+from circumflex.arrays import Floats, Singles
+from circumflex.compiled.jit import helper, kernel
+from circumflex.compiled.lanes import WIDTH, load, spread, store
 from circumflex.models.contract import Settings
 from circumflex.models.kernel_regression import Fitter
 from circumflex.models.svm.smo import Solver, solve, solver_for
 
 
+@helper
+def _write_twice(source: Floats, second: int, target: Singles) -> None:
+    """Fill `target` with zeros, and with `source` from its start and again from `second`."""
+    for start in range(0, len(target), WIDTH):
+        store(target, start, spread(0.0))
+    whole = len(source) - len(source) % WIDTH
+    for start in range(0, whole, WIDTH):
+        store(target, start, load(source, start))
+        store(target, second + start, load(source, start))
+    for place in range(whole, len(source)):
+        target[place] = target[second + place] = source[place]
+
+
 @kernel
 def _fit(similarities: Floats, y: Floats, epsilon: float, cost: float, solver: Solver) -> float:
-    n_rows, second = len(y), len(solver.kernel)
+    n_rows, second, spare = len(y), len(solver.kernel), solver.gain
     for row in range(len(solver.sign)):
-        solver.sign[row] = solver.aim[row] = 0.0
+        solver.sign[row] = solver.target[row] = 0.0
     for row in range(n_rows):
         for copy, place, sign in ((row, row, 1.0), (second + row, n_rows + row, -1.0)):
-            solver.sign[copy], solver.aim[copy] = sign, y[row] - sign * epsilon
+            solver.sign[copy], solver.target[copy] = sign, y[row] - sign * epsilon
             solver.order[place], solver.diagonal[copy] = copy, similarities[row, row]
-        lower, upper, source = solver.kernel[row], solver.kernel[row, second:], similarities[row]
-        whole = n_rows - n_rows % WIDTH
-        for start in range(0, whole, WIDTH):
-            store(lower, start, load(source, start))
-            store(upper, start, load(source, start))
-        for other in range(whole, n_rows):
-            lower[other] = upper[other] = source[other]
+        for start in range(0, n_rows, WIDTH):
+            store(spare, start, load(similarities[row], start))
+        _write_twice(spare[:n_rows], second, solver.kernel[row])
     return solve(solver, 2 * n_rows, cost)
 
 
-def tube_fitter(most_rows: int) -> Fitter:
-    solver = solver_for(most_rows, n_copies=2)
-    solver = solver._replace(aim=np.zeros_like(solver.sign))
+def epsilon_fitter(similarities: Floats) -> Fitter:
+    """A row of doubles has room for its two copies in single precision, so they overwrite it."""
+    most_rows = len(similarities)
+    solver = solver_for(2 * most_rows, similarities.view(np.float32))
+    solver = solver._replace(target=np.zeros_like(solver.sign))
 
-    def fit(
-        similarities: Floats, y: Floats, candidate: Floats, settings: Settings
-    ) -> tuple[Floats, float]:
+    def fit(y: Floats, candidate: Floats, settings: Settings) -> tuple[Floats, float]:
         offset = _fit(similarities, y, settings.options["epsilon"], candidate[-1], solver)
         return solver.weight[: len(y)] + solver.weight[most_rows : most_rows + len(y)], offset
 

@@ -1,4 +1,7 @@
-"""Platt's sigmoid, fitted by Newton's method as in Lin, Lin and Weng 2007."""
+"""Platt's sigmoid, fitted by Newton's method as in Lin, Lin and Weng 2007.
+
+kernlab's start, ridge and stopping rule are kept, and so is its lack of a constraint on the slope.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""Rankers that read the weights of a linear model. A factor scores as its best level does."""
+"""Rankers that read the weights of a linear model: SVM-RFE (Guyon et al. 2002), and logistic
+regression with an l2,1 penalty (Liu, Ji and Ye 2009).
+
+They have no counterpart in caret. A factor scores as its best level does.
+"""
 
 import math
 
@@ -7,6 +11,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import kernel
 from circumflex.compiled.lanes import WIDTH, add_multiple, aligned_zeros, dot, load, store
+from circumflex.models import kernels, memory
 from circumflex.models.glmnet.logistic import solve_lasso
 from circumflex.models.glmnet.problem import set_up, workspaces
 from circumflex.models.svm.smo import Solver, solve, solver_for
@@ -43,6 +48,13 @@ def _eliminate(
             add_multiple(products[row], -x[weakest, row], x[weakest], n_rows)
 
 
+def _elimination_order(x: Floats, y: Ints) -> Floats:
+    solver, dropped_at = solver_for(len(y)), np.full(len(x), -1.0)
+    solver.sign[: len(y)] = 2 * y - 1
+    _eliminate(x, len(y), aligned_zeros(len(y), len(y)), solver, dropped_at)
+    return dropped_at
+
+
 def svm_rfe(sample: Sample) -> Floats:
     """Refit a linear SVM with C = 1, dropping the smallest weight each time (Guyon et al. 2002)."""
     (columns, origins), n_rows = sample.indicators(), len(sample.y)
@@ -50,10 +62,9 @@ def svm_rfe(sample: Sample) -> Floats:
     x[:, :n_rows] = columns - columns.mean(axis=1, keepdims=True)
     if not sample.raw:  # Rounded, so that a change of units cannot move where the solver stops.
         x[:] = np.round(x / columns.std(axis=1, keepdims=True), 8)
-    solver, dropped_at = solver_for(n_rows), np.full(len(x), -1.0)
-    solver.sign[:n_rows] = 2 * sample.y - 1
-    _eliminate(x, n_rows, aligned_zeros(n_rows, n_rows), solver, dropped_at)
-    return _best_by_feature(dropped_at, origins)
+    kernels.require_few_rows(n_rows, "another ranker than SVM-RFE")
+    with memory.reserved(kernels.bytes_needed(n_rows)):
+        return _best_by_feature(_elimination_order(x, sample.y), origins)
 
 
 def ll21(sample: Sample, sparsity: float = SPARSITY) -> Floats:

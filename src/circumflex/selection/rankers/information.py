@@ -1,4 +1,8 @@
-"""Rankers on categories: mutual information, its two greedy relatives, and chi-squared."""
+"""Rankers on categories: mutual information (MIM), minimum redundancy and maximum relevance (MRMR;
+Peng, Long and Ding 2005), conditional mutual information (CMIM; Fleuret 2004), and chi-squared.
+
+They have no counterpart in caret. Of equal features the earlier one is picked.
+"""
 
 from typing import NamedTuple
 
@@ -12,28 +16,28 @@ from circumflex.selection.rankers.sample import Sample
 _DECIMALS = 12  # Criteria that are equal on paper must tie, whatever order they were summed in.
 
 
-class Counter(NamedTuple):
+class JointTable(NamedTuple):
     cells: Ints
     """A table of counts, left all zero between uses."""
-    surprise: Floats
+    entropy_terms: Floats
     """-p log2 p for each count."""
     width: int
     y: Ints
 
 
-def _counter(sample: Sample) -> Counter:
+def _joint_table(sample: Sample) -> JointTable:
     width = int(sample.categories.max()) + 1
     shares = np.arange(1, len(sample.y) + 1) / len(sample.y)
-    surprise = np.append(0.0, -shares * np.log2(shares))
-    return Counter(
-        np.zeros(2 * width * width, np.uint32), surprise, width, sample.y.astype(np.uint32)
+    entropy_terms = np.append(0.0, -shares * np.log2(shares))
+    return JointTable(
+        np.zeros(2 * width * width, np.uint32), entropy_terms, width, sample.y.astype(np.uint32)
     )
 
 
 @helper
-def _entropies(first: Ints, second: Ints, counter: Counter) -> tuple[float, float]:
+def _entropies(first: Ints, second: Ints, joint_table: JointTable) -> tuple[float, float]:
     """The joint entropy of two features, without the class and with it."""
-    cells, width, y = counter.cells, np.uint64(counter.width), counter.y
+    cells, width, y = joint_table.cells, np.uint64(joint_table.width), joint_table.y
     for row in range(len(y)):
         cells[np.uint64(2) * (first[row] * width + second[row]) + y[row]] += 1
     without = with_class = 0.0
@@ -41,29 +45,29 @@ def _entropies(first: Ints, second: Ints, counter: Counter) -> tuple[float, floa
     for i in range(len(cells) // 2 if is_small else len(y)):
         cell = 2 * (i if is_small else np.int64(first[i] * width + second[i]))
         others, events, cells[cell], cells[cell + 1] = cells[cell], cells[cell + 1], 0, 0
-        without += counter.surprise[others + events]
-        with_class += counter.surprise[others] + counter.surprise[events]
+        without += joint_table.entropy_terms[others + events]
+        with_class += joint_table.entropy_terms[others] + joint_table.entropy_terms[events]
     return without, with_class
 
 
 @kernel
-def _fill_own_entropies(codes: Ints, counter: Counter, own: Floats) -> None:
+def _fill_own_entropies(codes: Ints, joint_table: JointTable, own: Floats) -> None:
     for feature in range(len(codes)):
-        own[0, feature], own[1, feature] = _entropies(codes[feature], codes[feature], counter)
+        own[0, feature], own[1, feature] = _entropies(codes[feature], codes[feature], joint_table)
 
 
-def _relevance(sample: Sample, counter: Counter) -> tuple[Floats, Floats]:
+def _relevance(sample: Sample, joint_table: JointTable) -> tuple[Floats, Floats]:
     """I(f; y) in bits, and each feature's entropy without and with the class."""
     own = np.empty((2, len(sample.x)))
-    _fill_own_entropies(sample.categories, counter, own)
-    of_class = counter.surprise[np.bincount(sample.y)].sum()
+    _fill_own_entropies(sample.categories, joint_table, own)
+    of_class = joint_table.entropy_terms[np.bincount(sample.y)].sum()
     return np.round(own[0] + of_class - own[1], _DECIMALS), own
 
 
 @kernel
 def _pick_greedily(
     codes: Ints,
-    counter: Counter,
+    joint_table: JointTable,
     relevance: Floats,
     own: Floats,
     conditional: bool,
@@ -79,7 +83,7 @@ def _pick_greedily(
                 continue
             criterion = relevance[feature]
             if turn:
-                joint, with_class = _entropies(codes[feature], codes[last], counter)
+                joint, with_class = _entropies(codes[feature], codes[last], joint_table)
                 if conditional:
                     given_last = joint + own[1, last] - with_class - own[0, last]
                     criterion = running[feature] = (
@@ -94,12 +98,12 @@ def _pick_greedily(
 
 
 def _greedy(sample: Sample, conditional: bool) -> Floats:
-    counter, n_features = _counter(sample), len(sample.x)
+    joint_table, n_features = _joint_table(sample), len(sample.x)
     picked_at = np.full(n_features, -1.0)
     _pick_greedily(
         sample.categories,
-        counter,
-        *_relevance(sample, counter),
+        joint_table,
+        *_relevance(sample, joint_table),
         conditional,
         np.zeros(n_features),
         picked_at,
@@ -109,7 +113,7 @@ def _greedy(sample: Sample, conditional: bool) -> Floats:
 
 def mim(sample: Sample) -> Floats:
     """Mutual information with the class."""
-    return _relevance(sample, _counter(sample))[0]
+    return _relevance(sample, _joint_table(sample))[0]
 
 
 def mrmr(sample: Sample) -> Floats:

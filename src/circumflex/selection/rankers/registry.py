@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import read_two_classes
@@ -82,12 +83,13 @@ def rank_table(
     varying = order[np.ptp(table.values, axis=1)[order] > 0]
     sample = Sample(table.values[varying], y, is_factor[varying], raw)
     scores = np.full((len(rankers), len(names)), -np.inf)
-    for row, (name, ranker) in zip(scores, rankers.items() if len(varying) else (), strict=False):
-        row[varying] = (
-            RANKERS[ranker](sample)
-            if isinstance(ranker, str)
-            else _users_scores(name, ranker, sample, [names[i] for i in varying])
-        )
+    for row, (name, ranker) in zip(scores, rankers.items(), strict=True):
+        if not len(varying):
+            break
+        if isinstance(ranker, str):
+            row[varying] = RANKERS[ranker](sample)
+        else:
+            row[varying] = _users_scores(name, ranker, sample, [names[i] for i in varying])
     return np.array([positions_from(row) for row in scores]), order
 
 
@@ -105,11 +107,42 @@ def _users_scores(
 
 
 def rank_features(
-    x: Any, y: Any, rankers: Any = PAPERS_SIX, *, raw: bool = False, event: object = None
+    x: pd.DataFrame | ArrayLike,
+    y: ArrayLike,
+    rankers: Ranker | Iterable[Ranker] | Mapping[str, Ranker] = PAPERS_SIX,
+    *,
+    raw: bool = False,
+    event: object = None,
 ) -> pd.DataFrame:
     """Each feature's position under each ranker, 1 being best. Ties share their mean position.
 
-    raw: take values as they are, as the paper did, so that a feature's units change its rank.
+    Parameters
+    ----------
+    x : DataFrame
+        The features, without missing values.
+    y : Series or array
+        An outcome of two classes.
+    rankers : str, callable, list or dict, default: all but "SVM-RFE"
+        Any of "ReliefF", "MIM", "CMIM", "MRMR", "Chi-squared", "SVM-RFE" and "LL21", or your own
+        ``function(x, y)`` that returns a score for each column, higher for better. A dict names
+        them.
+    raw : bool, default False
+        Take values as they are, as Pereira et al. did, so that a feature's units change its rank.
+    event : label, optional
+        The class for which your own ranker gets 1.
+
+    Returns
+    -------
+    DataFrame
+        A row for each feature and a column for each ranker.
+
+    Examples
+    --------
+    >>> x = pd.DataFrame({"noise": [1, 2, 1, 2, 1, 2], "marker": [1, 1, 1, 2, 2, 2]})
+    >>> rank_features(x, [0, 0, 0, 1, 1, 1], "MIM")
+            MIM
+    noise   2.0
+    marker  1.0
     """
     data, named = read_two_classes(x, y, event, "rank_features"), read_rankers(rankers)
     table = data.predictors

@@ -28,7 +28,7 @@ def _gap(a: Lanes | float, b: Lanes, cap: Lanes | float) -> Lanes:
 
 
 @helper
-def _measure(x: Floats, caps: Floats, row: int, distances: Floats) -> None:
+def _fill_distances(x: Floats, caps: Floats, row: int, distances: Floats) -> None:
     """Manhattan distances from one row to all. A factor's gap is capped at 1."""
     for start in range(0, x.shape[1], _SPAN):
         first = second = third = fourth = spread(0.0)
@@ -45,15 +45,15 @@ def _measure(x: Floats, caps: Floats, row: int, distances: Floats) -> None:
 @helper
 def _find_nearest(distances: Floats, y: Ints, row: int, group: int, nearest: Ints) -> int:
     """List the nearest other rows of one class, the earlier first among equals."""
-    count, bar = 0, np.inf
+    count, farthest = 0, np.inf
     for other in range(len(y)):
-        if distances[other] < bar and y[other] == group and other != row:
+        if distances[other] < farthest and y[other] == group and other != row:
             place = min(count, len(nearest) - 1)
             count = min(count + 1, len(nearest))
             while place and distances[nearest[place - 1]] > distances[other]:
                 nearest[place], place = nearest[place - 1], place - 1
             nearest[place] = other
-            bar = distances[nearest[count - 1]] if count == len(nearest) else np.inf
+            farthest = distances[nearest[count - 1]] if count == len(nearest) else np.inf
     return count
 
 
@@ -63,7 +63,7 @@ def _sum_gaps(
 ) -> None:
     """`sums[own class, neighbour's class]` gathers each feature's gaps to the nearest rows."""
     for row in range(len(y)):
-        _measure(x, caps, row, distances)
+        _fill_distances(x, caps, row, distances)
         for group in range(2):
             gaps = sums[y[row], group]
             for other in nearest[: _find_nearest(distances, y, row, group, nearest)]:

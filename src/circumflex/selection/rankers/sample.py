@@ -18,10 +18,8 @@ def _fill_ranks(x: Floats, orders: Ints, middle: Floats, dense: Ints) -> None:
         for stop in range(1, len(order) + 1):
             if stop == len(order) or values[order[stop]] != values[order[first]]:
                 for place in range(first, stop):
-                    middle[column, order[place]], dense[column, order[place]] = (
-                        (first + stop) / 2,
-                        n_distinct,
-                    )
+                    middle[column, order[place]] = (first + stop) / 2
+                    dense[column, order[place]] = n_distinct
                 first, n_distinct = stop, n_distinct + 1
 
 
