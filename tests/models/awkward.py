@@ -33,6 +33,10 @@ def tied(rng, n_rows):
     return rng.integers(0, 3, n_rows).astype(float)
 
 
+def constant(rng, n_rows):
+    return np.full(n_rows, 0.1)
+
+
 def table_of(kind, seed, n_classes, n_rows=90, with_factor=False):
     """Three columns of one kind, and an outcome `y` that follows their ranks. 0 is a regression."""
     rng = np.random.default_rng(seed)

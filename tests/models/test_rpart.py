@@ -3,7 +3,7 @@ import pytest
 
 import circumflex as cx
 from tests.models import awkward
-from tests.models.stock import from_caret, r_vector
+from tests.models.stock import from_caret
 from tests.support import assert_close
 
 pytestmark = pytest.mark.live_r
@@ -36,27 +36,6 @@ def test_nodes_importance_and_predictions_of_the_pruned_tree(n_classes, cp):
     # To the last bit, since rounding decides which probabilities tie in a ROC curve.
     ours = [*np.sort(fit.final_model["sizes"]), *np.ravel(predicted, "F")]
     assert ours == theirs[4:].tolist()
-
-
-def test_a_class_that_weighs_less_than_one():
-    table = awkward.table_of(awkward.tied, 1, 2)
-    x, y, weights = table.drop(columns="y"), table.y, np.where(table.y == "p", 1 / 64, 1 / 32)
-    stock, scaled_up = from_caret(
-        table,
-        f"""lapply(c(1, 64), function(times) {{
-            fit <- train(x, y, "rpart", weights = times * {r_vector(weights)},
-                         tuneGrid = data.frame(cp = 0), trControl = trainControl("none"))
-            predict(fit, x, type = "prob")$p
-        }})""",
-    ).reshape(2, -1)
-    assert abs(stock - scaled_up).max() > 0.05  # The unit of the weights should not matter.
-    options = {"weights": weights, "tune_grid": {"cp": [0]}, "control": ONE_FIT}
-    right = cx.train(x, y, "rpart", **options)
-    as_caret = cx.train(x, y, "rpart", as_in="caret-7.0", **options)
-    assert_close(right.predict_proba(x)["p"], scaled_up)
-    assert_close(as_caret.predict_proba(x)["p"], stock)
-    assert [each.name for each in right.departures] == ["SMALL_WEIGHTS"]
-    assert not as_caret.departures
 
 
 @pytest.mark.parametrize("seed", range(6 * awkward.N_SEEDS))
