@@ -24,6 +24,7 @@ from circumflex.training.nested import Nested
 from circumflex.training.result import TrainResult
 from circumflex.training.tournament import Tournament
 from rbridge import session
+from rbridge.methods import METHODS
 from rbridge.replay import inference, repeats, tools
 from rbridge.replay.ensemble import replay_ensemble, replay_pereira
 from rbridge.replay.findings import Findings, Replay
@@ -32,20 +33,9 @@ from rbridge.replay.rfe import replay_selection
 from rbridge.replay.train import replay_train
 from rbridge.report import Report
 
-_REPORTED_PACKAGES = (
-    "caret",
-    "pROC",
-    "boot",
-    "glmnet",
-    "kernlab",
-    "randomForest",
-    "rpart",
-    "naivebayes",
-    "stabm",
-    "MASS",
-    "nnet",
-    "pls",
-    "gbm",
+_REPORTED_PACKAGES = sorted(
+    {"caret", "pROC", "boot", "stabm", *(row.package for row in METHODS.values())} - {"stats"},
+    key=str.lower,
 )
 
 
@@ -61,7 +51,7 @@ def check(result: object, max_fits: int | None = 2000, *, timeout: float | None 
 
 
 def ask_r(replay: Replay, timeout: float | None = None) -> session.Reply:
-    replay.script.call("versions", "package_versions", _REPORTED_PACKAGES)
+    replay.script.reported_versions = _REPORTED_PACKAGES
     usual = 600 + 5 * sum(replay.expected_fits)
     return session.run(replay.script, usual if timeout is None else timeout)
 
@@ -87,7 +77,7 @@ def to_script(
     It needs no Python: `Rscript analysis.R`. data.rds holds every row of the data.
     """
     script, path = plan_replay(result, max_fits).script, Path(folder, "analysis.R")
-    for taken in (path, path.with_name("data.rds")):
+    for taken in map(path.with_name, script.files()):
         if taken.exists() and not overwrite:
             raise InputError(f"{taken} exists. Choose another folder, or pass overwrite=True.")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.data.dataset import Dataset
+from circumflex.data.formula import Formula
 from circumflex.errors import InputError
 from circumflex.inference.roc import Roc
 from circumflex.inference.scoring import Metric, Summary
@@ -20,7 +21,7 @@ from circumflex.models.contract import Method
 from circumflex.storage.files import write_bytes
 from rbridge.session import Reply
 
-FORMAT, VERSION = "circumflex R answer", 1
+FORMAT, VERSION = "circumflex R answer", 2
 _BITS_KEPT = 40
 
 _INPUTS = {  # What a result was computed from. Any other dataclass counts whole.
@@ -45,6 +46,16 @@ _INPUTS = {  # What a result was computed from. Any other dataclass counts whole
     "GrassiResult": ("search", "settings"),
     "PereiraResult": ("windows", "settings"),
     "Window": ("selection",),
+    "Dataset": ("variables", "outcome", "formula", "weights", "groups"),
+    "Formula": ("text",),
+}
+_FIELDS_IN_FORMAT_1 = {  # Of the classes that have gained fields since, or that counted whole then.
+    "Column": ("name", "levels", "ordered", "unused"),
+    "Dataset": ("variables", "outcome", "formula", "weights", "groups", "set_aside"),
+    "Outcome": ("name", "levels", "codes", "categorical"),
+    "Scoring": ("metric", "summaries", "own"),
+    "Settings": ("class_probs", "rounding", "options", "mixes_up_pairs"),
+    "Learner": ("method", "steps", "settings", "as_in", "step_options", "sampling"),
 }
 
 
@@ -54,13 +65,23 @@ class _Fingerprint:
     def __init__(self) -> None:
         self.digests = {"data": hashlib.sha256(), "call": hashlib.sha256()}
 
+    def inputs_of(self, value: Any) -> dict[str, Any]:
+        if type(value).__name__ == "PairScores" and value.origin is None:
+            return {"matrix": value.matrix}
+        if type(value).__name__ in _INPUTS:
+            return {name: getattr(value, name) for name in _INPUTS[type(value).__name__]}
+        return _set_fields(value)
+
+    def key(self) -> dict[str, str]:
+        return {part: digest.hexdigest() for part, digest in self.digests.items()}
+
     def add(self, value: Any, part: str = "call") -> None:
         if isinstance(value, Dataset | Roc) or type(value).__name__ == "Table":
             part = "data"
         if isinstance(value, Method | Metric | Summary):
             self.add(value.name, part)
         elif dataclasses.is_dataclass(value):
-            self.add(_inputs_of(value), part)
+            self.add(self.inputs_of(value), part)
         elif isinstance(value, pd.DataFrame | Mapping):
             self.add(
                 [
@@ -79,12 +100,44 @@ class _Fingerprint:
             self.digests[part].update(_word(value).encode() + b"\0")
 
 
-def _inputs_of(value: Any) -> dict[str, Any]:
+class _FingerprintInFormat1(_Fingerprint):
+    """Format 1 hashed our reading of a formula, which can be retraced only for a sum of columns.
+
+    For other data the key has no part "data", and the numbers alone tell if the record applies.
+    """
+
+    knows_data = True
+
+    def inputs_of(self, value: Any) -> dict[str, Any]:
+        if isinstance(value, Dataset) and value.formula is not None:
+            has_logical = any(column.logical for column in value.variables.columns)
+            self.knows_data &= not has_logical and value.repeated_subject is None
+        if isinstance(value, Formula):
+            return self._formula(value)
+        if fields := _FIELDS_IN_FORMAT_1.get(type(value).__name__):
+            return {name: held for name, held in _set_fields(value).items() if name in fields}
+        return super().inputs_of(value)
+
+    def _formula(self, formula: Formula) -> dict[str, Any]:
+        names = [name.strip(" `") for name in formula.text.partition("~")[2].split("+")]
+        is_sum = names == ["."] or names == list(formula.expressions)
+        if not is_sum or formula.left is not None:
+            self.knows_data = False
+            return {}
+        return {
+            "text": formula.text,
+            "response": formula.response,
+            "inputs": formula.inputs,
+            "expressions": [f"column{formula.inputs.index(name)}" for name in formula.names],
+            "terms": formula.terms,
+        }
+
+    def key(self) -> dict[str, str]:
+        return super().key() if self.knows_data else {"call": super().key()["call"]}
+
+
+def _set_fields(value: Any) -> dict[str, Any]:
     """A field at its default is left out, so that a release may add one without staling records."""
-    if type(value).__name__ == "PairScores" and value.origin is None:
-        return {"matrix": value.matrix}
-    if type(value).__name__ in _INPUTS:
-        return {name: getattr(value, name) for name in _INPUTS[type(value).__name__]}
     return {
         each.name: held
         for each in dataclasses.fields(value)
@@ -110,10 +163,11 @@ def _word(value: Any) -> str:
     return str(getattr(value, "__qualname__", value))
 
 
-def fingerprint(result: object, max_fits: int | None) -> dict[str, str]:
-    found = _Fingerprint()
+def fingerprint(result: object, max_fits: int | None, version: int = VERSION) -> dict[str, str]:
+    """The key that a record of this result has in the given version of the format."""
+    found = _FingerprintInFormat1() if version == 1 else _Fingerprint()
     found.add([type(result).__name__, result, max_fits])
-    return {part: digest.hexdigest() for part, digest in found.digests.items()}
+    return found.key()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -122,6 +176,8 @@ class Record:
     is_managed: bool
     """The R that answered was the pinned one."""
     reply: Reply
+    version: int = VERSION
+    """Answers in format 1 come from an R that had our patches and our model matrix."""
 
     @property
     def versions(self) -> dict[str, str]:
@@ -130,7 +186,7 @@ class Record:
     def write(self, path: Path) -> None:
         content = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": self.version,
             "key": self.key,
             "managed": self.is_managed,
         }
@@ -155,9 +211,8 @@ def read_record(path: Path) -> Record:
     try:
         content = json.loads(path.read_bytes(), object_hook=_unpacked)
         if content["format"] == FORMAT and content["version"] <= VERSION:
-            return Record(
-                content["key"], content["managed"], Reply(content["answer"], content["warnings"])
-            )
+            reply = Reply(content["answer"], content["warnings"])
+            return Record(content["key"], content["managed"], reply, content["version"])
     except (ValueError, KeyError, TypeError, zlib.error) as error:
         raise InputError(f"{path} is damaged ({error}). Renew it with pytest --r-record.") from None
     raise InputError(

@@ -1,11 +1,14 @@
 """Write an analysis as an R script and its data.
 
-Only numbers and words from our own vocabulary are written into code. Data, names and labels go
-into data.rds.
+A script is `analysis.R` and `data.rds`, and `helpers.R` if it needs more than caret. The check adds
+`check.R`, which runs `analysis.R` and reads the stages from its results.
+
+Users' text reaches code only through `quoted`, as a string in which everything odd is escaped.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,13 @@ import numpy as np
 
 _WORD = re.compile(r"[A-Za-z0-9_.<>-]+")
 _WIDTH = 100
+_OPENING = """\
+# An analysis in plain R, written by circumflex. Run it with: Rscript analysis.R
+launched <- sub("^--file=", "", grep("^--file=.*analysis[.]R$", commandArgs(), value = TRUE))
+folder <- dirname(c(gsub("~+~", " ", launched, fixed = TRUE), ".")[1])
+input <- readRDS(file.path(folder, "data.rds"))
+if (capabilities("ICU")) icuSetCollate(locale = "root")  # The order of labels decides the folds."""
+_READERS = ("common", "study", "formula", "corrections", "results", "stages")
 
 
 @dataclass(frozen=True)
@@ -25,11 +35,25 @@ class Code:
     def __getitem__(self, member: str) -> "Code":
         return Code(f"{self.text}${_word(member)}")
 
+    def __str__(self) -> str:
+        return self.text
+
 
 def _word(text: str) -> str:
     if not _WORD.fullmatch(text):
         raise ValueError(f"{text!r} must travel as data, not as code.")
     return text
+
+
+def quoted(text: str) -> Code:
+    """Any text as an R string, in ASCII."""
+
+    def escaped(character: str) -> str:
+        if character in '"\\':
+            return f"\\{character}"
+        return character if " " <= character <= "~" else f"\\U{{{ord(character):04x}}}"
+
+    return Code(f'"{"".join(map(escaped, text))}"')
 
 
 def literal(value: Any) -> str:
@@ -38,7 +62,7 @@ def literal(value: Any) -> str:
             return text
         case None:
             return "NULL"
-        case bool():
+        case bool() | np.bool_():
             return str(value).upper()
         case int() | np.integer():
             return str(value)
@@ -49,59 +73,128 @@ def literal(value: Any) -> str:
         case str():
             return f'"{_word(value)}"'
         case Mapping():
-            return f"list({', '.join(_arguments((), value))})"
-    return f"c({', '.join(map(literal, value))})"
-
-
-def _arguments(positional: Sequence[Any], named: Mapping[str, Any]) -> list[str]:
-    pairs = [
-        f"{_word(name)} = {literal(value)}" for name, value in named.items() if value is not None
-    ]
-    return [*map(literal, positional), *pairs]
+            return call("list", **value).text
+    return literal(value[0]) if len(value) == 1 else call("c", *value).text
 
 
 def call(function: str, /, *positional: Any, **named: Any) -> Code:
-    return Code(f"{_word(function)}({', '.join(_arguments(positional, named))})")
+    """`function(...)`. A named argument that is None is left out."""
+    pairs = [
+        f"{_word(name)} = {literal(value)}" for name, value in named.items() if value is not None
+    ]
+    return Code(f"{_word(function)}({', '.join([*map(literal, positional), *pairs])})")
+
+
+def wrapped(statement: str) -> str:
+    """Break long lines after their commas, never within a string."""
+    lines = []
+    for line in statement.splitlines() or [""]:
+        if line.startswith("# "):
+            lines += textwrap.wrap(line, _WIDTH, subsequent_indent="# ")
+            continue
+        first, *rest = re.findall(r'(?:"(?:\\.|[^"\\])*"|#.*|[^,])+,?', line) or [line]
+        lines.append(first)
+        for piece in rest:
+            if len(lines[-1]) + len(piece) <= _WIDTH:
+                lines[-1] += piece
+            else:
+                lines.append("    " + piece.lstrip())
+    return "\n".join(lines)
 
 
 @dataclass
 class Script:
     libraries: list[str] = field(default_factory=lambda: ["common"])
-    """The files in R/ whose functions the steps call."""
+    """The files in R/ that make up helpers.R."""
     steps: dict[str, str] = field(default_factory=dict)
+    """The variables whose values are the answer, and their code."""
     data: dict[str, Any] = field(default_factory=dict)
+    attached: list[str] = field(default_factory=list)
+    """The packages that the script attaches."""
+    required: list[str] = field(default_factory=list)
+    """The packages that those will load."""
+    readers: dict[str, Code] = field(default_factory=dict)
+    """For a step whose value is an object of caret's, the call that reads its stages."""
+    reported_versions: Sequence[str] = ()
+    current_data: Sequence[str] = ()
+    """The statements that last set the variables which hold the data."""
+    _leading: dict[str, list[str]] = field(default_factory=dict)
+    _pending: list[str] = field(default_factory=list)
+    _sent: dict[Hashable, Code] = field(default_factory=dict)
 
     def use(self, *libraries: str) -> None:
-        self.libraries += [name for name in libraries if name not in self.libraries]
+        self.libraries = list(dict.fromkeys([*self.libraries, "common", *libraries]))
 
-    def send(self, name: str, value: Any) -> Code:
-        """Put arrays, or dicts and lists of them, in the data file."""
-        name = _unused(name, self.data)
-        self.data[name] = value
-        return Code("input")[name]
+    def use_caret_helpers(self) -> None:
+        self.use("study", "formula", "resamples", "corrections", "results")
 
-    def call(self, name: str, function: str, /, *positional: Any, **named: Any) -> Code:
-        """Add the step `name <- function(...)`, whose value is part of the answer."""
+    def send(self, name: str, value: Any, key: Hashable = None) -> Code:
+        """Put frames, arrays, or dicts and lists of them, in the data file; once for each `key`."""
+        if key is None or key not in self._sent:
+            name = _unused(name, self.data)
+            self.data[name], self._sent[key] = value, Code("input")[name]
+        return self._sent[key]
+
+    def say(self, *statements: str) -> None:
+        """Add statements or comments that lead up to the next step."""
+        self._pending += statements
+
+    def step(self, name: str, code: Code) -> Code:
+        """Add `name <- code`, under a name that is still free, and return that name."""
         name = _unused(name, self.steps)
-        text = call(function, *positional, **named).text
-        if len(name) + len(text) > _WIDTH - 4:
-            text = f"{function}(\n  " + ",\n  ".join(_arguments(positional, named)) + "\n)"
-        self.steps[name] = text
+        self.steps[name], self._leading[name], self._pending = code.text, self._pending, []
         return Code(name)
 
+    def call(self, name: str, function: str, /, *positional: Any, **named: Any) -> Code:
+        """Add the step `name <- function(...)`, where the function is one of the helpers."""
+        self.use()
+        return self.step(name, call(function, *positional, **named))
+
+    def mentions(self, text: str) -> bool:
+        statements = [*self.steps.values(), *(" ".join(each) for each in self._leading.values())]
+        return any(text in statement for statement in statements)
+
     def text(self) -> str:
-        folder = Path(__file__).with_name("R")
-        definitions = [(folder / f"{name}.R").read_text("utf-8") for name in self.libraries]
-        steps = "".join(f"{name} <- {code}\n" for name, code in self.steps.items())
-        answer = literal({name: Code(name) for name in self.steps})
-        ending = f"answer <- {answer}\nshow_answer(answer)\n"
-        return "\n".join([*definitions, f"# The analysis {'-' * 20}\n", steps, ending])
+        lines = [_OPENING, *(f"library({name})" for name in dict.fromkeys(self.attached))]
+        if self.libraries:
+            lines.append('source(file.path(folder, "helpers.R"), local = TRUE)')
+        for name, code in self.steps.items():
+            lines += map(wrapped, self._leading.get(name, []))
+            is_ours = name in self._leading
+            lines.append(wrapped(f"{name} <- {code}") if is_ours else f"{name} <- {code}")
+        lines += self._pending
+        if self.libraries:
+            lines += ["", wrapped(call("show_results", *map(Code, self.steps)).text)]
+        else:
+            lines += [f"print({name})" for name in self.steps]
+        return "\n".join([*lines, ""])
+
+    def files(self) -> list[str]:
+        return ["analysis.R", "data.rds", *(["helpers.R"] if self.libraries else [])]
 
     def write(self, folder: Path) -> None:
-        import rdata
+        from rbridge.rds import write_rds
 
-        rdata.write_rds(folder / "data.rds", self.data, compression=None)
+        write_rds(folder / "data.rds", self.data)
         (folder / "analysis.R").write_text(self.text(), "utf-8")
+        if self.libraries:
+            (folder / "helpers.R").write_text(_joined(self.libraries), "utf-8")
+
+    def write_check(self, folder: Path) -> None:
+        """Add check.R, which leaves what it has read in the variable `answer`."""
+        readers = {name: call("quote", self.readers.get(name, Code(name))) for name in self.steps}
+        ending = call(
+            "run_analysis",
+            readers,
+            required=list(dict.fromkeys(self.required)) or None,
+            reported=self.reported_versions or None,
+        )
+        (folder / "check.R").write_text(f"{_joined(_READERS)}\nanswer <- {ending}\n", "utf-8")
+
+
+def _joined(libraries: Sequence[str]) -> str:
+    folder = Path(__file__).with_name("R")
+    return "\n".join((folder / f"{name}.R").read_text("utf-8") for name in libraries)
 
 
 def _unused(name: str, taken: Mapping[str, Any]) -> str:

@@ -68,6 +68,7 @@ class Worker:
         with tempfile.TemporaryDirectory(dir=self.folder.name) as name:
             folder = Path(name)
             script.write(folder)
+            script.write_check(folder)
             self._ask(folder, timeout)
             reply = json.loads((folder / "answer.json").read_text())
             return dict(_imported(reply, (folder / "answer.bin").read_bytes()))
@@ -153,7 +154,5 @@ def run(script: Script, timeout: float = 600) -> Reply:
 
 def status() -> dict[str, str]:
     """Start R, and return where it is and the versions of what the bridge calls."""
-    script = Script()
-    script.call("versions", "package_versions", list(environment.PACKAGES))
-    versions = run(script).answer["versions"]
+    versions = run(Script(reported_versions=list(environment.PACKAGES))).answer["versions"]
     return {"using": environment.find_r().description} | {k: v[0] for k, v in versions.items()}

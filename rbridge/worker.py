@@ -1,6 +1,6 @@
 """Run R scripts through rpy2. This file stands alone: it needs only rpy2.
 
-Each line of standard input names a folder that holds analysis.R. The script's `answer` comes back
+Each line of standard input names a folder that holds check.R. That script's `answer` comes back
 as answer.json, whose numbers point into answer.bin, since decimal text does not always survive R.
 The worker ends when its input closes, even in the middle of a script.
 """
@@ -17,11 +17,10 @@ RUN = """
 function(folder) {
   heard <- character()
   scope <- new.env()
-  scope$script_folder <- folder
   failure <- tryCatch(
     withCallingHandlers(
       {
-        sys.source(file.path(folder, "analysis.R"), scope, keep.source = FALSE)
+        sys.source(file.path(folder, "check.R"), scope, chdir = TRUE, keep.source = FALSE)
         NULL
       },
       warning = function(w) {
@@ -68,7 +67,7 @@ def main() -> None:
     from rpy2.rinterface_lib import embedded
 
     embedded.set_initoptions(("rpy2", "--quiet", "--vanilla", "--no-echo"))
-    r.initr()
+    r.initr(interactive=False)  # Else caret would ask whether to install a missing package.
     run = r.evalr(RUN)
     while True:
         folder = Path(requests.get())

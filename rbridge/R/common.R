@@ -1,25 +1,7 @@
-# An analysis in plain caret, pROC and boot, written by circumflex. Run it with
-#   Rscript analysis.R
-# It reads data.rds from its own folder. The analysis is at the end, after the functions it calls.
-
-if (!exists("script_folder")) {
-  launched <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
-  script_folder <- if (length(launched)) dirname(gsub("~+~", " ", launched, fixed = TRUE)) else "."
-}
-input <- readRDS(file.path(script_folder, "data.rds"))
-
-# The order of text decides the folds, so it must not depend on the machine's locale.
-if (capabilities("ICU")) icuSetCollate(locale = "root")
+# The functions that analysis.R calls, written by circumflex --------------------
 
 attach_packages <- function(...) {
   for (package in c(...)) suppressPackageStartupMessages(library(package, character.only = TRUE))
-}
-
-package_versions <- function(packages) {
-  version_of <- function(package) {
-    if (nzchar(system.file(package = package))) packageDescription(package)$Version else "missing"
-  }
-  c(list(R = as.character(getRversion())), sapply(packages, version_of, simplify = FALSE))
 }
 
 # set.seed, or the exact state of a stream that was already in progress.
@@ -34,16 +16,22 @@ start_stream <- function(stream) {
   }
 }
 
-stream_state <- function() {
-  words <- as.numeric(get(".Random.seed", envir = globalenv())[-1])
-  ifelse(is.na(words), -2^31, words)
-}
-
-show_answer <- function(answer) {
-  for (step in names(answer)) {
-    for (part in names(answer[[step]]$shown)) {
-      cat("\n== ", step, ": ", part, "\n", sep = "")
-      print(answer[[step]]$shown[[part]], digits = 12)
+# What is worth printing of each result.
+show_results <- function(...) {
+  results <- setNames(list(...), as.character(substitute(list(...))[-1]))
+  for (name in names(results)) {
+    result <- results[[name]]
+    parts <- switch(class(result)[1],
+      train = list(results = result$results, chosen = result$bestTune,
+                   auc = if (!is.null(result$pairs)) mean(result$pairs, na.rm = TRUE)),
+      rfe = , sbf = list(results = result$results, selected = result$optVariables),
+      varImp.train = list(importance = result$importance),
+      `try-error` = list(error = as.vector(result)),
+      list = result$shown
+    )
+    for (part in names(Filter(length, parts))) {
+      cat("\n== ", name, ": ", part, "\n", sep = "")
+      print(parts[[part]], digits = 12)
     }
   }
 }

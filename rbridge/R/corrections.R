@@ -68,10 +68,10 @@ with_larger_weights <- function(fit) {
 
 corrected_model <- function(method, corrections) {
   model <- getModelInfo(method, regex = FALSE)[[1]]
-  attach_packages(model$library)
+  lapply(model$library, loadNamespace)
   model$fit <- watching_separation(model$fit)
-  if (method == "rf") model$fit <- needing_variation(model$fit)
-  if (method == "gaussprRadial") model$predict <- in_turns(model$predict)
+  if ("NO_VARIATION" %in% corrections) model$fit <- needing_variation(model$fit)
+  if ("IN_TURNS" %in% corrections) model$predict <- in_turns(model$predict)
   if ("SMALL_WEIGHTS" %in% corrections) model$fit <- with_larger_weights(model$fit)
   if ("DENSITY_FLOOR" %in% corrections) model$fit <- with_density_floor(model$fit)
   if ("CONSTANT_COLUMN" %in% corrections) model <- transformed_model(model, drop_constant_columns)
@@ -156,6 +156,7 @@ with_corrections <- function(corrections, analysis) {
 
 # SMOTE as the package themis draws it, which caret calls and conda-forge lacks.
 smote_as_themis <- function(x, y) {
+  x <- as.data.frame(x)
   for (class in levels(y)[table(y) < max(table(y))]) {
     rows <- as.matrix(x[y == class, , drop = FALSE])
     count <- max(table(y)) - nrow(rows)
@@ -179,12 +180,10 @@ one_column_rf <- function(stock) {
   }))
 }
 
-corrected_functions <- function(name, corrections) {
-  functions <- switch(name, rf = rfFuncs, lr = lrFuncs, lda = ldaFuncs, lm = lmFuncs, caret = caretFuncs)
-  functions$fit <- watching_separation(functions$fit)
+# One of caret's sets of functions for rfe. With `as_dummies`, its model takes only numbers.
+corrected_functions <- function(functions, corrections, as_dummies = TRUE) {
   if ("FACTOR_RANK" %in% corrections) {
-    needs_numbers <- name != "caret" || "FACTORS_AS_DUMMIES" %in% corrections
-    functions <- whole_factors(functions, if (needs_numbers) dummies else identity)
+    functions <- whole_factors(functions, if (as_dummies) dummies else identity)
   }
   if ("LAST_COLUMN" %in% corrections) functions <- one_column_rf(functions)
   if ("AS_IN_2018" %in% corrections) {
@@ -193,4 +192,71 @@ corrected_functions <- function(name, corrections) {
     }
   }
   functions
+}
+
+# model.matrix refuses text or a factor that has a single level, so it becomes a column of zeros.
+single_levels_as_zero <- function(data) {
+  is_single <- function(column) {
+    (is.character(column) || is.factor(column)) && nlevels(as.factor(column)) < 2
+  }
+  single <- vapply(data, is_single, NA)
+  data[single] <- lapply(data[single], function(column) ifelse(is.na(column), NA_real_, 0))
+  data
+}
+
+# A fit in which varImp's filter finds the model's variables as numbers, and nothing else.
+with_variables <- function(fit, y, variables = fit$trainingData) {
+  variables <- variables[!names(variables) %in% c(".outcome", ".weights")]
+  as_numbers <- function(column) as.numeric(if (is.character(column)) factor(column) else column)
+  fit$trainingData <- data.frame(lapply(variables, as_numbers), .outcome = y)
+  fit
+}
+
+# The area that caret leaves out: under the precision-recall curve, from recall 0 to its first point.
+first_step <- function(scores, is_event) {
+  if (anyNA(scores) || all(is_event) || !any(is_event)) return(NA_real_)
+  hits <- is_event[scores == max(scores)]
+  sum(hits) / sum(is_event) * mean(hits)
+}
+
+# A correlation means nothing for two rows, or if a side is constant but for rounding. That includes
+# leave-one-out predictions that are only the mean of the other rows.
+has_no_rsquared <- function(data) {
+  noise <- 1e-12 * max(abs(data$pred), abs(data$obs))
+  is_flat <- function(values) diff(range(values)) <= noise
+  nrow(data) < 3 || is_flat(data$pred) || is_flat(data$obs) ||
+    is_flat(data$pred + data$obs / (nrow(data) - 1))
+}
+
+corrected_summary <- function(stock, corrections) {
+  force(stock)
+  function(data, lev = NULL, model = NULL) {
+    metrics <- stock(data, lev, model)
+    if ("PRECISION_RECALL" %in% corrections) {
+      step <- function(level) first_step(data[[level]], data$obs == level)
+      # prSummary's AUC comes with F. That of multiClassSummary is under the ROC curve.
+      if ("F" %in% names(metrics)) metrics["AUC"] <- metrics["AUC"] + step(lev[1])
+      if ("prAUC" %in% names(metrics)) {
+        metrics["prAUC"] <- metrics["prAUC"] + mean(vapply(lev, step, 0), na.rm = TRUE)
+      }
+    }
+    has_rsquared <- !is.na(metrics["Rsquared"]) && !anyNA(data$pred)
+    if ("UNDEFINED_RSQUARED" %in% corrections && has_rsquared && has_no_rsquared(data)) {
+      metrics["Rsquared"] <- NA
+    }
+    metrics
+  }
+}
+
+# One of caret's sets of functions for rfe or sbf, with preProcess learned from each fit's own rows.
+with_steps <- function(stock, steps) {
+  prepared <- function(learned, x) if (is.null(learned)) x else predict(learned, x)
+  modifyList(stock, list(
+    fit = function(x, y, ...) {
+      learned <- if (any(vapply(x, is.numeric, NA))) preProcess(x, steps)
+      list(learned = learned, model = stock$fit(prepared(learned, x), y, ...))
+    },
+    pred = function(object, x) stock$pred(object$model, prepared(object$learned, x)),
+    rank = function(object, x, y) stock$rank(object$model, prepared(object$learned, x), y)
+  ))
 }

@@ -18,7 +18,7 @@ grassi_cohort <- function(table, max_missing) {
        rows = rows, kept = kept, shown = list(subjects = length(rows), variables = length(kept)))
 }
 
-# Some of the cohort's variables, as run_train and run_selection take them. Unless `whole`, factors
+# Some of the cohort's variables, as x and y. Unless `whole`, factors
 # become treatment dummies, and continuous variables their raw powers up to `degree`.
 grassi_data <- function(cohort, variables, names, degree = 1, whole = FALSE) {
   as_columns <- function(values, is_continuous) {
@@ -31,13 +31,14 @@ grassi_data <- function(cohort, variables, names, degree = 1, whole = FALSE) {
     lapply(unname(columns), function(column) list(values = column))
   }
   columns <- do.call(c, Map(as_columns, cohort$x[variables], cohort$continuous[variables]))
-  list(columns = columns, names = names, classes = cohort$classes, y = cohort$y)
+  read_study(list(columns = columns, names = names, classes = cohort$classes, y = cohort$y))
 }
 
 # The variables with a non-zero coefficient on any of their dummies.
 elastic_net_selection <- function(cohort, fit) {
   origin <- rep(seq_along(cohort$x), vapply(cohort$x, function(values) max(nlevels(values) - 1, 1), 0))
-  list(shown = list(selected = unique(origin[fit$final$coefficients[-1] != 0])))
+  coefficients <- as.vector(coef(fit$finalModel, fit$finalModel$tuneValue$lambda))
+  list(shown = list(selected = unique(origin[coefficients[-1] != 0])))
 }
 
 pairs_within <- function(pairs, events, others) pairs[events, others, drop = FALSE]

@@ -7,9 +7,9 @@ draw_seeds <- function(stream, count) {
 
 # The share of runs that select each variable, and those that more than half select. `given` are
 # circumflex's selections for the runs that R did not redo.
-tally_selections <- function(n_variables, given, ...) {
-  selections <- c(given, lapply(list(...), function(run) run$selected))
-  counts <- tabulate(unlist(selections), n_variables)
+tally_selections <- function(variables, given, ...) {
+  selections <- c(given, lapply(list(...), function(run) match(run$optVariables, variables)))
+  counts <- tabulate(unlist(selections), length(variables))
   list(shown = list(rates = counts / length(selections), selected = which(2 * counts > length(selections))))
 }
 

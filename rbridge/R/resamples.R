@@ -27,15 +27,26 @@ grouped_training <- function(resampling, groups) {
   )
 }
 
+# Every pair of an event and another row, or a sample that uses all the rows about equally often.
+drawn_pairs <- function(events, others, max_pairs = NULL) {
+  m <- as.numeric(length(events))
+  n <- as.numeric(length(others))
+  if (m * n <= min(max_pairs, Inf)) return(expand.grid(other = others, event = events))
+  events <- events[sample.int(m)]
+  others <- others[sample.int(n)]
+  # Walk both shuffled lists in step, and skip one of the others whenever the pairs would repeat.
+  step <- seq_len(max_pairs) - 1
+  period <- m * which((m * seq_len(n)) %% n == 0)[1]
+  pairs <- data.frame(event = events[step %% m + 1], other = others[(step + step %/% period) %% n + 1])
+  pairs[order(pairs$event, pairs$other), ]
+}
+
 listed_resamples <- function(resampling, y, groups = NULL) {
   training <- resampling[["index"]]
   held_out <- resampling[["index_out"]]
   if (resampling$method == "lpocv") {
-    pairs <- expand.grid(other = which(y != levels(y)[1]), event = which(y == levels(y)[1]))
+    pairs <- drawn_pairs(which(y == levels(y)[1]), which(y != levels(y)[1]), resampling$max_pairs)
     held_out <- Map(c, pairs$event, pairs$other)
-    if (length(held_out) > min(resampling$max_pairs, Inf)) {
-      held_out <- held_out[sort(sample.int(length(held_out), resampling$max_pairs))]
-    }
     if (!is.null(groups)) training <- lapply(held_out, function(pair) which(!groups %in% groups[pair]))
   }
   if (resampling$method == "tlpocv") held_out <- combn(length(y), 2, simplify = FALSE)
@@ -62,18 +73,10 @@ draw_resamples <- function(resampling, y, groups = NULL) {
   list(index = index, indexOut = complements(index, y))
 }
 
-# The arguments that trainControl, rfeControl and sbfControl share. `listed` are its resamples.
-resampling_arguments <- function(resampling, listed = NULL) {
-  arguments <- resampling[intersect(c("method", "number", "repeats", "p"), names(resampling))]
-  is_unknown <- arguments$method %in% c("lpocv", "tlpocv", "timeslice") && !is.null(listed)
-  if (is_unknown) arguments$method <- "cv" else arguments <- c(arguments, resampling$slices)
-  c(arguments, listed)
-}
-
-# rfe and sbf draw their resamples from the caller's stream, and know no time slices.
-selection_resampling <- function(resampling, y, groups) {
-  is_handed <- is_listed(resampling, groups) || resampling$method == "timeslice"
-  resampling_arguments(resampling, if (is_handed) draw_resamples(resampling, y, groups))
+# train makes its resamples in a stream of their own, seeded by the next draw of the caller's.
+resamples_of_train <- function(resampling, y, groups = NULL) {
+  side_seed <- withr::with_preserve_seed(sample.int(.Machine$integer.max, 1))
+  withr::with_seed(side_seed, draw_resamples(resampling, y, groups))
 }
 
 # How many of these rows each class has, counting those of one group as one.

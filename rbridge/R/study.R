@@ -1,8 +1,10 @@
 # Data and predictions --------------------
 
 # Safe names that sort as the real ones do, since caret breaks ties and deals folds in name order.
-alias <- function(names, prefix) {
-  paste0(prefix, formatC(match(names, sort(names)), width = nchar(length(names)), flag = "0"))
+alias <- function(names, prefix = "v") {
+  ranks <- formatC(rank(names, ties.method = "first"), width = nchar(length(names)), flag = "0")
+  hints <- gsub("[^a-z0-9]+", ".", tolower(iconv(names, "UTF-8", "ASCII", sub = ".")))
+  paste0(prefix, ranks, "_", substr(hints, 1, 30))
 }
 
 as_column <- function(column) {
@@ -12,8 +14,9 @@ as_column <- function(column) {
 }
 
 # model.matrix without its intercept, keeping incomplete rows.
-dummies <- function(x, formula = ~.) {
-  design <- model.matrix(formula, model.frame(formula, x, na.action = na.pass))
+dummies <- function(x) {
+  x <- as.data.frame(x)
+  design <- model.matrix(~., model.frame(~., x, na.action = na.pass))
   frame <- as.data.frame(unname(design[, -1, drop = FALSE]))
   structure(frame, origin = attr(design, "assign")[-1], labels = colnames(design)[-1])
 }
@@ -59,21 +62,9 @@ model_frame <- function(data) {
 # x and y under safe names, with the event as the first level. `names` are x's real names.
 read_study <- function(data) {
   x <- model_frame(data)
-  if (!is.null(data$terms)) {
-    terms <- vapply(data$terms, function(term) paste(names(x)[term], collapse = ":"), "")
-    # Naming every variable first keeps the order in which the original formula met them.
-    all <- paste(names(x), collapse = " + ")
-    x <- dummies(x, reformulate(c(sprintf("(%s) - (%s)", all, all), terms)))
-  }
   names(x) <- alias(data$names, "v")
   list(x = x, y = read_outcome(data), names = data$names, weights = data$weights,
        groups = data$groups)
-}
-
-# One summary function that reports all the metrics of those named.
-summary_for <- function(summaries) {
-  functions <- lapply(summaries, getExportedValue, ns = "caret")
-  function(...) unlist(lapply(functions, function(summary) summary(...)))
 }
 
 packed <- function(rows) list(rows = unlist(rows, use.names = FALSE), sizes = lengths(rows))

@@ -19,7 +19,7 @@ run_confusion <- function(counts, event, prevalence = NULL) {
 
 # The t tests of caret's diff, for one metric of the fits that R has just redone.
 run_differences <- function(metric, level, ...) {
-  values <- lapply(list(...), function(fit) fit$by_resample[, metric])
+  values <- lapply(list(...), function(fit) fit$resample[order(fit$resample$Resample), metric])
   tests <- combn(length(values), 2, function(pair) {
     test <- t.test(values[[pair[1]]] - values[[pair[2]]], conf.level = level)
     c(test$estimate, test$conf.int, test$statistic, test$p.value)

@@ -1,55 +1,84 @@
-# train --------------------
+# A search that is too large for one call of train --------------------
 #
-# A small analysis is one plain call of train. A large one would take caret hours, so R derives
-# all the resamples, candidates and seeds as train would, refits the winner in every resample, and
-# refits at most `max_fits` of the rest. Set max_fits = Inf to refit everything.
-
-call_train <- function(job, x, control, metric = job$reported, grid = job$grid) {
-  with_options <- function(...) {
-    train(
-      x, job$y,
-      method = job$model, preProcess = job$pre_process, weights = job$weights, metric = metric,
-      maximize = job$maximize, trControl = control, tuneGrid = grid, tuneLength = job$tune_length, ...
-    )
+# caret would take hours. So R derives all the resamples, candidates and seeds as train would, has
+# train refit circumflex's winner in every resample, and refits at most `max_fits` of the rest.
+# Set max_fits = Inf to refit everything.
+#
+# winner: circumflex's choice, as a row of the grid.
+# given: circumflex's metrics, which stand in for those of the candidates that are only sampled.
+# together: one fit serves every candidate, so all are refitted with the winner.
+# select: a function of x, y and groups that chooses columns, at a cost of `selection_fits` fits.
+# encode: what is done to those columns before train sees them.
+# The other arguments are train's. The result is train's too, with `candidates` and `chosen` added.
+train_in_part <- function(x, y, method, ..., metric, maximize = !metric %in% c("RMSE", "MAE", "logLoss"),
+                          preProcess = NULL, weights = NULL, trControl, tuneGrid = NULL,
+                          tuneLength = 3, resampling, groups = NULL, winner, given, max_fits,
+                          together = FALSE, select = NULL, selection_fits = 0, encode = identity) {
+  job <- as.list(environment())
+  job$model <- if (is.list(method)) method else getModelInfo(method, regex = FALSE)[[1]]
+  job$train <- function(x, control, grid, metric = "Fitted") {
+    train(x, y, method = method, preProcess = preProcess, weights = weights, metric = metric,
+          trControl = control, tuneGrid = grid, tuneLength = tuneLength, ...)
   }
-  do.call(with_options, job$options)
-}
-
-# What a train call is told, apart from its data. `settings` lists the arguments of this function.
-train_job <- function(method, metric, maximize, summaries, resampling, search, rule, class_probs,
-                      tune_length, reported = metric, grid = NULL, pre_process = NULL,
-                      step_options = NULL, sampling = NULL, seeds = NULL, options = list(),
-                      corrections = NULL) {
-  model <- corrected_model(method, corrections)
-  if (!is.null(grid)) {
-    grid <- as.data.frame(grid)
-    flags <- as.character(model$parameters$parameter[model$parameters$class == "logical"])
-    grid[flags] <- lapply(grid[flags], as.logical)
+  columns <- if (is.null(select)) colnames(x) else select_columns(job, seq_along(y))
+  x <- encode(x[, columns, drop = FALSE])
+  if (resampling$method == "none") {
+    trControl$method <- "none"
+    fit <- job$train(x, trControl, tuneGrid, if (is.factor(y)) "Accuracy" else "RMSE")
+  } else {
+    fit <- search_in_part(job, x)
   }
-  if (identical(sampling, "smote")) sampling <- list(name = "smote", func = smote_as_themis, first = TRUE)
-  step_options <- modifyList(trainControl()$preProcOptions, as.list(step_options))
-  as.list(environment())
+  fit$columns <- columns
+  fit
 }
 
-fit_arguments <- function(job) {
-  list(classProbs = job$class_probs, preProcOptions = job$step_options, sampling = job$sampling)
+search_in_part <- function(job, x) {
+  plan <- draw_plan(job, x)
+  pred <- if (is.null(job$select)) refit_sample(job, x, plan) else refit_with_selection(job, plan)
+  by_candidate <- split(pred, match_candidates(pred, plan$grid))
+  whole <- Filter(function(one) nrow(one) == sum(lengths(plan$indexOut)), by_candidate)
+  metrics <- lapply(whole, resample_metrics, job = job)
+  results <- do.call(rbind, unname(Map(function(candidate, table) {
+    cbind(plan$grid[candidate, , drop = FALSE], t(summarise(table)))
+  }, as.integer(names(whole)), metrics)))
+  of_winner <- metrics[[as.character(job$winner)]]
+
+  fit <- refit(job, x, plan, 1, job$winner)
+  fit$control[c("index", "indexOut", "seeds")] <- plan[c("index", "indexOut", "seeds")]
+  fit[c("pred", "results", "candidates")] <- list(pred, results, plan$grid)
+  fit["resample"] <- list(if (NROW(of_winner) == length(plan$index)) {
+    data.frame(of_winner, Resample = rownames(of_winner), check.names = FALSE)
+  })
+  fit$chosen <- choose_candidate(job, plan, results)
+  fit
 }
 
-whole_control <- function(job, listed = NULL, saved = "all") {
-  do.call(trainControl, c(resampling_arguments(job$resampling, listed), fit_arguments(job), list(
-    search = job$search, selectionFunction = job$rule, seeds = if (is.null(job$seeds)) NA else job$seeds,
-    summaryFunction = if (job$resampling$method == "oob") defaultSummary else summary_for(job$summaries),
-    savePredictions = saved
-  )))
+# What train draws before its first fit. `seeds` has a seed per fit for each resample.
+draw_plan <- function(job, x) {
+  plan <- resamples_of_train(job$resampling, job$y, job$groups)
+  sample.int(.Machine$integer.max, 1) # The seed of those resamples.
+  plan$grid <- draw_grid(job, x)
+  plan$fit_numbers <- fit_numbers(job, plan$grid)
+  plan$seeds <- job$trControl$seeds
+  if (!is.list(plan$seeds)) {
+    width <- max(plan$fit_numbers)
+    count <- length(plan$index) * width + 1
+    seeds <- sample.int(1e6, count, replace = count > 1e6)
+    plan$seeds <- unname(split(seeds, (seq_len(count) - 1L) %/% as.integer(width)))
+  }
+  plan
 }
 
 draw_grid <- function(job, x) {
-  if (!is.null(job$grid)) return(job$grid)
-  if (length(job$pre_process) && nrow(job$model$parameters) > 1) {
-    x <- predict(do.call(preProcess, c(list(x, job$pre_process), job$step_options)), x)
+  if (!is.null(job$tuneGrid)) return(job$tuneGrid)
+  is_preprocessed <- length(job$preProcess) && nrow(job$model$parameters) > 1
+  if (is_preprocessed) { # Of the options, train passes on only these two.
+    options <- job$trControl$preProcOptions
+    options <- options[intersect(names(options), c("thresh", "k"))]
+    x <- predict(do.call(preProcess, c(list(x, job$preProcess), options)), x)
   }
-  grid <- job$model$grid(x, job$y, job$tune_length, job$search)
-  if (job$search == "random") grid <- head(grid, job$tune_length)
+  grid <- job$model$grid(x, job$y, job$tuneLength, job$trControl$search)
+  if (job$trControl$search == "random" && !is_preprocessed) grid <- head(grid, job$tuneLength)
   unique(grid)[as.character(job$model$parameters$parameter)]
 }
 
@@ -61,53 +90,14 @@ fit_numbers <- function(job, grid) {
   if (length(own)) match_candidates(grid, shared$loop[own]) else rep(1, nrow(grid))
 }
 
-# What train draws before its first fit. `seeds` has a row per resample and a column per fit.
-draw_plan <- function(job, x) {
-  side_seed <- sample.int(.Machine$integer.max, 1)
-  plan <- withr::with_seed(side_seed, draw_resamples(job$resampling, job$y, job$groups))
-  plan$grid <- draw_grid(job, x)
-  plan$fit_numbers <- fit_numbers(job, plan$grid)
-  width <- max(plan$fit_numbers)
-  count <- length(plan$index) * width + 1
-  seeds <- if (is.null(job$seeds)) sample.int(1e6, count, replace = count > 1e6) else {
-    na.omit(unlist(lapply(job$seeds, `[`, seq_len(width))))[seq_len(count)]
-  }
-  plan$seeds <- matrix(seeds[-count], ncol = width, byrow = TRUE)
-  plan$final_seed <- seeds[count]
-  plan
-}
-
 # Some candidates in some resamples, each from the seed that it has in the whole call.
 refit <- function(job, x, plan, resamples, candidates) {
-  among_these <- fit_numbers(job, plan$grid[candidates, , drop = FALSE])
+  grid <- plan$grid[candidates, , drop = FALSE]
+  among_these <- fit_numbers(job, grid)
   fits <- plan$fit_numbers[candidates][match(seq_len(max(among_these)), among_these)]
-  seeds <- lapply(resamples, function(resample) plan$seeds[resample, fits])
-  control <- do.call(trainControl, c(fit_arguments(job), list(
-    method = "cv", index = plan$index[resamples], indexOut = plan$indexOut[resamples],
-    seeds = c(seeds, plan$final_seed), savePredictions = "all",
-    summaryFunction = function(...) c(Fitted = 1) # Metrics are computed from the predictions.
-  )))
-  call_train(job, x, control, "Fitted", plan$grid[candidates, , drop = FALSE])
-}
-
-# The rows of `grid` that the rows of `table` are.
-match_candidates <- function(table, grid) {
-  key <- function(frame) do.call(paste, lapply(frame[names(grid)], format, digits = 14))
-  keys <- key(rbind(grid, table[names(grid)]))
-  match(keys[-seq_len(nrow(grid))], keys[seq_len(nrow(grid))])
-}
-
-tagged_predictions <- function(fit, plan) {
-  pred <- fit$pred
-  pred$candidate <- match_candidates(pred, plan$grid)
-  pred$resample <- if (is.null(pred$Resample)) NA else match(pred$Resample, names(plan$index))
-  pred
-}
-
-select_columns <- function(job, rows) {
-  study <- list(x = job$x[rows, , drop = FALSE], y = job$y[rows], groups = job$groups[rows])
-  if (!is.null(study$groups)) study$groups <- match(study$groups, unique(study$groups))
-  do.call(if (is.null(job$select$sizes)) call_sbf else call_rfe, c(list(study), job$select))$optVariables
+  seeds <- c(lapply(plan$seeds[resamples], `[`, fits), tail(plan$seeds, 1))
+  control <- refitting_control(job$trControl, plan$index[resamples], plan$indexOut[resamples], seeds)
+  job$train(x, control, grid)
 }
 
 some_of <- function(values, count) {
@@ -115,154 +105,52 @@ some_of <- function(values, count) {
   sort(values[withr::with_seed(1, sample.int(length(values), count))])
 }
 
-refit_sample <- function(job, x, plan, winner) {
+refit_sample <- function(job, x, plan) {
   every <- seq_along(plan$index)
-  # One tree, grown at the grid's smallest cp, serves every candidate.
-  first <- if (job$method == "rpart") seq_len(nrow(plan$grid)) else winner
+  first <- if (job$together) seq_len(nrow(plan$grid)) else job$winner
   others <- some_of(seq_len(nrow(plan$grid))[-first], job$max_fits)
-  pred <- tagged_predictions(refit(job, x, plan, every, first), plan)
+  pred <- refit(job, x, plan, every, first)$pred
   if (!length(others)) return(pred)
   resamples <- some_of(every, job$max_fits %/% length(others))
-  rbind(pred, tagged_predictions(refit(job, x, plan, resamples, others), plan))
+  rbind(pred, refit(job, x, plan, resamples, others)$pred)
+}
+
+select_columns <- function(job, rows) {
+  groups <- if (!is.null(job$groups)) match(job$groups[rows], unique(job$groups[rows]))
+  job$select(as.data.frame(job$x)[rows, , drop = FALSE], job$y[rows], groups)$optVariables
 }
 
 # Each resample selects its own columns, from the seed of its first candidate.
 refit_with_selection <- function(job, plan) {
   affordable <- max(1, job$max_fits %/% (job$selection_fits + nrow(plan$grid)))
   do.call(rbind, lapply(some_of(seq_along(plan$index), affordable), function(resample) {
-    set.seed(plan$seeds[resample, 1])
-    x <- job$encode(job$x[select_columns(job, plan$index[[resample]])])
-    tagged_predictions(refit(job, x, plan, resample, seq_len(nrow(plan$grid))), plan)
+    set.seed(plan$seeds[[resample]][1])
+    x <- job$encode(job$x[, select_columns(job, plan$index[[resample]]), drop = FALSE])
+    refit(job, x, plan, resample, seq_len(nrow(plan$grid)))$pred
   }))
 }
 
 # caret's metrics of one candidate: a row per resample, or one row if predictions are pooled.
-resample_metrics <- function(job, pred) {
-  groups <- if (job$resampling$method == "LOOCV") list(pred) else split(pred, pred$resample)
-  do.call(rbind, lapply(groups, summary_for(job$summaries), lev = levels(job$y)))
+resample_metrics <- function(pred, job) {
+  groups <- if (job$resampling$method == "LOOCV") list(pred) else split(pred, pred$Resample)
+  do.call(rbind, lapply(groups, job$trControl$summaryFunction, lev = levels(job$y)))
 }
 
-# caret's table of results, for the candidates that were refitted in every resample.
-summarise <- function(job, plan, pred) {
-  whole <- Filter(function(p) nrow(p) == sum(lengths(plan$indexOut)), split(pred, pred$candidate))
-  do.call(rbind, lapply(unname(whole), function(one) {
-    metrics <- resample_metrics(job, one)
-    deviations <- setNames(apply(metrics, 2, sd, na.rm = TRUE), paste0(colnames(metrics), "SD"))
-    if (job$resampling$method == "LOOCV") deviations <- NULL
-    means <- apply(metrics, 2, mean, na.rm = TRUE)
-    cbind(plan$grid[one$candidate[1], , drop = FALSE], t(c(means, deviations)))
-  }))
+summarise <- function(metrics) {
+  deviations <- setNames(apply(metrics, 2, sd, na.rm = TRUE), paste0(colnames(metrics), "SD"))
+  is_pooled <- is.null(rownames(metrics))
+  c(apply(metrics, 2, mean, na.rm = TRUE), if (!is_pooled) deviations)
 }
 
 # caret's choice from a table in which circumflex's rows stand in for those that R did not refit.
-choose_candidate <- function(job, plan, results, given) {
-  table <- cbind(plan$grid, as.data.frame(given)[seq_len(nrow(plan$grid)), , drop = FALSE])
+choose_candidate <- function(job, plan, results) {
+  table <- cbind(plan$grid, as.data.frame(job$given)[seq_len(nrow(plan$grid)), , drop = FALSE])
   if (!is.null(results)) table[match_candidates(results, plan$grid), names(results)] <- results
   table <- job$model$sort(table[do.call(order, unname(plan$grid)), ])
-  row <- switch(job$rule,
+  row <- switch(job$trControl$selectionFunction,
     best = best(table, job$metric, job$maximize),
     oneSE = oneSE(table, job$metric, length(plan$index), job$maximize),
     tolerance = tolerance(table, job$metric, maximize = job$maximize)
   )
   table[row, names(plan$grid), drop = FALSE]
-}
-
-run_whole <- function(job, x, plan, given) {
-  listed <- if (is_listed(job$resampling, job$groups)) plan[c("index", "indexOut")]
-  fit <- call_train(job, x, whole_control(job, listed))
-  if (job$resampling$method == "none") return(list(plan = plan, fit = fit, best = fit$bestTune))
-  if (length(plan$index)) plan[c("index", "indexOut")] <- fit$control[c("index", "indexOut")]
-  seeds <- fit$control$seeds
-  plan$seeds <- do.call(rbind, lapply(seeds[-length(seeds)], `[`, seq_len(max(plan$fit_numbers))))
-  plan$final_seed <- seeds[[length(seeds)]][1]
-  best <- if (job$metric == job$reported) fit$bestTune else choose_candidate(job, plan, fit$results, given)
-  list(plan = plan, fit = fit, best = best, results = fit$results,
-       pred = if (!is.null(fit$pred)) tagged_predictions(fit, plan))
-}
-
-run_in_part <- function(job, x, plan, winner, given) {
-  pred <- if (is.null(job$select)) refit_sample(job, x, plan, winner) else refit_with_selection(job, plan)
-  results <- summarise(job, plan, pred)
-  list(plan = plan, best = choose_candidate(job, plan, results, given), results = results, pred = pred)
-}
-
-# 1, 0.5 or 0 for each event (row) and non-event (column).
-pair_matrix <- function(pred, y) {
-  pred <- pred[order(pred$resample), ]
-  score <- split(pred[[levels(y)[1]]], pred$obs)
-  rows <- split(pred$rowIndex, pred$obs)
-  pairs <- matrix(NA_real_, length(y), length(y))
-  pairs[cbind(rows[[1]], rows[[2]])] <- (sign(score[[1]] - score[[2]]) + 1) / 2
-  pairs[y == levels(y)[1], y != levels(y)[1], drop = FALSE]
-}
-
-# How many of its pairs each subject wins, a tie counting one half.
-tournament_wins <- function(pred, y) {
-  won <- ave(pred[[levels(y)[1]]], pred$resample, FUN = rank) - 1
-  as.vector(tapply(won, pred$rowIndex, sum))
-}
-
-# After a formula, a method without a measure of its own scores the variables, not their dummies.
-importance_of <- function(fit, job) {
-  variables <- if (is.null(job$data$terms)) fit$trainingData[names(fit$trainingData) != ".outcome"] else model_frame(job$data)
-  variables <- variables[names(variables) != ".weights"]
-  fit$trainingData <- data.frame(lapply(variables, as.numeric), .outcome = job$y)
-  table <- as.data.frame(do.call(varImp, c(list(fit), job$importance))$importance)
-  if (job$method == "rpart") table <- table[order(match(rownames(table), names(job$x))), , drop = FALSE]
-  as.matrix(table[if ("Overall" %in% names(table)) "Overall" else levels(job$y)])
-}
-
-describe_final <- function(fit, x, job) {
-  state <- stream_state()
-  final <- data.frame(pred = predict(fit, x))
-  if (job$class_probs) final <- cbind(final, predict(fit, x, type = "prob"))
-  is_logistic <- job$method == "glmnet" && nlevels(job$y) == 2
-  c(packed_predictions(final, NULL, NULL, job$y), list(
-    stream = state, importance = if (!is.null(job$importance)) importance_of(fit, job),
-    coefficients = if (is_logistic) as.vector(coef(fit$finalModel, fit$bestTune$lambda))
-  ))
-}
-
-describe_train <- function(run, job, winner) {
-  plan <- run$plan
-  of_winner <- run$pred[run$pred$candidate == winner, ]
-  is_whole <- length(plan$index) && NROW(of_winner) == sum(lengths(plan$indexOut))
-  pairs <- if (is_whole && job$resampling$method == "lpocv") pair_matrix(of_winner, job$y)
-  wins <- if (is_whole && job$resampling$method == "tlpocv") tournament_wins(of_winner, job$y)
-  auc <- if (!is.null(pairs)) sum(pairs, na.rm = TRUE) / sum(!is.na(pairs))
-  list(
-    shown = list(results = run$results, chosen = run$best, auc = auc),
-    training = packed(plan$index), held_out = packed(plan$indexOut),
-    grid = as.list(plan$grid), seeds = c(t(plan$seeds), plan$final_seed),
-    predictions = if (!is.null(run$pred)) {
-      packed_predictions(run$pred, run$pred$candidate, run$pred$resample, job$y)
-    },
-    results = as.list(run$results),
-    result_rows = if (!is.null(run$results)) match_candidates(run$results, plan$grid),
-    by_resample = if (is_whole) resample_metrics(job, of_winner),
-    chosen = match_candidates(run$best, plan$grid), pairs = pairs, auc = auc, wins = wins
-  )
-}
-
-# `winner` is circumflex's choice, as a row of the grid, and `given` is its table of metrics.
-run_train <- function(data, stream, settings, winner, given, max_fits, select = NULL,
-                      selection_fits = 0, new_data = NULL, importance = NULL) {
-  attach_packages("caret")
-  job <- c(as.list(environment()), do.call(train_job, settings), read_study(data))
-  job$encode <- if ("FACTORS_AS_DUMMIES" %in% job$corrections) dummies else identity
-  noting_separation(with_corrections(job$corrections, {
-    start_stream(stream)
-    columns <- if (is.null(select)) names(job$x) else select_columns(job, seq_along(job$y))
-    x <- job$encode(job$x[columns])
-    plan <- withr::with_preserve_seed(draw_plan(job, x))
-    is_small <- length(plan$seeds) < 1e6 && (nrow(plan$grid) - 1) * length(plan$index) <= max_fits
-    is_plain <- job$resampling$method %in% c("none", "oob", "boot632") || (is_small && is.null(select))
-    run <- if (is_plain) run_whole(job, x, plan, given) else run_in_part(job, x, plan, winner, given)
-    if (!is_plain || match_candidates(run$fit$bestTune, plan$grid) != winner) {
-      run$fit <- refit(job, x, run$plan, 1, winner)
-    }
-    if (!is.null(new_data)) x <- job$encode(read_study(new_data)$x[columns])
-    final <- describe_final(run$fit, x, job)
-    c(describe_train(run, job, winner), list(final = final, selected = match(columns, names(job$x))))
-  }))
 }

@@ -1,5 +1,6 @@
 """Replay the feature-selection ensemble, and the study of Pereira 2018."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ from circumflex.rcompat.departures import Departure
 from circumflex.selection.ensemble import scoring
 from circumflex.selection.ensemble.select import EnsembleResult
 from circumflex.selection.ensemble.trials import ENSEMBLE
+from rbridge.methods import method_in_r
 from rbridge.replay import repeats, resampled
 from rbridge.replay.arguments import rowless_table, send_data, stream_argument
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
+from rbridge.replay.patches import among
 from rbridge.script import Code, call
 from rbridge.tolerances import method_limit
 
@@ -145,7 +148,9 @@ def _subset_arguments(result: EnsembleResult, classifier: str, size: int) -> dic
             for each, value in zip(method.parameters, candidate, strict=True)
         },
         "dummies": method.factors == "dummies",
-        "corrections": [each.name for each, applies in corrections.items() if applies] or None,
+        "corrections": [each.name for each, applies in corrections.items() if applies]
+        + among(method_in_r(classifier).corrections, "NO_VARIATION", "IN_TURNS")
+        or None,
     }
     return {
         "method": classifier,
@@ -231,7 +236,11 @@ def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Rep
             [names[i] for i in positions(answer["shown"]["features"])],
         )
         tolerance = method_limit(classifier, bool(answer["separated"][0]))
-        ours_final = result.predict_table(result.data.predictors).probabilities
+        ours_final = (
+            replace(result.model, recalibration=None)
+            .predict_table(result.data.predictors)
+            .probabilities
+        )
         findings.compare(
             "final model", "probabilities", ours_final, answer["probabilities"], tolerance
         )

@@ -84,8 +84,11 @@ class Findings:
             stock_figures=tuple(self.stock_figures),
         )
 
+    def labelled(self, what: str) -> str:
+        return f"{self.subject.label}: {what}" if self.subject.label else what
+
     def _add(self, stage: Stage) -> bool:
-        what = f"{self.subject.label}: {stage.what}" if self.subject.label else stage.what
+        what = self.labelled(stage.what)
         is_headline = (
             self.subject.headline and bool(stage.theirs) and stage.name in _HEADLINE_STAGES
         )
@@ -102,7 +105,7 @@ class Replay:
     """A script being written, and the comparisons that wait for its answer."""
 
     max_fits: float
-    script: Script = field(default_factory=Script)
+    script: Script = field(default_factory=lambda: Script(libraries=[]))
     comparisons: list[tuple[Subject, Comparer]] = field(default_factory=list)
     expected_fits: list[int] = field(default_factory=list)
     subject: Subject = field(default_factory=Subject)

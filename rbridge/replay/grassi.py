@@ -53,7 +53,7 @@ def replay_study(study: GrassiResult, replay: Replay, data_file: Path | None = N
     replay.then(lambda _, findings: findings.notes.append(_NOT_REDONE))
 
 
-_NOT_REDONE = "R does not redo the bias correction, the permutation test or the calibration."
+_NOT_REDONE = "R does not redo the bias correction, the permutation test or the recalibration."
 
 
 def _table_argument(cohort: Cohort, data_file: Path | None) -> dict[str, Any]:

@@ -14,7 +14,10 @@ from circumflex.training.result import TrainResult
 from rbridge.replay.arguments import stream_argument
 from rbridge.replay.findings import Answer, Findings, Replay, put_in
 from rbridge.replay.train import TrainReplay, replay_train
+from rbridge.report import StockFigure
 from rbridge.script import Code, Script, call
+
+SCORE_INTERVAL = "The score interval was computed by our own R code, since no package has it."
 
 
 @dataclass(frozen=True)
@@ -73,9 +76,10 @@ def replay_pairs(
         )
 
     replay.then(compare)
-    return Source(
-        trained.variable["pairs"], lambda: _with_r_order(pairs, trained), trained.variable
-    )
+    replay.script.use_caret_helpers()
+    matrix = trained.variable["pairs"]
+    replay.script.say(f"{matrix} <- {trained.pair_matrix}")
+    return Source(matrix, lambda: _with_r_order(pairs, trained), trained.variable)
 
 
 def _with_r_order(pairs: PairScores, trained: TrainReplay) -> PairScores:
@@ -125,6 +129,11 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
 
     def compare(answers: Answer, findings: Findings) -> None:
         shown = answers[variable.text]["shown"]
+        if interval.method == "score":
+            findings.patches.append(SCORE_INTERVAL)
+        if interval.method == "score" and source is None:
+            limits = f"{interval.lower:.7g} to {interval.upper:.7g}"
+            findings.stock_figures.append(StockFigure("The interval", limits, "there is none"))
         ours = np.array([interval.estimate, interval.lower, interval.upper])
         if known.adjusted() is not interval.source:
             ours = put_in(ours, limits_of(interval.source), limits_of(known.adjusted()))

@@ -12,12 +12,13 @@ from circumflex.training.nested import Nested
 from circumflex.training.result import TrainResult
 from circumflex.training.tournament import Tournament, count_wins
 from rbridge.replay.arguments import resampling_argument, send_data, stream_argument
+from rbridge.replay.data import is_plain_name
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
-from rbridge.replay.inference import replay_curve
+from rbridge.replay.inference import SCORE_INTERVAL, replay_curve
 from rbridge.replay.resampled import compare_resamples
-from rbridge.replay.rfe import replay_selection
+from rbridge.replay.rfe import put_selection_data, replay_selection
 from rbridge.replay.train import replay_train
-from rbridge.script import Code
+from rbridge.script import Code, call
 from rbridge.tolerances import method_limit
 
 
@@ -39,7 +40,6 @@ def replay_repeated(repeated: RepeatedRfe, replay: Replay, data: Code | None = N
     script, runs, names = replay.script, repeated.runs, repeated.runs[0].data.predictors.names
     if repeated.start is not None:
         replay_seeds(repeated.start, [run.seed for run in runs], replay)
-    data = data or send_data(script, runs[0].data)
     fits_in_a_run = runs[0].evaluation.predictions.failures.size
     n_redone = int(min(len(runs), max(1, replay.max_fits / fits_in_a_run)))
     redone = sorted(RStream(1).sample(len(runs), n_redone).tolist())
@@ -50,8 +50,11 @@ def replay_repeated(repeated: RepeatedRfe, replay: Replay, data: Code | None = N
         if i not in redone
     ]
     script.use("repeats")
+    in_r = put_selection_data(runs[redone[-1]], replay, data)
+    is_formula_call = in_r.takes_formula and all(map(is_plain_name, names))
+    columns = variables[-1]["coefnames"] if is_formula_call else call("colnames", in_r.x)
     tally = script.call(
-        "rfe_votes", "tally_selections", len(names), script.send("other_runs", given), *variables
+        "rfe_votes", "tally_selections", columns, script.send("other_runs", given), *variables
     )
 
     @replay.about("repeated rfe", headline=True).then
@@ -102,6 +105,7 @@ def replay_nested(
         findings.compare(
             "auc", "of each outer fold", nested.folds["AUC"], shown["folds"], "interval"
         )
+        findings.patches.append(SCORE_INTERVAL)
         findings.compare("auc", "nested AUC", nested.auc, shown["auc"], "interval", show=True)
         findings.compare(
             "interval", "score limits", [stated.lower, stated.upper], theirs, "interval", show=True

@@ -1,6 +1,6 @@
 """Replay an rfe or sbf call, always whole: one stream runs through all its fits."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,43 +10,36 @@ from circumflex.selection.rfe import RfeResult, top_variables
 from circumflex.selection.sbf import SbfResult
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.rules import choose
-from rbridge.replay import resampled
-from rbridge.replay.arguments import (
-    OWN_METRIC,
-    resampling_argument,
-    scoring_arguments,
-    send_data,
-    stream_argument,
-    train_settings,
-)
+from rbridge.methods import method_in_r
+from rbridge.replay import calls, resampled
+from rbridge.replay.data import DataInR, compare_coding, is_plain_name, made_in_r, put_data
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
-from rbridge.script import Code, Script
+from rbridge.replay.patches import Run, write_runs
+from rbridge.script import Code, call
 from rbridge.tolerances import limit, method_limit
 
+STEPS_WRAPPED = (
+    "caret's functions for the selection were wrapped, to preprocess the rows of each fit; they "
+    "have no such argument."
+)
 
-def selection_settings(script: Script, result: RfeResult | SbfResult) -> dict[str, Any]:
-    """The arguments of `call_rfe` or `call_sbf`."""
-    functions, scoring = result.functions, scoring_arguments(result.evaluation.scoring)
-    corrections = [each.name for each in result.departures]
-    options = {k: v for k, v in functions.learner.settings.options.items() if k != "importance"}
-    tuning = functions.tuning and train_settings(script, functions.tuning, result.departures)
-    script.use("rfe", *["train"] * bool(tuning))
-    settings = {
-        "functions": functions.name,
-        "resampling": resampling_argument(script, result.call.control),
-        "options": None if tuning else options or None,
-        "tuning": tuning,
-    }
-    if isinstance(result, SbfResult):
-        own = {"cutoff": result.call.cutoff, "summaries": scoring["summaries"]}
-        return settings | own | {"corrections": corrections or None}
-    if OWN_METRIC in (scoring["metric"], tuning and tuning["metric"]):
-        raise InputError("R cannot redo an rfe that chooses by a Python function of your own.")
-    if functions.name == "rf" and not functions.learner.rules.importance_in_every_forest:
-        corrections.append("AS_IN_2018")
-    sizes = result.call.sizes or [len(result.data.predictors.columns)]
-    own = {"sizes": sizes, "rerank": result.call.control.rerank, "corrections": corrections or None}
-    return settings | scoring | own
+
+def selection_patches(result: RfeResult | SbfResult) -> list[str]:
+    functions = result.functions
+    patches = [departure.name for departure in result.departures]
+    if isinstance(result, RfeResult):
+        scorings = [result.evaluation.scoring]
+        scorings += [functions.tuning.scoring] if functions.tuning else []
+        if any(scoring.metric not in scoring.caret_names for scoring in scorings):
+            raise InputError("R cannot redo an rfe that chooses by a Python function of your own.")
+        if functions.name == "rf" and not functions.learner.rules.importance_in_every_forest:
+            patches.append("AS_IN_2018")
+    if functions.tuning is not None:
+        patches += calls.train_patches(functions.tuning)
+        row = method_in_r(functions.learner.method.name)
+        if "IN_TURNS" in row.corrections and result.data.outcome.levels:
+            patches.append("IN_TURNS")
+    return patches
 
 
 def count_fits(result: RfeResult | SbfResult) -> int:
@@ -55,26 +48,77 @@ def count_fits(result: RfeResult | SbfResult) -> int:
     return each * result.evaluation.predictions.failures.size
 
 
+def put_selection_data(
+    result: RfeResult | SbfResult, replay: Replay, study: Code | None, new: Dataset | None = None
+) -> DataInR:
+    if study is not None:
+        return made_in_r(replay.script, study)
+    parameters = [each.name for each in result.functions.learner.method.parameters]
+    return put_data(replay.script, result.data, new, parameters, is_rearranged=True)
+
+
 def replay_selection(
     result: RfeResult | SbfResult,
     replay: Replay,
     data: Code | None = None,
     new: Dataset | None = None,
 ) -> Code:
-    """`data` is R's own copy of the data, and `new` the rows that the final model is to predict."""
-    script = replay.script
-    data = data or send_data(script, result.data)
-    stream = stream_argument(script, result.start)
-    settings = selection_settings(script, result)
-    new_data = new and send_data(script, new)
-    variable = script.call("profile", "run_selection", data, stream, settings, new_data=new_data)
-    replay.expected_fits.append(count_fits(result))
-    replay.then(
-        lambda answers, findings: _compare(
-            result, new or result.data, answers[variable.text], findings
+    """`data` are x and y if R has made them itself, and `new` the rows to predict in the end."""
+    replay.script.attached.append("caret")
+    in_r = put_selection_data(result, replay, data, new)
+    patches = selection_patches(result) + (["SINGLE_LEVEL"] if in_r.has_single_levels else [])
+    runs = write_runs(replay.script, patches, lambda run: [_write_run(run, result, in_r)])
+    replay.expected_fits.append(count_fits(result) * (2 if patches else 1))
+
+    @replay.then
+    def compare(answers: Answer, findings: Findings) -> None:
+        if calls.wraps_steps(result):
+            findings.patches.append(STEPS_WRAPPED)
+        runs.compare(
+            answers,
+            findings,
+            lambda answer, found: _compare(result, new or result.data, answer, found),
+            lambda answer: _estimates(result, answer),
         )
+
+    return runs.deciding[0]
+
+
+def _write_run(run: Run, result: RfeResult | SbfResult, in_r: DataInR) -> Code:
+    if "SINGLE_LEVEL" in run.patches:
+        in_r = in_r.with_single_levels_as_zero()
+    # caret's functions lose track of a column such as log(age), so those get aliases.
+    if in_r.takes_formula and all(map(is_plain_name, result.data.predictors.names)):
+        named = [(name, code) for name, code in in_r.formula_arguments().items() if code]
+        data = [in_r.formula, *(Code(f"{name} = {code}") for name, code in named)]
+    elif in_r.formula:
+        run.script.use_caret_helpers()
+        data = [call("as.data.frame", in_r.x), in_r.y]
+    else:
+        data = [replace(in_r, is_matrix=False).x, in_r.y]
+    lines, selection = calls.selection_call(run, result, data, in_r.y, in_r.groups)
+    calls.say_seed(run.script, result.start)
+    run.script.say(*lines)
+    return run.step(
+        "profile",
+        selection,
+        lambda variable: call(
+            "selection_stages", variable, in_r.y, in_r.new_x, Code("heard"), coded=in_r.coded()
+        ),
     )
-    return variable
+
+
+def _estimates(result: RfeResult | SbfResult, answer: Answer) -> dict[str, tuple[float, float]]:
+    """Our figures beside R's, each side's at the size that it chose."""
+    scoring, theirs, row = result.evaluation.scoring, answer["results"], 0
+    if isinstance(result, RfeResult):
+        row = int(np.argmax(theirs["Variables"] == len(answer["selected"])))
+    names = sorted(scoring.caret_names, key=lambda name: name != scoring.metric)
+    figures = {
+        name: (result.results[name].iloc[result.winner], theirs[name][row]) for name in names
+    }
+    sizes = len(result.opt_variables), len(positions(answer["selected"]))
+    return figures | {"The number of variables": sizes}
 
 
 def _compare(
@@ -87,6 +131,8 @@ def _compare(
         not evaluation.outcome.levels,
     )
     findings.fits_in_all += evaluation.predictions.failures.size
+    if not compare_coding(profile.data, answer, findings):
+        return
     if not resampled.compare_resamples(evaluation.resamples, answer, findings):
         return
     if answer["predictions"] is None:
@@ -118,6 +164,10 @@ def _compare(
 def _compare_importance(
     profile: RfeResult, ranks: Answer, tolerance: float, findings: Findings
 ) -> None:
+    if np.isnan(ranks["column"]).any():
+        unknown = np.isnan(ranks["column"]).sum()
+        findings.compare("importance", "scores of what is no column", 0, unknown, show=True)
+        return
     places = tuple(positions(ranks[name]) for name in ("resample", "size", "column"))
     ours, allowed = profile.importance[places], max(tolerance, limit("numeric"))
     findings.compare("importance", "of kept variables", ours, ranks["value"], allowed)

@@ -15,7 +15,6 @@ from circumflex.training.result import TrainResult
 from rbridge.replay.arguments import send_data, step_arguments
 from rbridge.replay.findings import Answer, Comparer, Findings, Replay
 from rbridge.replay.train import replay_train
-from rbridge.tolerances import limit
 
 
 def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
@@ -63,22 +62,7 @@ def replay_confusion(matrix: ConfusionMatrix, replay: Replay) -> None:
 def replay_importance(importance: VarImp, replay: Replay) -> None:
     if not isinstance(importance.source, TrainResult):
         raise InputError("Check the rfe result itself, which compares its importances.")
-    arguments = {"scale": importance.scaled, "useModel": importance.use_model}
-    known = replay_train(
-        importance.source, replay, importance=arguments, more=importance.departures
-    )
-
-    def compare(answers: Answer, findings: Findings) -> None:
-        answer, ours = answers[known.variable.text], importance.importance
-        if len(ours) > len(answer["final"]["importance"]):  # R leaves out aliased columns.
-            ours = ours.dropna(how="all")
-        theirs, allowed = (
-            answer["final"]["importance"],
-            max(limit("numeric"), known.tolerance(answer)),
-        )
-        findings.compare("importance", f"of {len(ours):,} columns", ours, theirs, allowed)
-
-    replay.then(compare)
+    replay_train(importance.source, replay, importance=importance)
 
 
 def replay_differences(differences: Differences, replay: Replay) -> None:

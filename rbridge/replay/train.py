@@ -1,44 +1,47 @@
 """Replay a train call."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from circumflex.data.dataset import Dataset
-from circumflex.errors import InputError
-from circumflex.rcompat.departures import Departure
-from circumflex.selection.rfe import RfeResult
-from circumflex.selection.sbf import SbfResult
 from circumflex.training.evaluation import Evaluation
+from circumflex.training.importance import VarImp
 from circumflex.training.result import TrainResult
 from circumflex.training.train import candidate_table, in_ascending_order, pick_winner
 from rbridge.replay import resampled
-from rbridge.replay.arguments import (
-    OWN_METRIC,
-    frame_argument,
-    send_data,
-    stream_argument,
-    train_settings,
-)
+from rbridge.replay.data import compare_coding
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
-from rbridge.replay.rfe import count_fits, selection_settings
-from rbridge.script import Code
+from rbridge.replay.patches import Runs
+from rbridge.replay.rfe import STEPS_WRAPPED
+from rbridge.replay.train_call import TrainWriter, ascending_places
+from rbridge.script import Code, call
 from rbridge.tolerances import limit, method_limit
 
 
 @dataclass
 class TrainReplay:
     fit: TrainResult
-    variable: Code
+    runs: Runs
     winner_is_whole: bool
     """Whether R refits the winner in every resample."""
+    r_chooses: bool
+    """Whether R knows the metric that chooses the winner."""
     predicted: Dataset
     """The rows that the final model is checked on."""
+    importance: VarImp | None
     adjusted: Evaluation
     """Our predictions, and after `compare`, with R's order of near ties."""
+
+    @property
+    def variable(self) -> Code:
+        return self.runs.deciding[0]
+
+    @property
+    def pair_matrix(self) -> Code:
+        """R's own pair matrix of our winner."""
+        return call("pair_matrix", self.variable, ascending_places(self.fit)[self.fit.winner])
 
     def tolerance(self, answer: Answer) -> float:
         return method_limit(
@@ -48,9 +51,31 @@ class TrainReplay:
         )
 
     def compare(self, answers: Answer, findings: Findings) -> None:
-        fit, answer = self.fit, answers[self.variable.text]
+        self.runs.compare(answers, findings, self._compare_run, self._estimates)
+
+    def _estimates(self, answer: Answer) -> dict[str, tuple[float, float]]:
+        """Our figures beside R's, each side's for the candidate that it chose."""
+        fit, scoring = self.fit, self.fit.call.scoring
+        redone, chosen = positions(answer["result_rows"]).tolist(), positions(answer["chosen"])[0]
+        shown = next((each for each in (chosen, fit.winner) if each in redone), None)
+        if shown is None:
+            return {}
+        ours, row = fit.evaluation.table().iloc[fit.winner], redone.index(shown)
+        names = sorted(scoring.caret_names, key=lambda name: name != scoring.metric)
+        figures = {name: (ours[name], answer["results"][name][row]) for name in names}
+        return figures | {
+            f"The chosen {each.name}": (value, answer["grid"][each.name][chosen])
+            for each, value in zip(
+                fit.call.learner.method.parameters, fit.plan.grid[fit.winner], strict=True
+            )
+        }
+
+    def _compare_run(self, answer: Answer, findings: Findings) -> None:
+        fit, self.adjusted = self.fit, self.fit.evaluation
         tolerance = self.tolerance(answer)
         findings.fits_in_all += fit.plan.n_fits
+        if not compare_coding(fit.data, answer, findings):
+            return
         if fit.selection is not None:
             selected = [fit.data.predictors.names[i] for i in positions(answer["selected"])]
             ours = list(fit.selection.opt_variables)
@@ -67,6 +92,8 @@ class TrainReplay:
             self._compare_metrics(answer, findings)
         self._compare_choice(answer, findings)
         resampled.compare_final(fit.model, self.predicted, answer["final"], tolerance, findings)
+        if self.importance is not None:
+            _compare_importance(self.importance, answer, tolerance, findings)
 
     def _compare_plan(self, answer: Answer, findings: Findings) -> bool:
         plan, parameters = self.fit.plan, self.fit.call.learner.method.parameters
@@ -135,6 +162,9 @@ class TrainReplay:
         fit, method = self.fit, self.fit.call.learner.method
         if not method.parameters:
             return
+        if not self.r_chooses:
+            findings.taken_from_us.append("the choice, by a metric of your own")
+            return
         metrics = fit.evaluation.table()
         redone = positions(answer["result_rows"])
         metrics.iloc[redone] = self.adjusted.table().iloc[redone]
@@ -160,22 +190,15 @@ def _results_as_drawn(fit: TrainResult) -> pd.DataFrame | None:
     return fit.results.set_axis(order).sort_index() if len(order) == len(fit.results) else None
 
 
-def _selection_arguments(fit: TrainResult, replay: Replay) -> dict[str, Any]:
-    if fit.selection is None:
-        return {}
-    if not isinstance(fit.selection, RfeResult | SbfResult) or fit.plan.apparent_seeds is not None:
-        raise InputError("R can redo select= only with Rfe or Sbf, and not under 'boot632'.")
-    settings = selection_settings(replay.script, fit.selection)
-    return {"select": settings, "selection_fits": count_fits(fit.selection) + 1}
-
-
-def _given_metrics(fit: TrainResult) -> pd.DataFrame:
-    """For R to choose from, where it does not compute them. Users' names never become code."""
-    table, metric = fit.evaluation.table(), fit.call.metric
-    if metric not in fit.call.scoring.caret_names:
-        table = table.filter([metric, f"{metric}SD"])
-        return table.set_axis([OWN_METRIC, f"{OWN_METRIC}SD"][: table.shape[1]], axis=1)
-    return table[resampled.columns_in_r(table, fit.call.scoring, Findings())]
+def _compare_importance(
+    importance: VarImp, answer: Answer, tolerance: float, findings: Findings
+) -> None:
+    ours = importance.importance
+    theirs = answer["importance"] if "importance" in answer else answer["final"]["importance"]
+    if len(ours) > len(theirs):  # R leaves out aliased columns.
+        ours = ours.dropna(how="all")
+    allowed = max(limit("numeric"), tolerance)
+    findings.compare("importance", f"of {len(ours):,} columns", ours, theirs, allowed)
 
 
 def replay_train(
@@ -183,36 +206,27 @@ def replay_train(
     replay: Replay,
     data: Code | None = None,
     new: Dataset | None = None,
-    importance: dict[str, bool] | None = None,
-    more: Sequence[Departure] = (),
+    importance: VarImp | None = None,
 ) -> TrainReplay:
-    """`data` is R's own copy of the data, and `new` the rows that the final model is to predict.
+    """Add a train call to the script, and its stages to the comparisons.
 
-    `importance` are the arguments of a call of varImp to add, and `more` its departures.
+    data: x and y, if R has made them itself.
+    new: the rows that the final model is to predict, if not the training rows.
+    importance: a result of `var_imp` to redo as well.
     """
-    script = replay.script
-    data = data or send_data(script, fit.data)
-    selection = _selection_arguments(fit, replay)
-    script.use(*["rfe"] * bool(selection), "train")
-    variable = script.call(
-        "fit",
-        "run_train",
-        data,
-        stream=stream_argument(script, fit.start),
-        settings=train_settings(script, fit.call, [*fit.departures, *more]),
-        **selection,
-        winner=fit.winner + 1,
-        given=script.send("metrics", frame_argument(_given_metrics(fit))),
-        max_fits=replay.max_fits,
-        new_data=new and send_data(script, new),
-        importance=importance,
+    writer = TrainWriter(fit, replay.max_fits, importance)
+    runs = writer.write(replay.script, data, new)
+    replay.expected_fits.append(writer.n_fits * (2 if runs.stock else 1))
+    replayed = TrainReplay(
+        fit,
+        runs,
+        writer.winner_is_whole,
+        writer.is_in_part or not writer.has_own_metric,
+        new or fit.data,
+        importance,
+        fit.evaluation,
     )
-    n_resamples, n_candidates = len(fit.plan.resamples), len(fit.plan.grid)
-    each_costs = n_candidates + selection.get("selection_fits", 0)
-    is_whole = not selection or n_resamples <= max(1, replay.max_fits / each_costs)
-    replay.expected_fits.append(
-        int(min(n_resamples * each_costs, n_resamples + replay.max_fits)) + 2 * each_costs
-    )
-    replayed = TrainReplay(fit, variable, is_whole, new or fit.data, fit.evaluation)
     replay.then(replayed.compare)
+    if writer.wraps_steps:
+        replay.then(lambda _, findings: findings.patches.append(STEPS_WRAPPED))
     return replayed

@@ -1,0 +1,58 @@
+"""What the check needs to know of each of caret's methods. A new method is one row here."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from circumflex.errors import InputError
+
+
+class MethodInR(NamedTuple):
+    package: str
+    tolerance: float = 1e-8
+    """How far its predictions may lie from R's."""
+    applies_to: str = "its predictions"
+    regression_tolerance: float | None = None
+    """If that is another."""
+    quiet: Mapping[str, bool] = {}
+    """The arguments that stop it from printing as it fits."""
+    one_fit_serves_all: bool = False
+    """A candidate's numbers depend on the rest of the grid, so R never refits it alone."""
+    sorts_importance: bool = False
+    """varImp lists its columns by their scores."""
+    corrections: tuple[str, ...] = ()
+    """The patches that `corrected_model` may apply to it, by their names in replay/patches.py."""
+
+
+METHODS = {
+    "gaussprRadial": MethodInR(
+        "kernlab",
+        2e-4,
+        "its probabilities; R stops about 1e-4 from the mode",
+        regression_tolerance=1e-8,
+        corrections=("CONSTANT_COLUMN", "IN_TURNS"),
+    ),
+    "gbm": MethodInR("gbm", quiet={"verbose": False}),
+    "glm": MethodInR("stats", corrections=("ABSENT_LEVEL",)),
+    "glmnet": MethodInR("glmnet"),
+    "knn": MethodInR("caret", 0.0),
+    "lda": MethodInR("MASS"),
+    "lm": MethodInR("stats", corrections=("ABSENT_LEVEL",)),
+    "multinom": MethodInR("nnet", quiet={"trace": False}),
+    "naive_bayes": MethodInR("naivebayes", corrections=("DENSITY_FLOOR",)),
+    "nnet": MethodInR("nnet", quiet={"trace": False}),
+    "pls": MethodInR("pls"),
+    "qda": MethodInR("MASS"),
+    "rf": MethodInR("randomForest", 0.0, corrections=("NO_VARIATION",)),
+    "rpart": MethodInR(
+        "rpart", one_fit_serves_all=True, sorts_importance=True, corrections=("SMALL_WEIGHTS",)
+    ),
+    "svmLinear": MethodInR("kernlab", 1e-7, corrections=("CONSTANT_COLUMN",)),
+    "svmPoly": MethodInR("kernlab", corrections=("CONSTANT_COLUMN",)),
+    "svmRadial": MethodInR("kernlab", corrections=("CONSTANT_COLUMN",)),
+}
+
+
+def method_in_r(name: str) -> MethodInR:
+    if name not in METHODS:
+        raise InputError(f"R has no twin of scikit-learn's {name}, so it cannot redo this.")
+    return METHODS[name]
