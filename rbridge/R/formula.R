@@ -21,7 +21,7 @@ read_formula <- function(text, data, aliases = names(data)) {
     stop("A formula cannot hold ", deparse1(part), call. = FALSE)
   }
   parsed <- checked(str2lang(text))
-  if (length(parsed) != 3 || !identical(parsed[[1]], quote(`~`))) {
+  if (!is.call(parsed) || !identical(parsed[[1]], quote(`~`))) {
     stop("A formula reads 'outcome ~ predictors'", call. = FALSE)
   }
   allowed <- list2env(mget(c(formula_functions, "list"), baseenv()), parent = emptyenv())

@@ -146,7 +146,7 @@ def put_data(
     weights = None if data.weights is None else script.send("weights", data.weights)
     if given.outcome is not None:
         y = script.send("outcome", given.outcome, key=id(given.outcome) if data.given else None)
-        lines = [*_predictor_lines(frame, sent, needs_aliases), f"y <- {y}"]
+        lines = [*predictor_lines(frame, sent, needs_aliases), f"y <- {y}"]
         lines += _outcome_lines(Code("y"), given.outcome, data.outcome, given.event, parameters)
         in_r = DataInR(Code("x"), weights=weights, is_matrix=data.formula is not None)
     else:
@@ -155,7 +155,7 @@ def put_data(
         y = Code("data")[response] if is_plain_name(response) else _member("data", response)
         lines = [f"data <- {sent}"]
         lines += _outcome_lines(y, frame[response], data.outcome, given.event, parameters)
-        more, in_r = _formula_lines(given.formula, frame.columns, needs_aliases, weights)
+        more, in_r = formula_lines(given.formula, frame.columns, needs_aliases, weights)
         lines += more
     if any("alias(" in line or "read_formula(" in line for line in lines):
         script.use_caret_helpers()
@@ -209,7 +209,7 @@ def _columns_in_use(given: Given) -> list[str]:
     return [name for name in given.frame.columns if name in named or "." in named]
 
 
-def _predictor_lines(frame: pd.DataFrame, sent: Code, needs_aliases: bool) -> list[str]:
+def predictor_lines(frame: pd.DataFrame, sent: Code, needs_aliases: bool) -> list[str]:
     names = literal([quoted(name) for name in frame.columns])
     is_listed = len(names) <= _LONGEST_LISTING and "" not in frame.columns
     lines = [f"x <- {sent}[{names}]" if is_listed else f"x <- {sent}"]
@@ -247,7 +247,7 @@ def _outcome_lines(
     return lines
 
 
-def _formula_lines(
+def formula_lines(
     text: str, columns: Iterable[str], needs_aliases: bool, weights: Code | None
 ) -> tuple[list[str], DataInR]:
     formula, frame, names = Code("formula"), Code("data"), set(columns)
