@@ -1,5 +1,7 @@
 """Imputation in rfe and sbf, and the departures of feature selection, against plain R."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -168,3 +170,16 @@ def test_stock_filter_importance_scores_a_class_by_the_pairs_of_others():
     assert_close(as_caret.importance.iloc[0], stock)
     assert ours.importance.iloc[0].tolist() == [1, 1, 1, 1]
     assert (ours.departures, as_caret.departures) == ((Departure.CLASS_PAIRS,), ())
+
+
+def test_results_print_fewer_folds_and_the_old_sampling_rule():
+    x, y = simulated(0, n_rows=12)
+    options = {"functions": "lda", "as_in": "caret-6.0-80", "seed": 2}
+    for result in (
+        cx.rfe(x, y, [2], control=cx.RfeControl("cv", 11), **options),
+        cx.sbf(x, y, control=cx.SbfControl("cv", 11), **options),
+    ):
+        (line,) = [line for line in repr(result).splitlines() if "Resampling" in line]
+        assert len(result.resample) < 11
+        assert {"11", str(len(result.resample))} <= set(re.findall(r"\d+", line))
+        assert "before R 3.6" in line

@@ -1,5 +1,7 @@
 """After time slices, no estimate may come from a model that trained on later rows."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,9 +22,10 @@ def knn_on_time(x, y, control=SLICES, **options):
     return cx.train(x, y, "knn", control=control, tune_grid={"k": 3}, seed=1, **options)
 
 
-@pytest.mark.filterwarnings("error:The outer folds")
 def test_outer_folds_follow_time():
-    honest = cx.nested(knn_on_time(*runs_of(10), metric="ROC"), seed=1)
+    fit = knn_on_time(*runs_of(10), metric="ROC")
+    with warnings.catch_warnings(action="error"):
+        honest = cx.nested(fit, seed=1)
     assert honest.auc == 0.5
     for fold, first in enumerate(range(85, 200, 23)):
         assert honest.resamples.training_rows(fold).tolist() == list(range(first))

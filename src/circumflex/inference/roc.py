@@ -181,7 +181,7 @@ def _read_scores(cells: "pd.Series[Any]") -> Floats:
     if not (isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered):
         return Column("score").read(cells)
     is_missing, codes = cells.isna().to_numpy(), cells.cat.codes.to_numpy()
-    numbers = pd.to_numeric(cells.cat.categories.astype(str), errors="coerce")
+    numbers = pd.to_numeric(cells.cat.categories.astype(str).to_series(), errors="coerce")
     values = np.append(np.asarray(numbers, np.float64), np.nan)[codes]  # A gap has the code -1.
     if np.isfinite(values[~is_missing]).all():
         return values
