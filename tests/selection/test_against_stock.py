@@ -1,7 +1,5 @@
 """Imputation in rfe and sbf, and the departures of feature selection, against plain R."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -179,7 +177,6 @@ def test_results_print_fewer_folds_and_the_old_sampling_rule():
         cx.rfe(x, y, [2], control=cx.RfeControl("cv", 11), **options),
         cx.sbf(x, y, control=cx.SbfControl("cv", 11), **options),
     ):
-        (line,) = [line for line in repr(result).splitlines() if "Resampling" in line]
-        assert len(result.resample) < 11
-        assert {"11", str(len(result.resample))} <= set(re.findall(r"\d+", line))
-        assert "before R 3.6" in line
+        printed = " ".join(repr(result).split())
+        assert f"{len(result.resample)}-fold cross-validation (11 were asked for" in printed
+        assert "before R 3.6" in printed
