@@ -47,7 +47,7 @@ def rounded_predictor(rng, width):
 
 def unrelated_measurement(rng, width):
     """A few values tie by chance, and the predictors are rare flags, so most rows are alike."""
-    return rng.normal(size=100).round(2), (rng.random((100, width)) < 0.1).astype(float)
+    return rng.normal(0, 100, 100).round(), (rng.random((100, width)) < 0.1).astype(float)
 
 
 def _spread(intraclass_correlation):

@@ -59,11 +59,11 @@ def test_a_subject_on_two_rows_is_refused_unless_it_is_kept_whole():
         lambda: cx.train("y ~ . - id", table, "glm"),
         lambda: cx.rfe("y ~ x0 + x1", table),
         lambda: cx.pereira(table, "y", exclude=["id"]),
-        lambda: predictors_and_outcome(table, "y", ["id"], None, None),
+        lambda: predictors_and_outcome(table, "y", ["id"], None, None, []),
     ):
         with pytest.raises(cx.InputError, match=message):
             analysis()
-    x, y = predictors_and_outcome(table, "y", ["id"], None, "id")
+    x, y = predictors_and_outcome(table, "y", ["id"], None, "id", [])
     assert "in 39 groups" in cx.train(x, y, "glm", groups="id", seed=1).data.describe()
 
 

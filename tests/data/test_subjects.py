@@ -28,7 +28,7 @@ def visits(n_subjects=60, n_visits=3):
         lambda ids: ids,
         lambda ids: "N" + ids.astype(str),
         lambda ids: ids.astype("category"),
-        lambda ids: ids.mask(ids < 5) / 100,
+        lambda ids: ids.mask(ids < 5),
         lambda ids: ids + 10**18,
         lambda ids: pd.to_datetime(ids, unit="D"),
     ],
@@ -106,3 +106,10 @@ def test_fewer_folds_than_were_asked_for_are_pointed_out():
     assert "10 were asked for" in cx.TrainControl("cv", 10).describe(8)
     assert "6 were asked for" in cx.TrainControl("repeatedcv", 3, repeats=2).describe(5)
     assert "asked for" not in cx.TrainControl("cv", 10).describe(10)
+
+
+def test_ties_in_a_measurement_name_no_subject():
+    table = visits()
+    assert not read_dataset(
+        "y ~ . - NACCID", table.assign(NACCID=table.NACCID / 7)
+    ).repeated_subject

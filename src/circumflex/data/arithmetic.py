@@ -29,7 +29,8 @@ def _from_c_library(name: str) -> Callable[[Any], Floats]:
 
 def power(base: Any, exponent: Any) -> Floats:
     """R squares by multiplying. Unlike `np.power`, `np.float_power` is the C library's."""
-    return np.where(exponent == 2, np.multiply(base, base), np.float_power(base, exponent))
+    square = np.multiply(base, base)
+    return np.asarray(np.where(exponent == 2, square, np.float_power(base, exponent)))
 
 
 _ELEMENTARY = ("exp", "log", "log10", "log1p", "log2")

@@ -52,7 +52,7 @@ class _Distances:
                 usual = 1 - (ranks.value_counts(normalize=True) ** 2).sum()
             else:
                 usual = 2 * np.nanvar(ranks)
-            self.predictors.append((ranks.to_numpy(), is_category, float(usual)))
+            self.predictors.append((ranks.to_numpy(np.float64), is_category, float(usual)))
 
     def are_near(self, first: Ints, second: Ints) -> Bools:
         """A predictor that either row lacks is left out."""
@@ -111,7 +111,10 @@ def _sortable(cells: "pd.Series[Any]") -> Floats:
 def _columns_with_repeats(
     frame: pd.DataFrame, names: Sequence[str], rows: Ints
 ) -> Iterator[tuple[list[str], Floats]]:
-    """In blocks, the columns that have more than a few values, and one of them twice."""
+    """In blocks, the columns that have more than a few values, and one of them twice.
+
+    A column with fractions is a measurement, whose ties say nothing about subjects.
+    """
     width = max(1, _CELLS_AT_ONCE // len(rows))
     for start in range(0, len(names), width):
         block = frame[list(names[start : start + width])].iloc[rows]
@@ -125,8 +128,10 @@ def _columns_with_repeats(
         for position in np.flatnonzero(~is_plain).tolist():
             values[position] = _sortable(block.iloc[:, position])
         ordered = np.sort(values, axis=1)
-        repeats = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
-        kept = repeats & ((ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) >= FEW_VALUES)
+        n_repeats = (ordered[:, 1:] == ordered[:, :-1]).sum(axis=1)
+        n_values = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) + 1
+        is_measured = (values > np.floor(values)).any(axis=1)
+        kept = (n_repeats > 0) & (n_values > FEW_VALUES) & ~is_measured
         if kept.any():
             yield block.columns[kept].tolist(), values[kept]
 
