@@ -3,35 +3,21 @@
 import itertools
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from circumflex.data.files.r_values import NULL, Node
 from circumflex.data.outcome import Task
 from circumflex.errors import InputError, listing
 from circumflex.inference.scoring import Metric, Summary, summaries_for
 from circumflex.models.contract import Method
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.steps import STEPS
-from rbridge.porting.rds import NULL, Kind, Node
-from rbridge.porting.saved import SavedCaret, as_table, literal
+from rbridge.porting.language import literal
+from rbridge.porting.refusals import STEP_OPTIONS, changes_nothing, selection_rule
+from rbridge.porting.rows import as_table
+from rbridge.porting.saved import SavedCaret, as_fitted
 from rbridge.porting.source import Call, Named
-from rbridge.replay.arguments import STEP_OPTIONS_IN_R
 
-_WITHOUT_EFFECT = {
-    "verbose",
-    "trace",
-    "do.trace",
-    "keep.data",
-    "keep.forest",
-    "keep.inbag",
-    "proximity",
-}
-_WITHOUT_EFFECT |= {"Hess", "model", "fit", "na.action"}
-_USUAL_LOSSES = {
-    "two-class": ("binomial", "bernoulli"),
-    "multi-class": ("multinomial",),
-    "regression": ("gaussian",),
-}
 _FILTERS = ("zv", "nzv", "corr")
 
 
@@ -39,28 +25,41 @@ def _plain(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def model_options(dots: list[tuple[str, Node]], method: Method, task: Task) -> dict[str, Any]:
+def model_options(dots: list[tuple[str, Node]], method: Method) -> dict[str, Any]:
+    """The arguments that went to the model's own function."""
     options = {}
     for name, node in dots:
-        if name in ("family", "distribution"):
-            is_canonical = node["link"].scalar in (None, "logit", "identity")
-            loss = node.scalar or node["family"].scalar or _USUAL_LOSSES[task][0]
-            if is_canonical and loss in _USUAL_LOSSES[task]:
-                continue
+        # R lets a user cut a name short.
         known = [each for each in method.defaults if name and each.startswith(name)]
-        if name in _WITHOUT_EFFECT:
+        if changes_nothing(name, node, method.name):
             continue
         if len(known) != 1:
+            given = f"the argument {name!r}" if name else "an argument without a name"
             raise InputError(
-                f"R's call gave {method.name} a {name!r} that circumflex does not have, so it "
+                f"R's call gave {method.name} {given}, which circumflex does not have, so it "
                 f"cannot be ported. Its options are: {listing(method.defaults) or 'none'}."
             )
+        if node.scalar is None:
+            raise InputError(f"R's call gave {name!r} a value that is not one number or truth.")
         options[known[0].replace(".", "_")] = _plain(node.scalar)
     return options
 
 
 def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | None:
-    table = table.rename(columns=lambda name: name.removeprefix("."))
+    table = table.rename(columns=lambda name: str(name).removeprefix("."))
+    lacking = [each.name for each in method.parameters if each.name not in table.columns]
+    if lacking:
+        raise InputError(f"The grid of {method.name} lacks {listing(lacking)}.")
+    table = table[[each.name for each in method.parameters]].drop_duplicates()
+    table = as_fitted(table)
+    if "mtry" in table.columns and table.duplicated().any():
+        raise InputError(
+            f"Several values of mtry in R's tuneGrid round to {table['mtry'].mode()[0]:g}, so R "
+            "tried that forest more than once. Give whole numbers in R, and save the fit again."
+        )
+    for each in method.parameters:
+        if each.kind is int and (table[each.name] % 1).any():
+            raise InputError(f"R's tuneGrid has a fraction for {each.name}, which must be whole.")
     return {
         each.name: [each.kind(value) for value in table[each.name]] for each in method.parameters
     } or None
@@ -86,18 +85,16 @@ def scoring_arguments(fit: Node, task: Task, own: Metric | None) -> tuple[Any, A
             f"it in Python: metric=cx.Metric({metric!r}, function, maximize=...)."
         )
     listed = [each.name for each in chosen]
-    is_default = listed in ([], ["defaultSummary"])
-    return Named("metric", own) if own else metric, None if is_default else listed[0] if len(
-        listed
-    ) == 1 else listed
+    metric = Named("metric", own) if own else metric
+    if listed in ([], ["defaultSummary"]):
+        return metric, None
+    return metric, listed[0] if len(listed) == 1 else listed
 
 
 def drawn_resampling(control: Node) -> dict[str, Any]:
     """The arguments from which a seed leads to the stored resamples."""
     method = control["method"].scalar
     method = "cv" if method == "CV" else method
-    if str(method).startswith("adaptive") or method in ("optimism_boot", "boot_all"):
-        raise InputError(f"caret's resampling method {method!r} is not in circumflex.")
     wanted = {
         "number": ("number", method not in ("LOOCV", "oob", "none", "timeslice")),
         "repeats": ("repeats", method == "repeatedcv"),
@@ -124,23 +121,12 @@ def stored_resampling(saved: SavedCaret) -> dict[str, Any]:
 
 
 def train_control(control: Node, resampling: dict[str, Any], summary: Any) -> Call:
-    sampling, bounds = control["sampling"], control["predictionBounds"]
-    if sampling and not (
-        sampling["name"].scalar in ("down", "up", "smote") and sampling["first"].scalar
-    ):
-        raise InputError("R's call samples by a function other than 'down', 'up' or 'smote'.")
-    is_bounded = (
-        bounds.numbers.any() if bounds.kind == Kind.LOGICAL else np.isfinite(bounds.numbers).any()
-    )
-    if control["indexFinal"] or (is_bounded and not np.isnan(bounds.numbers).all()):
-        raise InputError("caret's indexFinal and predictionBounds are not in circumflex.")
-    ours = {in_r: name for name, in_r in STEP_OPTIONS_IN_R.items()}
     steps = {
-        ours[name]: _plain(node.scalar)
+        STEP_OPTIONS[name]: _plain(node.scalar)
         for name, node in control["preProcOptions"].items()
-        if name in ours and node.scalar != getattr(StepOptions(), ours[name])
+        if name in STEP_OPTIONS and node.scalar != getattr(StepOptions(), STEP_OPTIONS[name])
     }
-    rule = control["selectionFunction"].scalar
+    rule = selection_rule(control) or "best"
     return Call(
         "TrainControl",
         named=resampling
@@ -148,7 +134,7 @@ def train_control(control: Node, resampling: dict[str, Any], summary: Any) -> Ca
             "selection_function": None if rule == "best" else rule,
             "class_probs": control["classProbs"].scalar or None,
             "summary_function": summary,
-            "sampling": sampling["name"].scalar,
+            "sampling": control["sampling"]["name"].scalar,
             "pre_process_options": steps or None,
         },
     )
@@ -179,7 +165,8 @@ def inner_train(profile: Node, method: Method, task: Task) -> dict[str, Any]:
 
     control, grid = profile["fit"]["control"], given("tuneG")
     steps, length = literal(given("preP")), _plain(given("tuneL").scalar)
-    own = [each for each in dots if not each[0].startswith(("method", "trC", "tune", "preP"))]
+    of_train = ("method", "trC", "tuneG", "tuneL", "preP")
+    own = [(name, node) for name, node in dots if not name.startswith(of_train)]
     summary = scoring_arguments(profile["fit"], task, None)[1]
     search = {"search": "random"} if control["search"].scalar == "random" else {}
     return {
@@ -188,4 +175,4 @@ def inner_train(profile: Node, method: Method, task: Task) -> dict[str, Any]:
         "tune_length": length,
         "tune_grid": grid_columns(as_table(grid), method) if grid else None,
         "pre_process": steps,
-    } | model_options(own, method, task)
+    } | model_options(own, method)

@@ -1,26 +1,28 @@
 """The native calls that a saved object may stand for, the plainest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from circumflex.data.dataset import read_dataset
+from circumflex.data.frames import as_frame
 from circumflex.data.outcome import Task
-from circumflex.errors import InputError, listing
+from circumflex.errors import InputError
 from circumflex.inference.scoring import Metric
 from circumflex.models.contract import Method
 from circumflex.models.registry import find_method
 from circumflex.rcompat.versions import RELEASES
 from circumflex.selection.functions import METHOD_OF
-from circumflex.training.call import read_grid
 from rbridge.porting import arguments, recovery
-from rbridge.porting.rds import Kind
-from rbridge.porting.saved import OUTCOME, SavedCaret, as_table, literal
-from rbridge.porting.source import Call, Named
-
-_FUNCTIONS = {"train": "caret", "randomForest": "rf", "glm": "lr", "lm": "lm", "lda": "lda"}
+from rbridge.porting.language import literal
+from rbridge.porting.refusals import rfe_functions
+from rbridge.porting.rows import OUTCOME, WEIGHTS, as_table
+from rbridge.porting.saved import SavedCaret
+from rbridge.porting.source import Call, Named, UnknownSeed
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,17 +38,19 @@ class Given:
 
     @property
     def rows(self) -> tuple[Any, Any]:
-        if self.saved.formula is not None:
-            return self.saved.formula, Named("data", self.data)
-        x = Named(f"data.drop(columns={OUTCOME!r})", self.data.drop(columns=OUTCOME))
-        return x, Named(f"data[{OUTCOME!r}]", self.data[OUTCOME])
+        formula = self.saved.formula
+        aside = [name for name in (OUTCOME, WEIGHTS) if name in self.data.columns]
+        text = f"data.drop(columns={aside!r})" if aside else "data"
+        table = Named(text, self.data.drop(columns=aside))
+        if formula is not None:
+            return formula, table
+        return table, Named(f"data[{OUTCOME!r}]", self.data[OUTCOME])
 
     @property
     def task(self) -> Task:
-        n_classes = len((self.saved.root["obsLevels"] or self.saved.root["levels"]).texts)
-        return "regression" if not n_classes else "two-class" if n_classes == 2 else "multi-class"
+        return task_of(self.saved)
 
-    @property
+    @cached_property
     def task_argument(self) -> str | None:
         """Only where the outcome's values would suggest the other."""
         x, y = (each.value if isinstance(each, Named) else each for each in self.rows)
@@ -55,14 +59,24 @@ class Given:
         return "regression" if self.task == "regression" else "classification"
 
 
+def task_of(saved: SavedCaret) -> Task:
+    n_classes = len((saved.root["obsLevels"] or saved.root["levels"]).texts)
+    return "regression" if not n_classes else "two-class" if n_classes == 2 else "multi-class"
+
+
 def under_each_release(call: Call) -> Iterator[Call]:
     """With our corrections, and then without. Modern R can also be asked for its older sampling."""
-    older = Call("RStream", (call.named["seed"],), {"sample_kind": "Rounding"})
+    seed = call.named["seed"]
+    older: Call | UnknownSeed = Call("RStream", (seed,), {"sample_kind": "Rounding"})
+    if isinstance(seed, UnknownSeed):
+        older = seed._replace(rounding=True)
     yield call
     yield call.changed(as_in="caret-7.0")
     yield call.changed(seed=older)
     yield call.changed(seed=older, as_in="caret-7.0")
-    yield from (call.changed(as_in=name) for name in RELEASES if name != "caret-7.0")
+    for name, rules in RELEASES.items():
+        if rules.rounding:
+            yield call.changed(as_in=name, seed=older if isinstance(seed, UnknownSeed) else seed)
 
 
 def _train_call(
@@ -70,30 +84,29 @@ def _train_call(
 ) -> Iterator[Call]:
     root, control = given.saved.root, given.saved.control
     metric, summary = arguments.scoring_arguments(root, given.task, given.metric)
-    options = arguments.model_options(list(root["dots"].items()), method, given.task)
+    options = arguments.model_options(list(root["dots"].items()), method)
     native = arguments.train_control(control, resampling, summary)
-    is_function = control["selectionFunction"].kind == Kind.CLOSURE
-    rules = [
-        native.changed(selection_function=rule) for rule in ("oneSE", "tolerance") if is_function
-    ]
     for steps in arguments.possible_steps(given.saved):
-        for each in (native, *rules):
-            named = {"method": method.name, "metric": metric, "pre_process": steps, "control": each}
-            others = {"weights": given.weights, "task": given.task_argument}
-            yield Call("train", given.rows, named | options | others | more)
+        named = {"method": method.name, "metric": metric, "pre_process": steps, "control": native}
+        others = {"weights": given.weights, "task": given.task_argument}
+        yield Call("train", given.rows, named | options | others | more)
 
 
 def train_method(given: Given) -> Method:
     name = given.saved.root["method"].scalar
-    if name == "custom":
-        raise InputError("This object's method is R code of your own, which is never evaluated.")
     return find_method(name, given.task)
+
+
+def _given_grid(grid: Any) -> pd.DataFrame:
+    if isinstance(grid, Mapping):
+        return as_frame({name: np.ravel(values) for name, values in grid.items()})
+    return pd.DataFrame(grid) if isinstance(grid, list) else as_frame(grid)
 
 
 def stored_grid(given: Given) -> recovery.Columns | None:
     method, root = train_method(given), given.saved.root
     if given.tune_grid is not None:
-        return arguments.grid_columns(read_grid(given.tune_grid, method), method)
+        return arguments.grid_columns(_given_grid(given.tune_grid), method)
     results = as_table(root["results"])
     return arguments.grid_columns(results if len(results) else as_table(root["bestTune"]), method)
 
@@ -118,7 +131,8 @@ def stored_train_calls(given: Given) -> list[Call]:
     resampling = arguments.stored_resampling(saved)
     if saved.seeds:
         resampling["seeds"] = Named("saved.seeds", saved.seeds)
-    seed = 1 if given.seed is None else given.seed
+    # Once every fit has its stored seed, nothing tells whether a seed that was passed is right.
+    seed = UnknownSeed() if saved.seeds or given.seed is None else given.seed
     return list(
         _train_call(given, train_method(given), resampling, tune_grid=stored_grid(given), seed=seed)
     )
@@ -126,12 +140,9 @@ def stored_train_calls(given: Given) -> list[Call]:
 
 def rfe_calls(given: Given) -> Iterator[Call]:
     saved, root, task = given.saved, given.saved.root, given.task
-    classes = root["fit"].attribute("class").texts
-    functions = next((name for kind, name in _FUNCTIONS.items() if kind in classes), None)
-    if functions is None or saved.seeds:
-        what = "a list of seeds" if saved.seeds else f"functions that fit {listing(classes)}"
-        raise InputError(f"This rfe used {what}, which circumflex's does not take.")
-    if given.seed is None and functions in ("rf", "caret"):
+    functions = rfe_functions(root)
+    draws = functions in ("rf", "caret")
+    if given.seed is None and draws:
         raise InputError(
             "An rfe object holds no seeds, and this one drew random numbers. Pass seed= (--seed): "
             "the number given to set.seed just before the call."
@@ -139,14 +150,16 @@ def rfe_calls(given: Given) -> Iterator[Call]:
     if functions == "caret":
         options = arguments.inner_train(root, find_method(root["fit"]["method"].scalar, task), task)
     else:
-        dots = [(name, node) for name, node in root["dots"].items() if name != "importance"]
-        options = arguments.model_options(dots, find_method(METHOD_OF[functions], task), task)
+        dots = list(root["dots"].items())
+        options = arguments.model_options(dots, find_method(METHOD_OF[functions], task))
     metric, summary = arguments.scoring_arguments(root, task, given.metric)
     sizes = root["results"]["Variables"].numbers.astype(int).tolist()
-    drawn = [] if given.seed is None else [arguments.drawn_resampling(saved.control)]
-    for resampling in (*drawn, arguments.stored_resampling(saved)):
+    plans = [(arguments.stored_resampling(saved), given.seed if draws else UnknownSeed())]
+    if given.seed is not None:
+        plans.insert(0, (arguments.drawn_resampling(saved.control), given.seed))
+    for resampling, seed in plans:
         more = {"rerank": saved.control["rerank"].scalar or None, "summary_function": summary}
         named = {"sizes": sizes, "functions": functions, "metric": metric}
         named["control"] = Call("RfeControl", named=resampling | more)
-        others = {"task": given.task_argument, "seed": 1 if given.seed is None else given.seed}
+        others = {"task": given.task_argument, "seed": seed}
         yield Call("rfe", given.rows, named | options | others)

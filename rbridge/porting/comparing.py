@@ -9,22 +9,18 @@ from circumflex.arrays import Floats, Ints
 from circumflex.selection.rfe import RfeResult
 from circumflex.training.result import TrainResult
 from circumflex.training.train import candidate_table
-from rbridge.porting.saved import SavedCaret, as_table
+from rbridge.porting.final_model import FinalFit, compare_final_model
+from rbridge.porting.saved import SavedCaret
 from rbridge.replay.findings import Findings
 from rbridge.tolerances import limit, method_limit
 
 Result = TrainResult | RfeResult
-_FINAL_NUMBERS = {  # Where R's final model has them, and where ours has.
-    "lm": ("coefficients", "coefficients"),
-    "glm": ("coefficients", "coefficients"),
-    "nnet": ("wts", "weights"),
-    "rf": ("importance", "gini"),
-}
+_CHOICES = ("choice", "selected features")
 
 
 def tolerance_for(result: Result, saved: SavedCaret) -> float:
     """Stored metrics cannot be recomputed from R's predictions, so they get the method's limit."""
-    model = saved.root["fit" if saved.is_rfe else "finalModel"]
+    model = saved.final_model
     is_separated = (
         model["converged"].scalar is False or (abs(model["linear.predictors"].numbers) > 30).any()
     )
@@ -55,7 +51,7 @@ def places_in(candidates: pd.DataFrame, table: pd.DataFrame) -> Ints:
 
 def stored_and_ours(result: Result, saved: SavedCaret) -> tuple[Floats, Floats, Ints]:
     """The two tables of results in R's order of rows, and the candidate that each row is."""
-    stored, ours = as_table(saved.root["results"]), result.evaluation.table()
+    stored, ours = saved.table("results"), result.evaluation.table()
     names = [name for name in ours.columns if name in stored.columns]
     places = places_in(candidates_of(result), stored)
     return stored[names].to_numpy(np.float64), ours[names].reindex(places).to_numpy(), places
@@ -72,6 +68,10 @@ def compare_with_saved(result: Result, saved: SavedCaret) -> Findings:
         )
         if not findings.compare("resamples", what, ours, theirs):
             return findings
+    if isinstance(result, TrainResult) and saved.seeds and result.plan.final_seed is not None:
+        seeds = result.plan.final_seed, saved.seeds[-1][0]
+        if not findings.compare("seeds", "the final model's", *seeds):
+            return findings
     if len(resamples):
         stored, found, places = stored_and_ours(result, saved)
         findings.fits_replayed = findings.fits_in_all = result.evaluation.predictions.failures.size
@@ -85,7 +85,9 @@ def compare_with_saved(result: Result, saved: SavedCaret) -> Findings:
     if isinstance(result, RfeResult):
         _compare_selection(result, saved, tolerance, findings)
     else:
-        _compare_final(result, saved, tolerance, findings)
+        _compare_choice(result, saved, findings)
+    if all(stage.agrees for stage in findings.stages if stage.name in _CHOICES):
+        compare_final_model(_final_fit(result, saved), tolerance, findings)
     return findings
 
 
@@ -96,16 +98,21 @@ def _resample_places(saved: SavedCaret, table: pd.DataFrame) -> Ints:
 def _compare_predictions(
     result: Result, saved: SavedCaret, tolerance: float, findings: Findings
 ) -> None:
-    pred, evaluation = as_table(saved.root["pred"]), result.evaluation
-    if not {"rowIndex", "Resample"} <= set(pred.columns):
+    pred, evaluation = saved.table("pred"), result.evaluation
+    if "rowIndex" not in pred.columns:
         return
     held_out, outcome = evaluation.resamples.held_out, evaluation.outcome
     rows = pd.MultiIndex.from_arrays(
         [np.repeat(np.arange(len(held_out)), held_out.sizes), held_out.rows]
     )
-    places = rows.get_indexer(
-        pd.MultiIndex.from_arrays([_resample_places(saved, pred), pred["rowIndex"].astype(int) - 1])
-    )
+    row_numbers = pred["rowIndex"].to_numpy(int) - 1
+    if "Resample" in pred.columns:
+        is_held_out = _resample_places(saved, pred) >= 0  # boot632 also predicts all rows.
+        pred, row_numbers = pred[is_held_out], row_numbers[is_held_out]
+        wanted = pd.MultiIndex.from_arrays([_resample_places(saved, pred), row_numbers])
+        places = rows.get_indexer(wanted)
+    else:  # Leave-one-out names no resamples.
+        places = pd.Index(held_out.rows).get_indexer(pd.Index(row_numbers))
     where, texts = (places_in(candidates_of(result), pred), places), outcome.level_texts
     theirs: Any = pd.Categorical(pred["pred"], texts).codes if texts else pred["pred"]
     if texts and set(texts) <= set(pred.columns):
@@ -124,12 +131,12 @@ def _compare_predictions(
 def _compare_by_resample(
     result: Result, saved: SavedCaret, tolerance: float, findings: Findings
 ) -> None:
-    stored, evaluation = as_table(saved.root["resample"]), result.evaluation
+    stored, evaluation = saved.table("resample"), result.evaluation
     if "Resample" not in stored.columns or evaluation.pooled:
         return
     stored, candidates = stored[_resample_places(saved, stored) >= 0], candidates_of(result)
     if not set(candidates.columns) <= set(stored.columns):
-        stored = stored.merge(as_table(saved.root["bestTune"]), how="cross")
+        stored = stored.merge(saved.table("bestTune"), how="cross")
     names = [name for name in evaluation.scoring.names if name in stored.columns]
     scores = evaluation.scores[[evaluation.scoring.names.index(name) for name in names]]
     ours = scores[:, places_in(candidates, stored), _resample_places(saved, stored)].T
@@ -139,7 +146,7 @@ def _compare_by_resample(
 def _compare_selection(
     profile: RfeResult, saved: SavedCaret, tolerance: float, findings: Findings
 ) -> None:
-    ranks, names = as_table(saved.root["variables"]), profile.data.predictors.names
+    ranks, names = saved.table("variables"), profile.data.predictors.names
     in_r = saved.root["coefnames"].texts or names
     columns = pd.Index(in_r).get_indexer(pd.Index(ranks["var"].astype(str)))
     if "Resample" in ranks.columns:
@@ -158,24 +165,20 @@ def _compare_selection(
     findings.compare_names("in order", ours, saved.root["optVariables"].texts)
 
 
-def _compare_final(
-    fit: TrainResult, saved: SavedCaret, tolerance: float, findings: Findings
-) -> None:
-    names, method = list(candidates_of(fit).columns), fit.call.learner.method
+def _compare_choice(fit: TrainResult, saved: SavedCaret, findings: Findings) -> None:
+    """The choice confirms nothing by itself: from a grid of one, we can make no other."""
+    names = list(candidates_of(fit).columns)
     if names:
-        theirs = as_table(saved.root["bestTune"])[names].to_numpy(np.float64)
-        findings.compare(
-            "choice", ", ".join(names), fit.plan.grid[fit.winner], theirs, "numeric", show=True
-        )
-    if method.name not in _FINAL_NUMBERS:
-        findings.notes.append("The final model is not compared; rbridge.check(result) does that.")
-        return
-    in_r, ours = _FINAL_NUMBERS[method.name]
-    numbers, values = saved.root["finalModel"][in_r].numbers, fit.model.state[ours]
-    if method.name == "rf":
-        numbers = numbers[-len(values) :]
-    elif ours == "coefficients":  # R leaves out, or leaves empty, what is aliased.
-        numbers, values = numbers[~np.isnan(numbers)], values[values != 0]
-    if "pca" in fit.call.learner.steps:  # A component's sign depends on R's LAPACK.
-        numbers, values = abs(numbers), abs(values)
-    findings.compare("final model", f"its {ours}", values, numbers, tolerance)
+        ours = fit.plan.grid[fit.winner]
+        theirs = saved.table("bestTune")[names].to_numpy(np.float64)
+        what = ", ".join(names)
+        findings.compare("choice", what, ours, theirs, "numeric", show=True, confirms=False)
+
+
+def _final_fit(result: Result, saved: SavedCaret) -> FinalFit:
+    if isinstance(result, RfeResult):
+        data = result.data.select(result.opt_variables)
+        return FinalFit(result.model, data, saved.final_model, None)
+    seed = result.plan.final_seed
+    stream = None if seed is None else result.start.resume().reseeded(seed)
+    return FinalFit(result.model, result.data, saved.final_model, stream)

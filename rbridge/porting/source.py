@@ -15,6 +15,19 @@ class Named(NamedTuple):
     value: Any
 
 
+class UnknownSeed(NamedTuple):
+    """Stands for a seed that was not found, in a call whose numbers should not depend on it."""
+
+    rounding: bool = False
+    start: int = 1
+
+    def stream(self) -> cx.RStream:
+        """One in progress, so that the result claims no seed."""
+        stream = cx.RStream(self.start, "Rounding" if self.rounding else "Rejection")
+        stream.runif(1)
+        return stream
+
+
 @dataclass(frozen=True)
 class Call:
     function: str
@@ -32,9 +45,11 @@ class Call:
     def text(self, indent: str = "") -> str:
         inner = indent + "    "
         parts = [_text(each, inner) for each in self.positional]
-        parts += [
-            f"{name}={_text(each, inner)}" for name, each in self.named.items() if each is not None
-        ]
+        for name, each in self.named.items():
+            if isinstance(each, UnknownSeed):
+                each = Named("saved.stream_before_r_3_6()", None) if each.rounding else None
+            if each is not None:
+                parts.append(f"{name}={_text(each, inner)}")
         if len(", ".join(parts)) + len(inner) < _WIDTH - 30:
             return f"cx.{self.function}({', '.join(parts)})"
         lines = "".join(f"{inner}{part},\n" for part in parts)
@@ -44,6 +59,8 @@ class Call:
 def _value(argument: Any) -> Any:
     if isinstance(argument, Call):
         return argument.run()
+    if isinstance(argument, UnknownSeed):
+        return argument.stream()
     return argument.value if isinstance(argument, Named) else argument
 
 

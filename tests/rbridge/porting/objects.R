@@ -62,3 +62,78 @@ delayedAssign("later", eval(mark), assign.env = fit$scope)
 keep("with_code", fit)
 fit$results$RMSE[2] <- fit$results$RMSE[2] + 1e-6
 keep("altered", fit)
+
+# Each method's final model alone, without resampling.
+once <- trainControl("none")
+two <- trainControl("cv", 2)
+grids <- list(
+  gaussprRadial = list(sigma = 0.2), glm = NULL, glmnet = list(alpha = 0.5, lambda = 0.02), lda = NULL, lm = NULL,
+  gbm = list(n.trees = 10, interaction.depth = 2, shrinkage = 0.1, n.minobsinnode = 5),
+  multinom = list(decay = 0.1), naive_bayes = list(laplace = 0, usekernel = FALSE, adjust = 1),
+  nnet = list(size = 2, decay = 0.1), pls = list(ncomp = 2), qda = NULL, rf = list(mtry = 2),
+  rpart = list(cp = 0.02), svmLinear = list(C = 1), svmRadial = list(sigma = 0.2, C = 1),
+  svmPoly = list(degree = 2, scale = 0.1, C = 1), knn = list(k = 5)
+)
+formulas <- list(two = low ~ age + lwt + race, three = race ~ age + lwt + bwt, numbers = log(bwt / 1000) ~ age + lwt + race)
+for (method in names(grids)) for (task in names(formulas)) {
+  type <- if (task == "numbers") "Regression" else "Classification"
+  if (!type %in% getModelInfo(method, regex = FALSE)[[1]]$type || (method == "glm" && task == "three")) next
+  set.seed(1)
+  capture.output(keep(paste(method, task), train(
+    formulas[[task]], births, method = method, preProcess = c("center", "scale"), trControl = once,
+    tuneGrid = if (length(grids[[method]])) data.frame(grids[[method]])
+  )))
+}
+
+# Arguments that are honoured.
+set.seed(14)
+keep("subset", train(mpg ~ wt + hp, mtcars, subset = cyl > 4, method = "lm", trControl = once))
+some <- 140:20
+keep("subset_with_gaps", train(Ozone ~ ., airquality, subset = some, na.action = na.omit, weights = Day,
+                               method = "glm", trControl = two))
+keep("subset_unknown", train(low ~ age + lwt, births, subset = smoke == 1, method = "glm",
+                             trControl = trainControl("cv", 2, sampling = "down")))
+keep("smokers", births[births$smoke == 1, ])
+keep("fractional_mtry", train(births[2:9], births$low, ntree = 10, tuneGrid = data.frame(mtry = c(0.4, 2.5, 3.5, 4.7)),
+                              trControl = trainControl("cv", 2, savePredictions = TRUE, returnResamp = "all")))
+asked <- transform(births, race = addNA(replace(race, 1:30, NA)), ftv = ordered(pmin(ftv, 2)))
+write.csv2(asked, file.path(folder, "asked.csv"), row.names = FALSE)
+keep("add_na", train(bwt ~ age + race, asked, method = "lm", trControl = two))
+keep("add_na_forest", train(asked[c("age", "race", "ftv")], asked$low, ntree = 10, tuneLength = 1, trControl = two))
+wide <- data.frame(matrix(rnorm(30 * 600), 30), y = rnorm(30))
+keep("wide", train(y ~ ., wide, method = "pls", tuneLength = 1, trControl = two))
+keep("no_intercept", train(bwt ~ race + age - 1, births, method = "pls", tuneLength = 1, trControl = two))
+keep("term_order", train(bwt ~ lwt:race + race + age, births, ntree = 10, tuneLength = 1, trControl = two))
+keep("made_a_factor", train(factor(am) ~ wt, mtcars, method = "lda", trControl = trainControl("LOOCV")))
+keep("unused_weights", train(mpg ~ wt, mtcars, weights = hp, method = "knn", tuneLength = 1, trControl = two))
+keep("default_value", train(mpg ~ wt + hp, mtcars, method = "svmLinear", scaled = TRUE, trControl = two))
+keep("precision_recall", train(low ~ age + lwt, births, method = "glm", metric = "AUC",
+                               trControl = trainControl("cv", 2, classProbs = TRUE, summaryFunction = prSummary)))
+keep("two_rows", train(mpg ~ wt, mtcars[1:10, ], method = "lm",
+                       trControl = trainControl(index = list(a = 1:8, b = 3:10, c = 1:5))))
+
+# Arguments that are refused.
+line <- function(name, ..., control = two, method = "lm") {
+  keep(name, train(bwt ~ age + race, births, method = method, trControl = control, ...))
+}
+line("contrasts", contrasts = list(race = "contr.sum"))
+keep("offset", train(bwt ~ age + offset(lwt), births, method = "lm", trControl = two))
+line("family", method = "glm", family = poisson)
+line("distribution", method = "gbm", distribution = "laplace", verbose = FALSE, tuneLength = 1)
+line("sampsize", method = "rf", sampsize = 50, ntree = 5, tuneLength = 1)
+line("penalty.factor", method = "glmnet", penalty.factor = c(0, 1, 1), tuneLength = 1)
+line("parms", method = "rpart", control = once, tuneLength = 1, parms = list(split = "information"))
+line("maximize", method = "knn", maximize = TRUE)
+line("mtry", method = "rf", ntree = 5, tuneGrid = data.frame(mtry = c(1.8, 2.2)))
+line("indexFinal", control = trainControl("none", indexFinal = 1:100))
+line("predictionBounds", control = trainControl("none", predictionBounds = c(0, NA)))
+line("rangeBounds", preProcess = "range", control = trainControl("none", preProcOptions = list(rangeBounds = c(-1, 1))))
+line("selectionFunction", method = "knn", control = trainControl("cv", 2, selectionFunction = function(...) 1))
+line("summaryFunction", control = trainControl("cv", 2, summaryFunction = function(data, ...) 2 * defaultSummary(data)))
+line("method", method = getModelInfo("lm", regex = FALSE)[[1]], control = once)
+keep("na.action", train(Temp ~ ., airquality, method = "lm", na.action = randomForest::na.roughfix, trControl = once))
+for (part in c("selectSize", "rank")) {
+  functions <- lmFuncs
+  functions[[part]] <- if (part == "rank") function(...) lmFuncs$rank(...) else pickSizeTolerance
+  keep(part, rfe(mtcars[2:4], mtcars$mpg, 2, rfeControl = rfeControl(functions, number = 2)))
+}

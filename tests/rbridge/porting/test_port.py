@@ -1,8 +1,5 @@
-"""Set CIRCUMFLEX_PORT_RSCRIPT to have another R save the objects."""
-
-import os
-import subprocess
-from pathlib import Path
+import runpy
+import shutil
 
 import pandas as pd
 import pytest
@@ -10,30 +7,14 @@ from sklearn.metrics import max_error
 
 import circumflex as cx
 import rbridge
+from circumflex.models.registry import METHODS
 from circumflex.rcompat.departures import Departure
 from tests.support import circumflex
-from validation.plain_r import in_r
 
 pytestmark = [
     pytest.mark.live_r,
     pytest.mark.filterwarnings("ignore::circumflex.CircumflexWarning"),
 ]
-SCRIPT = Path(__file__).with_name("objects.R")
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    made = tmp_path_factory.mktemp("saved by caret")
-    if rscript := os.environ.get("CIRCUMFLEX_PORT_RSCRIPT"):
-        code = "given <- commandArgs(TRUE); folder <- given[1]; source(given[2])"
-        subprocess.run([rscript, "-e", code, made, SCRIPT], check=True)
-    else:
-        in_r(
-            "assign('folder', input$folder, globalenv()); source(input$script); 0",
-            folder=str(made),
-            script=str(SCRIPT),
-        )
-    return made
 
 
 def ported_whole(path, **given):
@@ -119,3 +100,87 @@ def test_the_command_needs_no_r(folder, tmp_path):
     assert (
         circumflex("port", folder / "altered.rds", "--out", tmp_path, "--overwrite").returncode == 1
     )
+    unconfirmed = circumflex("port", folder / "knn two.rds", "--out", tmp_path, "--overwrite")
+    assert (unconfirmed.returncode, "Not confirmed" in unconfirmed.stdout) == (3, True)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("subset_with_gaps", "fractional_mtry", "add_na", "add_na_forest", "wide"),
+        *("no_intercept", "term_order", "made_a_factor", "unused_weights", "default_value"),
+    ],
+)
+def test_arguments_are_honoured(folder, name):
+    assert "final model" in set(ported_whole(folder / f"{name}.rds").report.table["stage"])
+
+
+def test_a_subset_is_found_or_asked_for(folder):
+    ported = rbridge.port(folder / "subset.rds")
+    assert (ported.report.ok, ported.result.data.n_rows) == (True, 21)
+    with pytest.raises(cx.InputError, match=r"subset=.*data="):
+        rbridge.port(folder / "subset_unknown.rds")
+    ported_whole(folder / "subset_unknown.rds", data=folder / "smokers.rds")
+
+
+def test_the_gaps_in_a_text_file_get_the_level_that_add_na_gave_them(folder):
+    ported_whole(folder / "add_na.rds", data=folder / "asked.csv", decimal=",")
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        *("contrasts", "offset", "family", "distribution", "sampsize", "penalty.factor", "parms"),
+        *("maximize", "mtry", "indexFinal", "predictionBounds", "rangeBounds", "method"),
+        *("selectionFunction", "summaryFunction", "na.action", "selectSize", "rank"),
+    ],
+)
+def test_other_arguments_are_refused_by_name(folder, argument):
+    with pytest.raises(cx.InputError, match=rf"R's.*{argument}|{argument} in R's"):
+        rbridge.port(folder / f"{argument}.rds")
+
+
+@pytest.mark.parametrize(
+    ("name", "bug"),
+    [("precision_recall", Departure.PRECISION_RECALL), ("two_rows", Departure.UNDEFINED_RSQUARED)],
+)
+def test_carets_metrics_are_restored_and_named(folder, name, bug):
+    ported = ported_whole(folder / f"{name}.rds")
+    assert (ported.as_in, ported.bugs) == ("caret-7.0", (bug,))
+
+
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"knn"}))
+def test_each_final_model_predicts_as_rs(folder, method):
+    paths = list(folder.glob(f"{method} *.rds"))
+    assert paths
+    for path in paths:
+        report = rbridge.port(path, seed=1).report
+        assert report.ok, str(report)
+        assert report.table["what"].str.contains("its predictions for 189").any()
+
+
+@pytest.mark.parametrize("name", ["knn two", "rf two"])
+def test_a_port_that_compared_no_output_is_not_confirmed(folder, name):
+    report = rbridge.port(folder / f"{name}.rds").report
+    assert (report.ok, report.first_difference) == (False, None)
+    assert report.verdict.startswith("Not confirmed")
+
+
+def test_a_seed_is_reported_only_if_it_was_found(folder):
+    assert rbridge.port(folder / "xy_classes.rds").result.seed == 3
+    for seed in (None, 5):
+        ported = rbridge.port(folder / "formula_regression.rds", seed=seed)
+        assert (ported.report.ok, ported.result.seed) == (True, None)
+        assert "seed=" not in ported.python_source
+
+
+def test_the_script_moves_with_its_files(folder, tmp_path):
+    before = tmp_path / "before"
+    before.mkdir()
+    for name in ("rfe_formula.rds", "births.rds"):
+        shutil.copy(folder / name, before)
+    ported = rbridge.port(before / "rfe_formula.rds", data=before / "births.rds")
+    ported.write(before / "out")
+    after = before.rename(tmp_path / "after")
+    result = runpy.run_path(str(after / "out" / "analysis.py"))["result"]
+    assert result.opt_variables == ported.result.opt_variables

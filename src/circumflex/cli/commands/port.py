@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from circumflex.cli.options import Overwrite, Seed, Sheet, Weights
+from circumflex.cli.options import Decimal, Overwrite, Seed, Sheet, Weights
 from circumflex.cli.status import finish
 
 
@@ -18,21 +18,24 @@ def port(
     tune_grid: Annotated[Path | None, Option(help="A table of the grid, in R's order.")] = None,
     weights: Weights = None,
     sheet: Sheet = None,
+    decimal: Decimal = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Redo a saved caret analysis, compare with its numbers, and write it as a Python script."""
     import circumflex as cx
     import rbridge
 
-    grid = tune_grid and cx.read_table(tune_grid)
+    grid = tune_grid and cx.read_table(tune_grid, decimal=decimal)
     ported = rbridge.port(
         saved,
-        data=cx.read_table(data, sheet) if data and sheet else data,
+        data=data,
         outcome=outcome,
         seed=seed,
         tune_grid=grid,
         weights=weights,
+        sheet=sheet,
+        decimal=decimal,
     )
     script = ported.write(out, overwrite=overwrite)
     print(f"{ported.result}\n\n{ported.report}\n\nThe script is {script}")
-    finish(ported.report.ok)
+    finish(ported.report)

@@ -20,7 +20,7 @@ from circumflex.errors import InputError
 
 _CELLS = (Kind.PAIRS, Kind.CLOSURE, Kind.PROMISE, Kind.CALL, Kind.DOTS)
 _SINGLETONS = (241, 242, 250, 251, 252, 253)  # Such as the global environment.
-_NAMED_ELSEWHERE = (247, 248, 249)  # Such as a package's namespace.
+_NAMED_ELSEWHERE = (247, 248, Kind.NAMESPACE)
 _REMEMBERED = (Kind.SYMBOL, Kind.ENVIRONMENT, Kind.POINTER, Kind.WEAK_REFERENCE, *_NAMED_ELSEWHERE)
 _N_HIDDEN_PARTS: dict[int, int] = {
     Kind.ENVIRONMENT: 4,
@@ -144,6 +144,9 @@ class _Reader:
             return self.stream.text(self.integer())
         if kind in (Kind.LIST, Kind.EXPRESSIONS):
             return (yield self._items(self.integer()))
+        if kind in _NAMED_ELSEWHERE:
+            self.integer()
+            return [part.value for part in (yield self._items(self.integer()))]
         yield self._pass_over(kind)
         return None
 
@@ -155,12 +158,12 @@ class _Reader:
         return parts
 
     def _pass_over(self, kind: int) -> Step:
-        if kind in (Kind.ENVIRONMENT, Kind.BYTECODE, *_NAMED_ELSEWHERE):
+        if kind in (Kind.ENVIRONMENT, Kind.BYTECODE):
             self.integer()
         if kind == Kind.BYTECODE:
             yield self._bytecode()
         else:
-            yield self._items(self.integer() if kind in _NAMED_ELSEWHERE else _N_HIDDEN_PARTS[kind])
+            yield self._items(_N_HIDDEN_PARTS[kind])
 
     def _cells(self, flags: int) -> Step:
         node, names = Node(flags & 0xFF, []), []
@@ -168,6 +171,8 @@ class _Reader:
             if flags & _HAS_ATTRIBUTES:
                 node.attributes = dict((yield self.item()).items()) | node.attributes
             tag = (yield self.item()) if flags & _HAS_TAG else NULL
+            if flags & 0xFF == Kind.CLOSURE:
+                node.attributes["environment"] = tag
             names.append(tag.value if tag.kind == Kind.SYMBOL else "")
             node.value.append((yield self.item()))
             flags = self.integer()

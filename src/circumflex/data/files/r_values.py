@@ -39,6 +39,7 @@ class Kind(IntEnum):
     S4 = 25
     PACKAGE_VECTOR = 238
     """A vector in a form that only its package can read. The value is the package's name."""
+    NAMESPACE = 249
     NULL = 254
 
 
@@ -60,6 +61,12 @@ class Node:
     @property
     def classes(self) -> list[str]:
         return self.attribute("class").texts
+
+    @property
+    def package(self) -> str | None:
+        """The package in which a function was defined, if any."""
+        home = self.attribute("environment")
+        return str(home.value[0]) if home.kind == Kind.NAMESPACE else None
 
     @property
     def parts(self) -> list["Node"]:
