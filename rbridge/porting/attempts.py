@@ -40,14 +40,14 @@ def best_attempt(given: Given) -> Attempt:
             continue
         _require_same_direction(result, given)
         attempt = Attempt(call, result, compare_with_saved(result, given.saved))
-        if attempt.agrees:
-            return attempt
-        if best is None or attempt.reach > best.reach:
+        if best is None or attempt.agrees or attempt.reach > best.reach:
             best = attempt
+        if attempt.agrees:
+            break
     if best is None:
         raise errors[-1]
     _require_carets_summary(best, given)
-    if not given.saved.seeds and _depends_on_unknown_seed(best):
+    if not (given.saved.seeds or given.saved.is_rfe) and _depends_on_unknown_seed(best):
         findings = best.findings
         findings.stages = [each for each in findings.stages if each.name != final_model.STAGE]
         findings.notes.append(
@@ -90,7 +90,7 @@ def _require_carets_summary(attempt: Attempt, given: Given) -> None:
     """The user's own summary may give other numbers under the names of caret's metrics."""
     control = given.saved.control
     summary = control["summaryFunction"] or control["functions"]["summary"]
-    if refusals.is_carets(summary) or given.metric is not None:
+    if attempt.agrees or refusals.is_carets(summary) or given.metric is not None:
         return
     stages = attempt.findings.stages
     first = stages[attempt.reach]

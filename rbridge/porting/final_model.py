@@ -12,7 +12,7 @@ from circumflex.models.contract import Predictions
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 from circumflex.training.learner import FittedModel
-from rbridge.porting.stored_models import PREDICTIONS, glmnet_coefficients
+from rbridge.porting.stored_models import PREDICTIONS, glmnet_coefficients, stored_order
 from rbridge.replay.findings import Findings
 
 STAGE = "final model"
@@ -58,7 +58,8 @@ def _compare_predictions(fit: FinalFit, tolerance: float, findings: Findings) ->
         ours = _predictions(fit, folds, class_probs=True).probabilities[0]
     else:  # kernlab stores the classes of its votes, not those of its probabilities.
         ours = _predictions(fit, folds, class_probs=False).predicted[0]
-    findings.compare(STAGE, what, ours, theirs, tolerance)
+    order = stored_order(learner.method.name, folds.training()[1], n_classes)
+    findings.compare(STAGE, what, ours[order], theirs, tolerance)
     return None
 
 

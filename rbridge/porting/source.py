@@ -19,7 +19,8 @@ class UnknownSeed(NamedTuple):
     """Stands for a seed that was not found, in a call whose numbers should not depend on it."""
 
     rounding: bool = False
-    start: int = 1
+    start: int = 1_234_567_891
+    """Not a usual seed, whose draws could be the original's by chance."""
 
     def stream(self) -> cx.RStream:
         """One in progress, so that the result claims no seed."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, softmax
 from scipy.stats import norm
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Floats, Ints
 from circumflex.data.files.r_values import Node
 
 _LEAF = -1
@@ -40,6 +40,18 @@ def _gbm(model: Node, x: Floats, n_classes: int) -> Floats:
     if n_classes == 2:  # caret codes the first class as 1.
         return _from_second_class(expit(-scores))
     return np.asarray(softmax(scores.reshape(n_classes, -1).T, axis=1)) if n_classes else scores
+
+
+def stored_order(method: str, y: Floats, n_classes: int) -> Ints:
+    """The training rows, as the predictions are listed.
+
+    With three classes or more, gbm moves the first row of each class to the front.
+    """
+    rows = np.arange(len(y))
+    if method != "gbm" or n_classes < 3:
+        return rows
+    firsts = np.unique(y, return_index=True)[1]
+    return np.concatenate([firsts, np.delete(rows, firsts)])
 
 
 def _pls(model: Node, x: Floats, n_classes: int) -> Floats:
