@@ -108,6 +108,10 @@ def _require_portable_train(fit: Node, saved: SavedCaret) -> None:
         refuse("a list of columns for each step as preProcess=")
     if fit["preProcess"]:
         _require_known_step_options(control["preProcOptions"])
+    if fit["method"].scalar == "gbm" and not fit["terms"]:
+        for name, column in (fit["trainingData"] or fit["ptype"]).items():
+            if pd.isna(column.attribute("levels").texts).any():
+                refuse(f"addNA for {name!r}", "whose level gbm takes for missing values")
     family = fit["finalModel"]["family"]
     if fit["method"].scalar == "glm" and family:
         found = family["family"].scalar, family["link"].scalar

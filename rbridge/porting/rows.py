@@ -169,6 +169,7 @@ def _names_of_fitted_rows(model: Node) -> Iterator[list[str]]:
     for by_row in (
         *(model[name] for name in ("fitted.values", "where", "y")),
         model["learn"]["X"],
+        model["model"]["x"],
         model["data"]["y"],
         model["call"]["x"],
         model.attribute("ymatrix"),

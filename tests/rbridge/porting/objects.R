@@ -99,7 +99,7 @@ keep("fractional_mtry", train(births[2:9], births$low, ntree = 10, tuneGrid = da
 asked <- transform(births, race = addNA(replace(race, 1:30, NA)), ftv = ordered(pmin(ftv, 2)))
 write.csv2(asked, file.path(folder, "asked.csv"), row.names = FALSE)
 keep("add_na", train(bwt ~ age + race, asked, method = "lm", trControl = two))
-keep("add_na_forest", train(asked[c("age", "race", "ftv")], asked$low, ntree = 10, tuneLength = 1, trControl = two))
+keep("forest_of_factors", train(cbind(births[c("age", "race")], asked["ftv"]), asked$low, ntree = 10, tuneLength = 1, trControl = two))
 wide <- data.frame(matrix(rnorm(30 * 600), 30), y = rnorm(30))
 keep("wide", train(y ~ ., wide, method = "pls", tuneLength = 1, trControl = two))
 keep("no_intercept", train(bwt ~ race + age - 1, births, method = "pls", tuneLength = 1, trControl = two))
@@ -118,6 +118,7 @@ line <- function(name, ..., control = two, method = "lm") {
 }
 line("contrasts", contrasts = list(race = "contr.sum"))
 keep("offset", train(bwt ~ age + offset(lwt), births, method = "lm", trControl = two))
+keep("addNA", train(asked[c("age", "race")], asked$bwt, method = "gbm", verbose = FALSE, trControl = once))
 line("family", method = "glm", family = poisson)
 line("distribution", method = "gbm", distribution = "laplace", verbose = FALSE, tuneLength = 1)
 line("sampsize", method = "rf", sampsize = 50, ntree = 5, tuneLength = 1)

@@ -107,7 +107,7 @@ def test_the_command_needs_no_r(folder, tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        *("subset_with_gaps", "fractional_mtry", "add_na", "add_na_forest", "wide"),
+        *("subset_with_gaps", "fractional_mtry", "add_na", "forest_of_factors", "wide"),
         *("no_intercept", "term_order", "made_a_factor", "unused_weights", "default_value"),
     ],
 )
@@ -132,7 +132,7 @@ def test_the_gaps_in_a_text_file_get_the_level_that_add_na_gave_them(folder):
     [
         *("contrasts", "offset", "family", "distribution", "sampsize", "penalty.factor", "parms"),
         *("maximize", "mtry", "indexFinal", "predictionBounds", "rangeBounds", "method"),
-        *("selectionFunction", "summaryFunction", "na.action", "selectSize", "rank"),
+        *("selectionFunction", "summaryFunction", "na.action", "selectSize", "rank", "addNA"),
     ],
 )
 def test_other_arguments_are_refused_by_name(folder, argument):
