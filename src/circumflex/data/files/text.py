@@ -10,7 +10,6 @@ from dataclasses import replace
 from itertools import tee
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute
@@ -63,6 +62,8 @@ def _require_small(content: bytes, path: Path) -> None:
 def _as_utf_8(content: bytes, path: Path) -> bytes:
     if content.isascii() and b"\0" not in content:
         return content
+    import charset_normalizer  # Only here, since importing it would slow each small command.
+
     # By its own measure of oddness, the library would turn down UTF-8 that holds a rare sign.
     readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
     decoded = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default="\0")
