@@ -204,3 +204,8 @@ def test_classes_and_truths_keep_their_form_beside_an_empty_row(predict):
     fit = cx.train(x[["glu"]].assign(old=x.bmi > 30), (y == "Yes").astype(int), "glm", control=ONCE)
     found, _ = predict(fit, "glu,old\n190,TRUE\n100,\n70,false\n")
     assert found["prediction"].tolist() == ["1", "", "0"]
+
+
+def test_a_negative_number_is_kept_without_an_apostrophe(predict):
+    found, _ = predict(fitted(), "z,glu,bmi,site\n-3.50,100,30,a\n", "--keep", "z")
+    assert found["z"].tolist() == ["-3.50"]
