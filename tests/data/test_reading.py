@@ -277,3 +277,9 @@ def test_a_sheet_knows_its_own_numbers_and_has_one_form_of_each_accent(tmp_path)
     for decimal in (None, ","):
         found = cx.read_table(tmp_path / "t.xlsx", decimal=decimal)
         assert found.to_dict("list") == {"a": [950, 1.204], "name": ["José", "José"]}
+
+
+def test_a_summary_is_known_although_it_is_numbered_like_a_subject(tmp_path):
+    content = '"","id","x","y"\n"1","a",1,0\n"2","b",2,1\n"3","c",3,1\n"4","Total",6,2\n'
+    with pytest.raises(cx.InputError, match="is a summary"):
+        read(tmp_path, content)

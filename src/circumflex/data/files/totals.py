@@ -81,11 +81,11 @@ def _agreement(values: Floats, columns: list[Floats], row: int) -> tuple[float, 
             if above.min() < 0 < above.max():  # Such a total can be as small as any one value.
                 as_totals += np.log10(np.clip(above.std() / finest, 1, 100))
             else:
-                as_totals += max(0, np.count_nonzero(above) - 1)
+                as_totals += max(0, int(np.count_nonzero(above)) - 1)
         elif abs(value - total / len(above)) <= unit / 2 + rounding / len(above):
             # A gap is often filled with its column's mean, so one mean alone is never enough.
             as_means += np.log10(np.clip(above.std() / unit, 1, 100))
-        elif value != len(above):
+        elif not len(above) <= value <= len(above) + 1:  # A count of rows, or the row's number.
             n_mismatches += 1
         if n_mismatches > 2 and not as_totals:
             break
