@@ -52,6 +52,7 @@ def test_a_run_writes_everything_and_names_stay_text(folder):
         "report.html",
         "model.cxm",
         "analysis.R",
+        "helpers.R",
         "figure1.svg",
         "figure2.png",
     }

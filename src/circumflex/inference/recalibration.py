@@ -95,7 +95,7 @@ def fit_recalibration(probabilities: Floats, is_event: Bools) -> Recalibration:
 def _platt_targets(is_event: Bools) -> Floats:
     """Outcomes drawn a little away from 0 and 1, so that separation leaves the slope finite."""
     n_events, n_others = is_event.sum(), (~is_event).sum()
-    return np.where(is_event, (n_events + 1) / (n_events + 2), 1 / (n_others + 2))
+    return np.asarray(np.where(is_event, (n_events + 1) / (n_events + 2), 1 / (n_others + 2)))
 
 
 def _fit_line(log_odds: Floats, targets: Floats, prevalence: float) -> _Line:

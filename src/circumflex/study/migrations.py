@@ -20,8 +20,7 @@ def upgrade_from_version_1(content: dict[str, Any]) -> None:
         for row in [*found["table3"], *found["table4"]]:
             row |= {"pairs": None, "score_lower": None, "score_upper": None}
     if content["r_check"] is not None:
-        unknown = {"stock_agrees": None, "patches": [], "patch_notes": [], "stock_figures": []}
-        content["r_check"] |= unknown
+        content["r_check"].update(stock_agrees=None, patches=[], patch_notes=[], stock_figures=[])
     content["version"] = 2
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from circumflex.training.runner import Arrays, Journal, Runner
 
 REVISED_METHODS = ("rpart", "rf", "gbm")
-"""Their cuts between nearly equal values are placed otherwise."""
+"""They place some cuts otherwise, and rpart rounds its probabilities otherwise."""
 
 
 @dataclass(frozen=True)
