@@ -21,7 +21,7 @@ _CHOICES = ("choice", "selected features")
 def tolerance_for(result: Result, saved: SavedCaret) -> float:
     """Stored metrics cannot be recomputed from R's predictions, so they get the method's limit."""
     model = saved.final_model
-    is_separated = (
+    is_separated = bool(
         model["converged"].scalar is False or (abs(model["linear.predictors"].numbers) > 30).any()
     )
     name, is_regression = result.model.learner.method.name, not result.data.outcome.levels

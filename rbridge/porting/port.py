@@ -121,7 +121,7 @@ def port(
     column = weights if isinstance(weights, str) else None
     options = {"outcome": outcome, "weights": column, "sheet": sheet, "decimal": decimal}
     rows = saved.rows(data, outcome, weights=column, sheet=sheet, decimal=decimal)
-    refusals.require_no_model_na_action(saved, rows)
+    refusals.require_no_passed_gaps(saved, rows)
     given = Given(saved, rows, seed, tune_grid, _weights(saved, weights, rows), metric)
     with warnings.catch_warnings(action="ignore"):
         found = best_attempt(given)

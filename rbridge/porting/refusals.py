@@ -85,6 +85,8 @@ def require_portable(saved: SavedCaret) -> None:
         refuse_own_code("method=")
     _require_known_control(saved.control, "rfeControl" if saved.is_rfe else "trainControl")
     _require_usual_formula(saved)
+    if pd.isna((root["obsLevels"] or root["levels"]).texts).any():
+        refuse("addNA for the outcome", "whose level caret takes for missing values")
     fit = root["fit"] if saved.is_rfe else root
     if "train" in fit.classes:
         _require_portable_train(fit, saved)
@@ -164,12 +166,12 @@ def _require_usual_formula(saved: SavedCaret) -> None:
                 refuse(f"contrasts= other than {usual} for {name!r}")
 
 
-def require_no_model_na_action(saved: SavedCaret, rows: pd.DataFrame) -> None:
-    """Without a formula, `na.action` goes to the model, and matters only if gaps reach it."""
+def require_no_passed_gaps(saved: SavedCaret, rows: pd.DataFrame) -> None:
+    """R's models each have their own way with the gaps that `na.action` lets through."""
     steps = [name for name, _ in saved.root["preProcess"]["method"].items()]
     is_imputed = any(step.endswith("Impute") for step in steps)
-    if saved.root["dots"]["na.action"] and rows.isna().any(axis=None) and not is_imputed:
-        refuse("na.action= for the model itself")
+    if saved.argument("na.action") and rows.isna().any(axis=None) and not is_imputed:
+        refuse("an na.action= that left missing values to the model", "and no imputation step")
 
 
 def changes_nothing(name: str, value: Node, method: str) -> bool:

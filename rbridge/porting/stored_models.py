@@ -75,7 +75,7 @@ def _kernlab(model: Node, x: Floats, n_classes: int) -> Floats:
         return fitted - 1
     if not scaling:
         return fitted
-    return fitted * scaling["scaled:scale"].numbers + scaling["scaled:center"].numbers
+    return np.asarray(fitted * scaling["scaled:scale"].numbers + scaling["scaled:center"].numbers)
 
 
 def _lda(model: Node, x: Floats, n_classes: int) -> Floats:

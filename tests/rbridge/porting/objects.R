@@ -119,6 +119,8 @@ line <- function(name, ..., control = two, method = "lm") {
 line("contrasts", contrasts = list(race = "contr.sum"))
 keep("offset", train(bwt ~ age + offset(lwt), births, method = "lm", trControl = two))
 keep("addNA", train(asked[c("age", "race")], asked$bwt, method = "gbm", verbose = FALSE, trControl = once))
+keep("outcome", train(race ~ age, asked, method = "lda", trControl = two))
+keep("missing values", train(Temp ~ ., airquality, na.action = na.pass, method = "rpart", trControl = once))
 line("family", method = "glm", family = poisson)
 line("distribution", method = "gbm", distribution = "laplace", verbose = FALSE, tuneLength = 1)
 line("sampsize", method = "rf", sampsize = 50, ntree = 5, tuneLength = 1)

@@ -133,6 +133,7 @@ def test_the_gaps_in_a_text_file_get_the_level_that_add_na_gave_them(folder):
         *("contrasts", "offset", "family", "distribution", "sampsize", "penalty.factor", "parms"),
         *("maximize", "mtry", "indexFinal", "predictionBounds", "rangeBounds", "method"),
         *("selectionFunction", "summaryFunction", "na.action", "selectSize", "rank", "addNA"),
+        *("outcome", "missing values"),
     ],
 )
 def test_other_arguments_are_refused_by_name(folder, argument):

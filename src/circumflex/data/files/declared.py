@@ -11,7 +11,7 @@ def as_declared(frame: pd.DataFrame) -> pd.DataFrame:
     for _, cells in frame.reset_index(drop=True).items():
         kind = pd.api.types.infer_dtype(cells)
         if kind == "string":
-            cells = plain_dates(pd.Series(cells.to_numpy(object, na_value=None).tolist()))
+            cells = plain_dates(pd.Series(cells.astype(object).where(cells.notna(), None).tolist()))
         elif kind in ("date", "datetime", "datetime64"):
             cells = pd.to_datetime(cells).dt.as_unit("us")
         columns.append(cells)

@@ -73,7 +73,7 @@ def _factor(node: Node) -> "pd.Series[Any]":
     # Old versions of R let a factor repeat a level.
     merged, levels = pd.Index(level_names(node.attribute("levels"))).factorize()
     codes = np.append(merged, -1)[positions]
-    return pd.Series(pd.Categorical.from_codes(codes, levels, "ordered" in node.classes))
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels), "ordered" in node.classes))
 
 
 def _integer64(node: Node) -> "pd.Series[Any]":
