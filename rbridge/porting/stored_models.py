@@ -64,7 +64,7 @@ def _pls(model: Node, x: Floats, n_classes: int) -> Floats:
 def _rpart(model: Node, x: Floats, n_classes: int) -> Floats:
     leaves = model["where"].numbers.astype(int) - 1
     if not n_classes:
-        return model["frame"]["yval"].numbers[leaves]
+        return np.asarray(model["frame"]["yval"].numbers[leaves])
     # Its columns are the class, a count for each class, and then their probabilities.
     return model["frame"]["yval2"].array[leaves, 1 + n_classes : 1 + 2 * n_classes]
 
