@@ -11,6 +11,7 @@ from circumflex.inference.confusion import ConfusionMatrix
 from circumflex.inference.pairs import PairScores
 from circumflex.inference.results import Comparison, Interval
 from circumflex.inference.roc import Roc
+from circumflex.preprocess.dummies import DummyVars
 from circumflex.preprocess.standalone import PreProcess
 from circumflex.protocols.grassi.study import GrassiResult
 from circumflex.protocols.pereira.study import PereiraResult
@@ -25,6 +26,7 @@ from circumflex.training.result import TrainResult
 from circumflex.training.tournament import Tournament
 from rbridge import session
 from rbridge.methods import METHODS
+from rbridge.progress import reporting
 from rbridge.replay import inference, repeats, tools
 from rbridge.replay.ensemble import replay_ensemble, replay_pereira
 from rbridge.replay.findings import Findings, Replay
@@ -39,21 +41,32 @@ _REPORTED_PACKAGES = sorted(
 )
 
 
-def check(result: object, max_fits: int | None = 2000, *, timeout: float | None = None) -> Report:
+def check(
+    result: object,
+    max_fits: int | None = 2000,
+    *,
+    timeout: float | None = None,
+    progress: bool | None = None,
+) -> Report:
     """Rerun a result in R from its data, options and seed, and compare stage by stage.
 
     max_fits: R always refits the winner in every resample, and at most this many other fits,
         chosen at random. None refits all.
     timeout: seconds to wait for R; by default ten minutes plus five seconds a fit.
+    progress: whether a check that takes over five seconds says how far R is, on standard error.
+        By default it does so only on a terminal.
     """
     replay = plan_replay(result, max_fits)
-    return compare_with(replay, ask_r(replay, timeout))
+    return compare_with(replay, ask_r(replay, timeout, progress))
 
 
-def ask_r(replay: Replay, timeout: float | None = None) -> session.Reply:
+def ask_r(
+    replay: Replay, timeout: float | None = None, progress: bool | None = None
+) -> session.Reply:
     replay.script.reported_versions = _REPORTED_PACKAGES
     usual = 600 + 5 * sum(replay.expected_fits)
-    return session.run(replay.script, usual if timeout is None else timeout)
+    with reporting(len(replay.script.steps), sum(replay.expected_fits), progress) as report:
+        return session.run(replay.script, usual if timeout is None else timeout, report)
 
 
 def compare_with(replay: Replay, reply: session.Reply) -> Report:
@@ -128,6 +141,8 @@ def plan_replay(result: object, max_fits: int | None) -> Replay:
             inference.replay_comparison(result, replay)
         case PreProcess():
             tools.replay_pre_process(result, replay)
+        case DummyVars():
+            tools.replay_dummy_vars(result, replay)
         case ConfusionMatrix():
             tools.replay_confusion(result, replay)
         case VarImp():
@@ -139,8 +154,8 @@ def plan_replay(result: object, max_fits: int | None) -> Replay:
         case _:
             raise InputError(
                 f"R cannot redo a {type(result).__name__}. Pass a result of train, rfe, sbf, roc, "
-                "pre_process, var_imp, confusion_matrix, resamples, repeated_rfe, ensemble_select, "
-                "nested, tournament or a study, an interval or a test."
+                "pre_process, dummy_vars, var_imp, confusion_matrix, resamples, repeated_rfe, "
+                "ensemble_select, nested, tournament or a study, an interval or a test."
             )
     return replay
 

@@ -18,6 +18,7 @@ import numpy as np
 
 from rbridge import environment
 from rbridge.errors import RError, RUnavailableError
+from rbridge.progress import Reporter
 from rbridge.script import Script
 
 _POLL_SECONDS = 0.01
@@ -64,18 +65,19 @@ class Worker:
             self.process.communicate()
             self.folder.cleanup()
 
-    def run(self, script: Script, timeout: float) -> dict[str, Any]:
+    def run(self, script: Script, timeout: float, report: Reporter | None) -> dict[str, Any]:
         with tempfile.TemporaryDirectory(dir=self.folder.name) as name:
             folder = Path(name)
             script.write(folder)
             script.write_check(folder)
-            self._ask(folder, timeout)
+            self._ask(folder, timeout, report)
             reply = json.loads((folder / "answer.json").read_text())
             return dict(_imported(reply, (folder / "answer.bin").read_bytes()))
 
-    def _ask(self, folder: Path, timeout: float) -> None:
+    def _ask(self, folder: Path, timeout: float, report: Reporter | None) -> None:
         assert self.process.stdin is not None
-        deadline = time.monotonic() + timeout
+        deadline, steps = time.monotonic() + timeout, folder / "steps"
+        steps.touch()
         try:
             self.process.stdin.write(json.dumps(str(folder)).encode() + b"\n")
         except BrokenPipeError:
@@ -88,6 +90,8 @@ class Worker:
                     f"R did not answer within {timeout:,.0f} s and was stopped. Raise timeout=, or "
                     "lower max_fits."
                 )
+            if report is not None:
+                report(steps.stat().st_size)
             time.sleep(_POLL_SECONDS)
         self.has_answered = True
 
@@ -132,7 +136,7 @@ def stop_worker() -> None:
         _workers.pop().stop()
 
 
-def run(script: Script, timeout: float = 600) -> Reply:
+def run(script: Script, timeout: float = 600, report: Reporter | None = None) -> Reply:
     """Run a script in the worker, which is started if need be and stopped on any trouble."""
     launch = environment.find_r()
     with _turn:
@@ -140,7 +144,7 @@ def run(script: Script, timeout: float = 600) -> Reply:
             stop_worker()
             _workers.append(Worker(launch))
         try:
-            reply = _workers[0].run(script, timeout)
+            reply = _workers[0].run(script, timeout, report)
         except BaseException:
             stop_worker()
             raise

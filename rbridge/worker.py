@@ -2,7 +2,8 @@
 
 Each line of standard input names a folder that holds check.R. That script's `answer` comes back
 as answer.json, whose numbers point into answer.bin, since decimal text does not always survive R.
-The worker ends when its input closes, even in the middle of a script.
+For each step that the script finishes, the file steps grows by a byte. The worker ends when its
+input closes, even in the middle of a script.
 """
 
 import json
@@ -23,6 +24,7 @@ function(folder) {
         sys.source(file.path(folder, "check.R"), scope, chdir = TRUE, keep.source = FALSE)
         NULL
       },
+      step_done = function(done) cat(".", file = file.path(folder, "steps"), append = TRUE),
       warning = function(w) {
         heard <<- union(heard, conditionMessage(w))
         invokeRestart("muffleWarning")

@@ -4,9 +4,8 @@
 # chosen subsets, their metrics, the stability, the choice and the tests.
 
 # A row of `seeds` per fold and one for the final model: the first for SMOTE, then the classifiers.
-ensemble_plan <- function(data, stream, folds, repeats, max_missing) {
+ensemble_plan <- function(study, stream, folds, repeats, max_missing) {
   attach_packages("caret")
-  study <- read_study(data)
   start_stream(stream)
   index <- createMultiFolds(study$y, folds, repeats)
   seeds <- matrix(sample.int(1e6, 2 * length(index) + 2), ncol = 2, byrow = TRUE)

@@ -1,15 +1,11 @@
 # ROC curves --------------------
 
-as_curve <- function(data) {
-  present <- !is.na(data$scores)
-  pROC::roc(
-    data$is_event[present], data$scores[present],
-    levels = 0:1, direction = data$direction, quiet = TRUE
-  )
+# The levels for pROC: the controls' and then the cases'.
+control_and_case <- function(response, event) {
+  c(setdiff(as.character(na.omit(response)), as.character(event)), as.character(event))
 }
 
-describe_curve <- function(data) {
-  curve <- as_curve(data)
+describe_curve <- function(curve) {
   partial <- function(focus) pROC::auc(curve, partial.auc = c(1, 0.8), partial.auc.focus = focus)
   list(
     shown = list(auc = as.numeric(curve$auc), best = pROC::coords(curve, "best", transpose = FALSE)),
@@ -30,8 +26,7 @@ boot_curve <- function(curve, n_boot) {
   boot::boot(scores, statistic, R = n_boot, strata = is_event)
 }
 
-curve_interval <- function(data, method, level, n_boot = 2000, stream = NULL) {
-  curve <- as_curve(data)
+curve_interval <- function(curve, method, level, n_boot = 2000, stream = NULL) {
   if (!is.null(stream)) start_stream(stream)
   limits <- if (method == "bca") {
     bca_limits(boot_curve(curve, n_boot), level)
@@ -41,8 +36,19 @@ curve_interval <- function(data, method, level, n_boot = 2000, stream = NULL) {
   list(shown = list(auc = as.numeric(curve$auc), limits = limits))
 }
 
+with_logical_response <- function(curve) {
+  is_event <- curve$response == curve$levels[2]
+  pROC::roc(is_event, curve$predictor, levels = c(FALSE, TRUE), direction = curve$direction)
+}
+
 curve_test <- function(first, second, method, paired, n_boot = 2000, stream = NULL) {
   if (!is.null(stream)) start_stream(stream)
-  test <- pROC::roc.test(as_curve(first), as_curve(second), method, paired = paired, boot.n = n_boot)
+  # pROC pairs only curves whose responses are identical, in type and in gaps.
+  spelt <- c("original.response", "levels")
+  if (paired && !identical(first[spelt], second[spelt])) {
+    first <- with_logical_response(first)
+    second <- with_logical_response(second)
+  }
+  test <- pROC::roc.test(first, second, method, paired = paired, boot.n = n_boot)
   list(shown = list(statistic = unname(test$statistic), p_value = test$p.value))
 }

@@ -2,47 +2,54 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from circumflex.arrays import Ints
+from circumflex.data.dataset import Dataset
 from circumflex.models.contract import Settings
 from circumflex.models.registry import find_method
 from circumflex.protocols.pereira.study import PereiraResult, Window
-from circumflex.rcompat.departures import Departure
 from circumflex.selection.ensemble import scoring
 from circumflex.selection.ensemble.select import EnsembleResult
 from circumflex.selection.ensemble.trials import ENSEMBLE
 from rbridge.methods import method_in_r
 from rbridge.replay import repeats, resampled
-from rbridge.replay.arguments import rowless_table, send_data, stream_argument
+from rbridge.replay.arguments import rowless_table, stream_argument
+from rbridge.replay.data import compare_coding, put_data
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
-from rbridge.replay.patches import among
-from rbridge.script import Code, call
+from rbridge.replay.patches import PATCHES
+from rbridge.report import StockFigure
+from rbridge.script import Code, Script, call
 from rbridge.tolerances import method_limit
 
 _METRICS = ["auc", "sensitivity", "specificity"]
+_PROTOCOL = (
+    "No package has this ensemble, so our own R code ran caret's models through the folds, and "
+    "computed RPT and the choice."
+)
+_IMPUTATION = "Our own R code filled each fold's gaps, with its training rows' mean or mode."
+_SMOTE = "Our own R code drew SMOTE's rows, as the ensemble defines them."
+_NOT_REDONE = "R does not redo the recalibration; the final model is compared without it."
 
 
 def replay_pereira(study: PereiraResult, replay: Replay, data_file: Path | None = None) -> None:
     for window in study.windows.values():
         own = replay.about(window.label, share=1 / len(study.windows), headline=True)
-        data = _window_data(window, own, data_file)
+        data = None if data_file is None else _rows_from_file(window, own, data_file)
         replay_ensemble(window.selection, own, data)
         for family in window.comparison.blocks:
             _replay_tests(window, family, own)
         if window.nested is not None:
             repeats.replay_nested(window.nested, own, data)
-    handed = ["the labels"] * bool(study.settings.visits) + [
-        "each ranker's own results in Tables 3 and 6-7"
-    ]
+    handed = ["each ranker's own results in Tables 3 and 6-7"]
+    if study.settings.visits:
+        handed.insert(0, "the labels and the baseline rows")
     replay.then(lambda _, findings: findings.taken_from_us.extend(handed))
 
 
-def _window_data(window: Window, replay: Replay, data_file: Path | None) -> Code:
+def _rows_from_file(window: Window, replay: Replay, data_file: Path) -> Code:
     cohort, script = window.cohort, replay.script
-    if data_file is None:
-        return send_data(script, cohort.data)
     script.use("study", "resamples", "corrections")
     content = rowless_table(
         cohort.data.predictors, cohort.data.outcome, data_file, cohort.n_table_rows
@@ -75,23 +82,26 @@ def _replay_tests(window: Window, family: str, replay: Replay) -> None:
 def replay_ensemble(result: EnsembleResult, replay: Replay, data: Code | None = None) -> None:
     """R refits each classifier's best subset, and the other betas' while `max_fits` lasts."""
     script, settings, trials = replay.script, result.settings, result.trials
-    data = data or send_data(script, result.data)
-    script.use("ensemble")
+    study, coded = (call("read_study", data), None) if data else _put_study(result.data, script)
+    script.use("study", "resamples", "corrections", "ensemble")
     stream = stream_argument(script, result.start)
     places = script.send("places", result.places[ENSEMBLE].astype(np.int32))
     plan = script.call(
         "plan",
         "ensemble_plan",
-        data,
+        study,
         stream,
         settings.folds,
         settings.repeats,
         float(settings.max_missing),
     )
 
+    script.readers[plan.text] = call("c", plan, call("list", coded=coded))
+
     @replay.then
     def compare_plan(answers: Answer, findings: Findings) -> None:
         answer = answers[plan.text]
+        compare_coding(result.data, answer, findings)
         kept = np.isin(result.data.predictors.names, trials.data.predictors.names)
         findings.compare(
             "cohort",
@@ -108,10 +118,59 @@ def replay_ensemble(result: EnsembleResult, replay: Replay, data: Code | None = 
             "the rankings, real and shuffled",
             "the metrics of the subsets not chosen",
         ]
+        findings.notes.append(_NOT_REDONE)
+        findings.patches += _own_code(result)
+        choice = f"{result.classifier} on {len(result.features):,} features"
+        findings.stock_figures.append(
+            StockFigure(findings.labelled("The ensemble's choice"), choice, "there is no ensemble")
+        )
 
     for classifier, size in _subsets(result, replay.max_fits):
         _replay_subset(result, classifier, size, (plan, places), replay)
     _replay_choice(result, (plan, places), replay)
+
+
+def _put_study(data: Dataset, script: Script) -> tuple[Code, Code | None]:
+    """The list of x and y in R, and the call that reads how R has coded them."""
+    in_r = put_data(script, data, is_rearranged=True)
+    if in_r.has_single_levels:
+        in_r = in_r.with_single_levels_as_zero()
+    return call("list", x=call("as.data.frame", in_r.x), y=in_r.y), in_r.coded()
+
+
+def _training_rows(result: EnsembleResult) -> list[Ints]:
+    """Those of each fold, and then of the final model."""
+    resamples = result.trials.resamples
+    return [*map(resamples.training_rows, range(len(resamples))), np.arange(result.data.n_rows)]
+
+
+def _own_code(result: EnsembleResult) -> list[str]:
+    """What R runs of ours, apart from the corrections of single classifiers."""
+    trials, patches = result.trials, [_PROTOCOL]
+    if np.isnan(trials.data.predictors.values).any():
+        patches.append(_IMPUTATION)
+    if any(trials.is_skewed(trials.data.take(rows)) for rows in _training_rows(result)):
+        patches.append(_SMOTE)
+    return patches
+
+
+def _corrections(result: EnsembleResult, classifier: str, size: int) -> list[str]:
+    """The patches that some fold calls for. Without any, the model is stock caret's."""
+    method, table = find_method(classifier), result.trials.data.predictors
+    has_constant = lacks_level = False
+    for rows in _training_rows(result):
+        for column, values in zip(table.columns, table.values[:, rows], strict=True):
+            n_values = len(np.unique(values[~np.isnan(values)]))
+            has_constant |= n_values < 2
+            lacks_level |= n_values < len(column.levels)
+    is_due = {"CONSTANT_COLUMN": has_constant or lacks_level, "ABSENT_LEVEL": lacks_level}
+    is_due |= {"NO_VARIATION": has_constant, "IN_TURNS": True}
+    candidate = result.settings.candidate(classifier, size)
+    departures = method.departures(
+        candidate[None], result.data, Settings(True, False, method.defaults)
+    )
+    due = [name for name in method_in_r(classifier).corrections if is_due.get(name)]
+    return due + [departure.name for departure in departures]
 
 
 def _subsets(result: EnsembleResult, max_fits: float) -> list[tuple[str, int]]:
@@ -133,39 +192,36 @@ def _subsets(result: EnsembleResult, max_fits: float) -> list[tuple[str, int]]:
     return usable[: int(min(len(usable), len(best[0]) + max_fits / len(result.trials.resamples)))]
 
 
-def _subset_arguments(result: EnsembleResult, classifier: str, size: int) -> dict[str, Any]:
-    method = find_method(classifier)
+def _write_fits(
+    step: str,
+    result: EnsembleResult,
+    classifier: str,
+    size: int,
+    given: tuple[Code, Code],
+    replay: Replay,
+) -> Code:
+    """Add the step "subset" or "final", and list the patches of its model."""
+    method, corrections = find_method(classifier), _corrections(result, classifier, size)
     candidate = result.settings.candidate(classifier, size)
-    corrections = {
-        Departure.CONSTANT_COLUMN: method.scales_columns,
-        Departure.ABSENT_LEVEL: method.factors == "own dummies",
-    }
-    plain = Settings(True, False, method.defaults)
-    corrections |= dict.fromkeys(method.departures(candidate[None], result.data, plain), True)
     tune = {
         "values": {
             each.name: each.kind(value)
             for each, value in zip(method.parameters, candidate, strict=True)
         },
         "dummies": method.factors == "dummies",
-        "corrections": [each.name for each, applies in corrections.items() if applies]
-        + among(method_in_r(classifier).corrections, "NO_VARIATION", "IN_TURNS")
-        or None,
+        "corrections": corrections or None,
     }
-    return {
-        "method": classifier,
-        "size": size,
-        "tune": tune,
-        "smote_above": float(result.settings.smote_above),
-    }
+    replay.then(lambda _, findings: findings.patches.extend(PATCHES[name] for name in corrections))
+    smote_above = float(result.settings.smote_above)
+    return replay.script.call(
+        step, f"ensemble_{step}", *given, classifier, size=size, tune=tune, smote_above=smote_above
+    )
 
 
 def _replay_subset(
     result: EnsembleResult, classifier: str, size: int, given: tuple[Code, Code], replay: Replay
 ) -> None:
-    variable = replay.script.call(
-        "subset", "ensemble_subset", *given, **_subset_arguments(result, classifier, size)
-    )
+    variable = _write_fits("subset", result, classifier, size, given, replay)
     evaluation, candidate = result.evaluations[classifier], result.trials.sizes.index(size)
     replay.expected_fits.append(len(evaluation.resamples))
 
@@ -211,9 +267,7 @@ def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Rep
         **weights,
     )
     classifier, size = result.model.learner.method.name, len(result.model.predictors)
-    final = script.call(
-        "final", "ensemble_final", *given, **_subset_arguments(result, classifier, size)
-    )
+    final = _write_fits("final", result, classifier, size, given, replay)
 
     @replay.then
     def compare(answers: Answer, findings: Findings) -> None:

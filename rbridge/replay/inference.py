@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from circumflex.inference.pairs import PairScores, pair_outcomes
 from circumflex.inference.results import Comparison, Interval
-from circumflex.inference.roc import Roc
+from circumflex.inference.roc import GivenScores, Roc
 from circumflex.training.result import TrainResult
+from rbridge.rds import type_in_r
 from rbridge.replay.arguments import stream_argument
 from rbridge.replay.findings import Answer, Findings, Replay, put_in
 from rbridge.replay.train import TrainReplay, replay_train
@@ -18,6 +20,10 @@ from rbridge.report import StockFigure
 from rbridge.script import Code, Script, call
 
 SCORE_INTERVAL = "The score interval was computed by our own R code, since no package has it."
+_PAIR_TESTS = {
+    "doubled": "The doubled-variance test was computed by our own R code, since no package has it.",
+    "grassi": "The t test of Grassi 2018 was computed by our own R code, from boot's replicates.",
+}
 
 
 @dataclass(frozen=True)
@@ -29,12 +35,41 @@ class Source:
     fit: Code | None = None
 
 
+def _write_curve(curve: Roc, script: Script) -> Code:
+    """The call of pROC's roc, on the labels and scores as the user gave them if there are such."""
+    given = curve.given or GivenScores(pd.Series(curve.is_event), pd.Series(curve.scores), True)
+    labels = given.y.astype(object)
+    is_event = labels.isin([1 if given.event is None else given.event])
+    if not is_event.any():  # It was named in another spelling.
+        is_event = labels.isin([curve.event])
+    content = {"response": given.y, "score": given.score, "event": given.y[is_event].head(1)}
+    sent = script.send("scores", content)
+    name = Code(sent.text.replace("input$scores", "roc_curve"))
+    rating = call(
+        "roc",
+        sent["response"],
+        _as_predictor(sent["score"], given.score),
+        levels=call("control_and_case", sent["response"], sent["event"]),
+        direction=curve.direction,
+        quiet=True,
+    )
+    script.say(f"{name} <- {rating}")
+    return name
+
+
+def _as_predictor(sent: Code, score: "pd.Series[Any]") -> Code:
+    """pROC takes only numbers and ordered factors."""
+    if type_in_r(score) == "factor":
+        return sent if score.cat.ordered else call("as.numeric", call("as.character", sent))
+    return sent if type_in_r(score) in ("integer", "double") else call("as.numeric", sent)
+
+
 def replay_curve(curve: Roc, replay: Replay) -> Source:
     script = replay.script
     script.use("intervals", "roc")
-    content = {"is_event": curve.is_event.astype(np.int32), "scores": curve.scores}
-    data = script.send("scores", content | {"direction": curve.direction})
-    variable = script.call("curve", "describe_curve", data)
+    script.attached.append("pROC")
+    in_r = _write_curve(curve, script)
+    variable = script.call("curve", "describe_curve", in_r)
 
     def compare(answers: Answer, findings: Findings) -> None:
         answer = answers[variable.text]
@@ -50,7 +85,7 @@ def replay_curve(curve: Roc, replay: Replay) -> Source:
         )
 
     replay.then(compare)
-    return Source(data, lambda: curve)
+    return Source(in_r, lambda: curve)
 
 
 def replay_pairs(
@@ -93,7 +128,11 @@ def _with_r_order(pairs: PairScores, trained: TrainReplay) -> PairScores:
 
 
 def replay_source(source: Roc | PairScores, replay: Replay) -> Source:
-    return replay_curve(source, replay) if isinstance(source, Roc) else replay_pairs(source, replay)
+    if isinstance(source, PairScores):
+        return replay_pairs(source, replay)
+    if source.given is None:
+        replay.then(lambda _, findings: findings.taken_from_us.append("the curve's scores"))
+    return replay_curve(source, replay)
 
 
 def _resampling(result: Interval | Comparison) -> dict[str, Any]:
@@ -111,6 +150,8 @@ def _grouped_sizes(source: Roc | PairScores, script: Script) -> Code | None:
 
 def replay_interval(interval: Interval, replay: Replay, source: Source | None = None) -> None:
     script, known = replay.script, source or replay_source(interval.source, replay)
+    # Our own formula on our own pair matrix would confirm nothing, in whatever language.
+    confirms = source is None and interval.method != "score"
     variable = script.call(
         "interval",
         "curve_interval" if isinstance(interval.source, Roc) else "pair_interval",
@@ -137,7 +178,9 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
         ours = np.array([interval.estimate, interval.lower, interval.upper])
         if known.adjusted() is not interval.source:
             ours = put_in(ours, limits_of(interval.source), limits_of(known.adjusted()))
-        findings.compare("interval", "its AUC", ours[0], shown["auc"], "interval")
+        findings.compare(
+            "interval", "its AUC", ours[0], shown["auc"], "interval", confirms=confirms
+        )
         findings.compare(
             "interval",
             f"{interval.method} limits",
@@ -145,6 +188,7 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
             shown["limits"],
             "interval",
             show=True,
+            confirms=confirms,
         )
 
     replay.then(compare)
@@ -171,11 +215,16 @@ def replay_comparison(
 
     def compare(answers: Answer, findings: Findings) -> None:
         shown, ours = answers[variable.text]["shown"], np.array([test.statistic, test.p_value])
+        if not of_curves and sources is None:
+            figure = StockFigure("The test's p-value", f"{test.p_value:.7g}", "there is none")
+            findings.stock_figures.append(figure)
         if not of_curves:
+            findings.patches.append(_PAIR_TESTS[test.method])
             ours = put_in(
                 ours, values_of(*test.sources), values_of(*(each.adjusted() for each in known))
             )
         theirs = np.append(shown["statistic"], shown["p_value"])
-        findings.compare("test", f"{test.method} statistic, p", ours, theirs, "numeric", show=True)
+        what, confirms = f"{test.method} statistic, p", test.method != "doubled"
+        findings.compare("test", what, ours, theirs, "numeric", show=True, confirms=confirms)
 
     replay.then(compare)

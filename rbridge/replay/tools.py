@@ -1,62 +1,160 @@
-"""Replay pre_process, confusion_matrix, var_imp and the differences between models."""
+"""Replay pre_process, dummy_vars, confusion_matrix, var_imp and differences between models."""
 
 import numpy as np
+import pandas as pd
 
 from circumflex.arrays import Floats
-from circumflex.data.dataset import Dataset
-from circumflex.data.outcome import Outcome
-from circumflex.data.table import as_pandas
+from circumflex.data.outcome import is_indicator
 from circumflex.errors import InputError
-from circumflex.inference.confusion import ConfusionMatrix
+from circumflex.inference.confusion import ConfusionMatrix, GivenClasses
+from circumflex.preprocess.dummies import DummyVars
 from circumflex.preprocess.standalone import PreProcess
 from circumflex.training.comparison import Differences
 from circumflex.training.importance import VarImp
 from circumflex.training.result import TrainResult
-from rbridge.replay.arguments import send_data, step_arguments
+from rbridge.rds import type_in_r
+from rbridge.replay.arguments import STEP_OPTIONS_IN_R
+from rbridge.replay.data import formula_lines, is_plain_name, predictor_lines
 from rbridge.replay.findings import Answer, Comparer, Findings, Replay
+from rbridge.replay.patches import Run, write_runs
 from rbridge.replay.train import replay_train
+from rbridge.script import Code, Script, call, quoted
+
+_NAMES_NOT_COMPARED = "Some names are not valid in R, so the columns were compared by position."
 
 
 def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
-    # Text with a single level passes through here, but would reach R as a number.
-    table = steps.table.select([each.name for each in steps.table.columns if len(each.levels) != 1])
-    data = send_data(replay.script, Dataset(table, Outcome("y", (), np.zeros(table.n_rows))))
-    replay.script.use("tools")
-    variable = replay.script.call(
-        "steps", "run_pre_process", data, steps.method, step_arguments(steps.options)
-    )
+    script, frame = replay.script, steps.given.frame
+    script.attached.append("caret")
+    script.use("study", "tools")
+    options = {STEP_OPTIONS_IN_R[name]: value for name, value in steps.given_options.items()}
+    needs_aliases = not all(map(is_plain_name, frame.columns))
+    script.say("", *predictor_lines(frame, script.send("data", frame), needs_aliases))
+    learning = call("preProcess", Code("x"), method=steps.given_method, **options)
+    script.say(f"learned <- {learning}")
+    variable = script.call("steps", "changed_columns", Code("learned"), Code("x"))
 
     def compare(answers: Answer, findings: Findings) -> None:
-        changed = steps.predict(as_pandas(steps.table)).select_dtypes("number")
-        ours, theirs = changed.to_numpy(), answers[variable.text]["values"]
+        answer, changed = answers[variable.text], steps.predict(frame)
+        numbers = changed.select_dtypes("number")
+        if "origin" in answer:  # An answer recorded in format 1 has only the values.
+            origin = frame.columns.get_indexer(changed.columns) + 1
+            findings.compare("preprocessing", "the columns kept", origin, answer["origin"])
+            untouched = [
+                name not in numbers and cells.equals(frame.get(name))
+                for name, cells in changed.items()
+            ]
+            what = "the factors and logicals, untouched"
+            findings.compare("preprocessing", what, untouched, answer["untouched"])
+        ours, theirs = numbers.to_numpy(np.float64), answer["values"]
         if ours.shape == theirs.shape:  # A component's sign depends on R's LAPACK.
-            is_flipped = ~changed.columns.isin(steps.table.names) & (
-                np.nansum(ours * theirs, axis=0) < 0
-            )
-            ours = np.where(is_flipped, -ours, ours)
+            is_component = ~numbers.columns.isin(frame.columns)
+            ours = np.where(is_component & (np.nansum(ours * theirs, axis=0) < 0), -ours, ours)
         findings.compare("preprocessing", f"{ours.shape[1]:,} columns", ours, theirs, "numeric")
 
     replay.then(compare)
 
 
+def replay_dummy_vars(dummies: DummyVars, replay: Replay) -> None:
+    script, frame, text = replay.script, dummies.given.frame, dummies.given.formula
+    assert text is not None
+    script.attached.append("caret")
+    script.say("", f"data <- {script.send('data', frame)}")
+    if any(type_in_r(cells) == "character" for _, cells in frame.items()):
+        script.say("data[] <- lapply(data, function(v) if (is.character(v)) factor(v) else v)")
+    needs_aliases = not all(map(is_plain_name, frame.columns))
+    lines, in_r = formula_lines(text, frame.columns, needs_aliases, None)
+    has_aliases = any("alias(" in line for line in lines)
+    if has_aliases:
+        script.use_caret_helpers()
+    script.say(*lines)
+
+    def write(run: Run) -> list[Code]:
+        data = in_r.with_single_levels_as_zero().frame if run.patches else in_r.frame
+        coding = {"sep": quoted(dummies.sep), "fullRank": dummies.full_rank}
+        design = call("predict", call("dummyVars", in_r.formula, data, **coding), data)
+        return [run.step("dummies", design, _design_reader)]
+
+    def compare_run(answer: Answer, findings: Findings) -> None:
+        ours = dummies.predict(frame)
+        findings.compare("dummies", f"{ours.shape[1]:,} columns", ours, answer["values"])
+        if has_aliases:
+            findings.notes.append(_NAMES_NOT_COMPARED)
+        else:  # We tell a repeated name apart by an apostrophe.
+            names = [name.rstrip("'") for name in ours.columns]
+            theirs = [name.rstrip("'") for name in answer["names"]]
+            findings.compare_names("their names", names, theirs, "dummies")
+
+    has_single_level = any(len(column.levels) == 1 for column in dummies.columns)
+    runs = write_runs(script, ["SINGLE_LEVEL"] if has_single_level else [], write)
+    replay.then(
+        lambda answers, findings: runs.compare(answers, findings, compare_run, lambda _: {})
+    )
+
+
+def _design_reader(design: Code) -> Code:
+    return call("list", values=design, names=call("colnames", design))
+
+
 def replay_confusion(matrix: ConfusionMatrix, replay: Replay) -> None:
-    if matrix.is_resampled:
+    script, given = replay.script, matrix.given
+    if given is None:
         raise InputError("This table is of a result's held-out rows. Check that result itself.")
-    script, shares = replay.script, matrix.prevalence
-    event = 0 if matrix.event is None else list(matrix.table.index).index(matrix.event)
-    if shares is not None and matrix.event is not None:
-        shares = shares[[event]]
+    script.attached.append("caret")
     script.use("tools")
-    counts = script.send("counts", matrix.table.to_numpy(np.float64))
-    prevalence = None if shares is None else script.send("prevalence", shares)
-    variable = script.call("confusion", "run_confusion", counts, event + 1, prevalence=prevalence)
+    sent = script.send("predicted", given.data), script.send("reference", given.reference)
+    script.say("", f"classes <- {call('with_shared_levels', *sent)}")
+    counting = call(
+        "confusionMatrix",
+        Code("classes$predicted"),
+        Code("classes$reference"),
+        positive=_positive_class(matrix, given, script),
+        prevalence=_prevalence(matrix, given, script),
+    )
+    script.say(f"counted <- {counting}")
+    labels = _as_classes(script, "labels", matrix.table.index.tolist())
+    variable = script.call("confusion", "describe_confusion", Code("counted"), labels)
 
     def compare(answers: Answer, findings: Findings) -> None:
         answer = answers[variable.text]
+        if "counts" in answer:  # For an answer recorded in format 1, R was handed the counts.
+            places = np.arange(len(matrix.table)) + 1
+            findings.compare("table", "the order of the classes", places, answer["places"])
+            findings.compare("table", "counts", matrix.table, answer["counts"])
         findings.compare("metrics", "overall", matrix.overall, answer["overall"], "numeric")
         findings.compare("metrics", "by class", matrix.by_class, answer["by_class"], "numeric")
 
     replay.then(compare)
+
+
+def _as_classes(script: Script, name: str, labels: list[object]) -> Code:
+    return call("spelt_like", script.send(name, pd.Series(labels)), Code("input$reference"))
+
+
+def _positive_class(matrix: ConfusionMatrix, given: GivenClasses, script: Script) -> Code | None:
+    """caret takes the first level unless told, so its user names the 1 of 0 and 1."""
+    levels = matrix.table.index.tolist()
+    if matrix.event is None:
+        return None
+    if given.event is not None:
+        return _as_classes(
+            script, "event", [given.event if given.event in levels else matrix.event]
+        )
+    if is_indicator(tuple(levels)) and type_in_r(given.reference) != "factor":
+        return _as_classes(script, "event", [1])
+    return None
+
+
+def _prevalence(matrix: ConfusionMatrix, given: GivenClasses, script: Script) -> Code | None:
+    shares = given.prevalence
+    if shares is None:
+        return None
+    if matrix.event is not None:
+        share = shares[matrix.event] if hasattr(shares, "keys") else shares
+        return script.send("prevalence", np.array([share], np.float64))
+    by_class = dict(shares)
+    values = script.send("prevalence", np.array(list(by_class.values()), np.float64))
+    return call("setNames", values, _as_classes(script, "prevalence_of", list(by_class)))
 
 
 def replay_importance(importance: VarImp, replay: Replay) -> None:

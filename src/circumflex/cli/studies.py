@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import rbridge
+from circumflex.errors import InputError
 from circumflex.study import results
 from circumflex.study.file import StudyFile
 from circumflex.study.folder import claimed
 from circumflex.study.run import Run, read_data, run_file, stored_study, write_results
+from circumflex.study.verdict import record_verdict
 from rbridge.checking import write_study_script
 from rbridge.report import Report
 
@@ -19,7 +21,7 @@ def _ask_r(study: object, max_fits: int) -> Report:
     print(
         "R is redoing the study; at full size that takes some minutes.", file=sys.stderr, flush=True
     )
-    return rbridge.check(study, max_fits)
+    return rbridge.check(study, max_fits, progress=True)
 
 
 def run(
@@ -70,4 +72,8 @@ def check(
     if file.settings.outer_folds:
         report = replace(report, taken_from_us=(*report.taken_from_us, "the outer folds' AUCs"))
     print(report)
+    try:
+        record_verdict(folder, report.as_data())
+    except (InputError, OSError) as error:
+        print(f"The verdict in {folder} was left as it was: {error}", file=sys.stderr)
     return report

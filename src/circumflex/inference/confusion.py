@@ -1,7 +1,8 @@
 """caret's confusionMatrix."""
 
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,15 @@ from circumflex.errors import InputError, listing, share
 from circumflex.inference.class_statistics import class_statistics
 
 
+class GivenClasses(NamedTuple):
+    """The arguments of `confusion_matrix` as they were passed, so that R can start from those."""
+
+    data: "pd.Series[Any]"
+    reference: "pd.Series[Any]"
+    event: object
+    prevalence: Any
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class ConfusionMatrix(Displayed):
     table: pd.DataFrame
@@ -33,6 +43,7 @@ class ConfusionMatrix(Displayed):
     prevalence: Floats | None = None
     is_resampled: bool = False
     """The table is of held-out rows, in percent. A row counts many times, so there are no tests."""
+    given: GivenClasses | None = None
 
     def plot(self) -> Any:
         """The table, as a matplotlib figure."""
@@ -60,12 +71,15 @@ def confusion_matrix(
 
     prevalence: the event's, or a mapping with each class's, for the predictive values.
     """
+    given = None
     if reference is None:
         if not hasattr(data, "evaluation"):
             raise InputError("Pass predictions and the truth, or a result of train, rfe or sbf.")
         levels, observed, predicted = _held_out_classes(data)
     else:
         levels, observed, predicted = _read_classes(data, reference)
+        guesses, truth = as_series(data, "data").copy(), as_series(reference, "reference").copy()
+        given = GivenClasses(guesses, truth, event, copy(prevalence))
     counts = np.bincount(observed * len(levels) + predicted, minlength=len(levels) ** 2)
     counts = counts.reshape(len(levels), -1)
     first = 0 if event is None else find_event(event, levels, "the reference")
@@ -89,6 +103,7 @@ def confusion_matrix(
         event=levels[first] if len(levels) == 2 else None,
         prevalence=shares,
         is_resampled=reference is None,
+        given=given,
     )
 
 

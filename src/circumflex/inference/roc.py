@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,14 @@ _TWO_VALUES = (
 )
 
 
+class GivenScores(NamedTuple):
+    """The arguments of `roc` as they were passed, so that R can start from those."""
+
+    y: "pd.Series[Any]"
+    score: "pd.Series[Any]"
+    event: object
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Roc(Displayed):
     auc: float
@@ -43,6 +51,8 @@ class Roc(Displayed):
     """One per row given, with NaN where the label or the score was missing."""
     rows: "pd.Index[Any] | None" = None
     """The labels of those rows, if they came from pandas."""
+    given: GivenScores | None = None
+    """None for the curve of a model's held-out predictions."""
 
     @classmethod
     def of(cls, is_event: Bools, scores: Floats, event: Label, direction: str = "<") -> "Roc":
@@ -226,7 +236,8 @@ def roc(y: Any, score: Any, *, event: object = None, direction: Literal["<", ">"
 def read_curve(y: Any, score: Any, event: object, direction: str = "<") -> Roc:
     """The curve of labels and scores as a user gives them."""
     require_same_rows(y, score, "y and score")
-    labels, scores = as_series(y, "y"), _read_scores(as_series(score, "score"))
+    given = GivenScores(as_series(y, "y").copy(), as_series(score, "score").copy(), event)
+    labels, scores = given.y, _read_scores(given.score)
     levels, codes = outcome.used_levels(labels)
     name = str(labels.name or "y")
     outcome.require_two_classes(levels, name)
@@ -237,4 +248,4 @@ def read_curve(y: Any, score: Any, event: object, direction: str = "<") -> Roc:
     curve = Roc.of(
         codes == position, np.where(codes < 0, np.nan, scores), levels[position], direction
     )
-    return replace(curve, rows=_row_labels(y, score))
+    return replace(curve, rows=_row_labels(y, score), given=given)

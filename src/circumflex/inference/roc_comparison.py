@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from circumflex.arrays import Bools
 from circumflex.errors import InputError, one_of, warn
 from circumflex.inference import analytic, bootstrap
 from circumflex.inference.pairing import require_same_order
@@ -51,21 +52,23 @@ def _on_shared_rows(first: Roc, second: Roc) -> tuple[Roc, Roc, tuple[str, ...]]
         if np.array_equal(first.is_event[shared], second.is_event[shared]):
             if np.array_equal(*gaps):
                 return first, second, ()
-            first, second = (
-                Roc.of(
-                    each.is_event, np.where(shared, each.scores, np.nan), each.event, each.direction
-                )
-                for each in (first, second)
-            )
             return (
-                first,
-                second,
+                _on_rows(first, shared),
+                _on_rows(second, shared),
                 (f"The curves are paired on the {shared.sum():,} rows they share.",),
             )
     raise InputError(
         "These curves have different labels or events, so they cannot be paired. Give both the "
         "same rows, with NaN for missing scores, or pass paired=False for separate samples."
     )
+
+
+def _on_rows(curve: Roc, kept: Bools) -> Roc:
+    part = Roc.of(
+        curve.is_event, np.where(kept, curve.scores, np.nan), curve.event, curve.direction
+    )
+    given = curve.given and curve.given._replace(score=curve.given.score.where(kept))
+    return replace(part, given=given)
 
 
 def _delong(first: Roc, second: Roc, paired: bool) -> Comparison:
