@@ -3,6 +3,10 @@
 # `origin` is each column's place in x, and 0 for a component.
 changed_columns <- function(learned, x) {
   changed <- predict(learned, x)
+  # medianImpute leaves a logical's gaps, but in passing stores it as 0 and 1.
+  for (name in intersect(names(Filter(is.logical, x)), names(changed))) {
+    if (identical(changed[[name]], as.numeric(x[[name]]))) changed[[name]] <- x[[name]]
+  }
   is_untouched <- function(name) !is.numeric(changed[[name]]) && identical(changed[[name]], x[[name]])
   list(
     shown = list(first_rows = head(changed)),
