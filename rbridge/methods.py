@@ -31,7 +31,7 @@ METHODS = {
         regression_tolerance=1e-8,
         corrections=("CONSTANT_COLUMN", "IN_TURNS"),
     ),
-    "gbm": MethodInR("gbm", quiet={"verbose": False}),
+    "gbm": MethodInR("gbm", quiet={"verbose": False}, corrections=("LOGICALS",)),
     "glm": MethodInR("stats", corrections=("ABSENT_LEVEL",)),
     "glmnet": MethodInR("glmnet"),
     "knn": MethodInR("caret", 0.0),

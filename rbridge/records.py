@@ -48,6 +48,7 @@ _INPUTS = {  # What a result was computed from. Any other dataclass counts whole
     "Window": ("selection",),
     "Dataset": ("variables", "outcome", "formula", "weights", "groups"),
     "Formula": ("text",),
+    "DummyVars": ("given", "full_rank", "sep"),
 }
 _FIELDS_IN_FORMAT_1 = {  # Of the classes that have gained fields since, or that counted whole then.
     "Column": ("name", "levels", "ordered", "unused"),

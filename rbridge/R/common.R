@@ -27,7 +27,8 @@ show_results <- function(...) {
       rfe = , sbf = list(results = result$results, selected = result$optVariables),
       varImp.train = list(importance = result$importance),
       `try-error` = list(error = as.vector(result)),
-      list = result$shown
+      list = result$shown,
+      list(value = head(result))
     )
     for (part in names(Filter(length, parts))) {
       cat("\n== ", name, ": ", part, "\n", sep = "")

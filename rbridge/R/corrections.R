@@ -26,6 +26,12 @@ drop_constant_columns <- function(x) {
   function(rows) rows[, varies, drop = FALSE]
 }
 
+# gbm refuses a logical column.
+logicals_as_numbers <- function(x) {
+  x[] <- lapply(x, function(column) if (is.logical(column)) as.numeric(column) else column)
+  x
+}
+
 # randomForest never returns if every column is constant.
 needing_variation <- function(fit) {
   force(fit)
@@ -77,10 +83,7 @@ corrected_model <- function(method, corrections) {
   if ("CONSTANT_COLUMN" %in% corrections) model <- transformed_model(model, drop_constant_columns)
   # glm and lm refuse a level that its training rows lack, but not that level's dummy.
   if ("ABSENT_LEVEL" %in% corrections) model <- transformed_model(model, function(x) dummies)
-  if ("IMPUTED_GRID" %in% corrections) {
-    stock_grid <- model$grid
-    model$grid <- function(x, ...) stock_grid(predict(preProcess(x, "medianImpute"), x), ...)
-  }
+  if ("LOGICALS" %in% corrections) model <- transformed_model(model, function(x) logicals_as_numbers)
   model
 }
 

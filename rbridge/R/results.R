@@ -43,7 +43,7 @@ tournament_wins <- function(fit, candidate) {
 # A control for refitting in these resamples, whose metrics are computed later from the predictions.
 refitting_control <- function(control, index, index_out, seeds) {
   control[c("method", "index", "indexOut", "seeds")] <- list("cv", index, index_out, seeds)
-  control$savePredictions <- "all"
+  control[c("savePredictions", "selectionFunction")] <- list("all", "best")
   control$summaryFunction <- function(...) c(Fitted = 1)
   control
 }

@@ -20,6 +20,7 @@ run_analysis <- function(readers, required = NULL, reported = NULL) {
     known <- c(as.list(analysis), list(analysis = analysis, heard = heard))
     read <- function() eval(readers[[name]], known, environment(run_analysis))
     answer[name] <- list(if (is_superseded) read_or_failure(analysis[[name]], read) else read())
+    signalCondition(structure(list(), class = c("step_done", "condition")))
   }
   c(answer, if (length(reported)) list(versions = package_versions(reported)))
 }
@@ -53,6 +54,13 @@ is_separated <- function(heard, ...) {
   any(startsWith(heard, "glm.fit:")) || any(c(...) < 1e-9, na.rm = TRUE)
 }
 
+# The chosen model's metrics, with a row for each resample in the order in which they were drawn.
+metrics_by_resample <- function(result, parameters) {
+  table <- result$resample[match(names(result$control$index), result$resample$Resample), ]
+  is_metric <- !names(table) %in% c("Resample", parameters) & !startsWith(names(table), ".cell")
+  as.matrix(table[is_metric])
+}
+
 # train --------------------
 
 # places: where each of circumflex's candidates comes in ascending order.
@@ -74,7 +82,7 @@ train_stages <- function(fit, y, new, places, winner, analysis, heard, scheme,
     resample <- if (is.null(pred$Resample)) NA else match(pred$Resample, resamples)
     packed_predictions(pred, number_of(pred), resample, y)
   }
-  is_whole <- sum(held_out$candidate == winner) == sum(lengths(fit$control$indexOut))
+  is_whole <- !is.null(held_out) && sum(held_out$candidate == winner) == sum(lengths(fit$control$indexOut))
   pairs <- if (is_whole && scheme == "lpocv") pair_matrix(fit, places[winner])
   seeds <- fit$control$seeds
   used <- function(some) if (is.null(width)) some else some[seq_len(width)]
@@ -84,10 +92,7 @@ train_stages <- function(fit, y, new, places, winner, analysis, heard, scheme,
     grid = as.list(grid), seeds = c(unlist(lapply(head(seeds, -1), used)), tail(seeds, 1)[[1]][1]),
     predictions = held_out,
     results = as.list(fit$results), result_rows = number_of(fit$results),
-    by_resample = if (has_winner && !is.null(fit[["resample"]])) {
-      table <- fit$resample[match(resamples, fit$resample$Resample), ]
-      as.matrix(table[setdiff(names(table), c("Resample", names(grid)))])
-    },
+    by_resample = if (has_winner && !is.null(fit[["resample"]])) metrics_by_resample(fit, names(grid)),
     chosen = number_of(chosen), final = final,
     pairs = pairs, auc = if (!is.null(pairs)) sum(pairs, na.rm = TRUE) / sum(!is.na(pairs)),
     wins = if (is_whole && scheme == "tlpocv") tournament_wins(fit, places[winner]),
@@ -139,7 +144,7 @@ selection_stages <- function(result, y, new, heard, coded = NULL) {
 
   resamples <- names(result$control$index)
   sizes <- result$results$Variables
-  pred <- result$pred
+  pred <- if (inherits(result, "sbf")) result$pred$predictions else result$pred
   # Leave-one-out keeps no predictions or resample names.
   held_out <- if (!is.null(pred$Resample)) {
     candidate <- if (is.null(sizes)) rep(1, nrow(pred)) else match(pred$Variables, sizes)
@@ -154,6 +159,7 @@ selection_stages <- function(result, y, new, heard, coded = NULL) {
       resample = match(ranks$Resample, resamples), size = match(ranks$Variables, sizes),
       column = match(ranks$var, names(new)), value = ranks$Overall
     ),
+    by_resample = if (!is.null(pred$Resample)) metrics_by_resample(result, "Variables"),
     kept = if (inherits(result, "sbf")) packed(lapply(ranks, match, names(new))),
     results = as.list(result$results), selected = match(result$optVariables, names(new)),
     final = c(final, list(stream = state)),

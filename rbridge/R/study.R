@@ -13,12 +13,15 @@ as_column <- function(column) {
   factor(values + 1, seq_along(column$levels), column$levels, ordered = column$ordered)
 }
 
-# model.matrix without its intercept, keeping incomplete rows.
+# model.matrix without its intercept, keeping incomplete rows. A logical column stays logical.
 dummies <- function(x) {
   x <- as.data.frame(x)
   design <- model.matrix(~., model.frame(~., x, na.action = na.pass))
   frame <- as.data.frame(unname(design[, -1, drop = FALSE]))
-  structure(frame, origin = attr(design, "assign")[-1], labels = colnames(design)[-1])
+  origin <- attr(design, "assign")[-1]
+  is_logical <- vapply(x, is.logical, NA)[origin]
+  frame[is_logical] <- lapply(frame[is_logical], as.logical)
+  structure(frame, origin = origin, labels = colnames(design)[-1])
 }
 
 # The table's rows: from data.rds if they were copied there, and otherwise from the study's own

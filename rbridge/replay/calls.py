@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from circumflex.data.dataset import Dataset
 from circumflex.inference.scoring import Scoring
 from circumflex.rcompat.stream import StreamState
 from circumflex.resampling.control import Resampling
@@ -79,9 +80,15 @@ def summary_function(scoring: Scoring, patches: Sequence[str]) -> Code | None:
     return None if names == ["defaultSummary"] else summary
 
 
-def train_patches(tuning: TrainCall) -> list[str]:
-    """What a train call needs in R beside its departures."""
-    return ["SMOTE"] if tuning.learner.sampling == "smote" else []
+def train_patches(tuning: TrainCall, data: Dataset) -> list[str]:
+    """What a train call needs in R beside its departures, whatever its resamples."""
+    has_logicals = any(column.logical for column in data.predictors.columns)
+    corrections = method_in_r(tuning.learner.method.name).corrections
+    is_due = {
+        "SMOTE": tuning.learner.sampling == "smote",
+        "LOGICALS": "LOGICALS" in corrections and has_logicals,
+    }
+    return [name for name in is_due if is_due[name]]
 
 
 def control_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
@@ -111,7 +118,7 @@ def model_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
     learner, name = tuning.learner, tuning.learner.method.name
     row = method_in_r(name)
     run.script.required.append(row.package)
-    due = among(run.patches, *row.corrections, "IMPUTED_GRID")
+    due = among(run.patches, *row.corrections)
     grid = tuning.tune_grid if learner.method.parameters else None
     has_length = grid is None and learner.method.parameters
     return {

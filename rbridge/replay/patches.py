@@ -21,6 +21,7 @@ PATCHES = {departure.name: departure.value for departure in Departure} | {
         "A forest whose predictors are all constant was made to fail; randomForest would never "
         "return."
     ),
+    "LOGICALS": "Logical columns were given to gbm as 0 and 1; it would refuse them.",
     "SINGLE_LEVEL": (
         "A column with a single level counted as the constant 0; R's model.matrix would stop."
     ),

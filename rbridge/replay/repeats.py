@@ -18,6 +18,7 @@ from rbridge.replay.inference import SCORE_INTERVAL, replay_curve
 from rbridge.replay.resampled import compare_resamples
 from rbridge.replay.rfe import put_selection_data, replay_selection
 from rbridge.replay.train import replay_train
+from rbridge.report import StockFigure
 from rbridge.script import Code, call
 from rbridge.tolerances import method_limit
 
@@ -102,14 +103,18 @@ def replay_nested(
     @replay.then
     def compare(answers: Answer, findings: Findings) -> None:
         shown, theirs = answers[variable.text]["shown"], answers[limits.text]["shown"]["limits"]
-        findings.compare(
-            "auc", "of each outer fold", nested.folds["AUC"], shown["folds"], "interval"
-        )
+        # Computed from probabilities that R has only been handed, these confirm nothing alone.
+        for stage, what, ours, in_r in (
+            ("auc", "of each outer fold", nested.folds["AUC"], shown["folds"]),
+            ("auc", "nested AUC", nested.auc, shown["auc"]),
+            ("interval", "score limits", [stated.lower, stated.upper], theirs),
+        ):
+            show = np.size(ours) <= 2
+            findings.compare(stage, what, ours, in_r, "interval", show=show, confirms=False)
         findings.patches.append(SCORE_INTERVAL)
-        findings.compare("auc", "nested AUC", nested.auc, shown["auc"], "interval", show=True)
-        findings.compare(
-            "interval", "score limits", [stated.lower, stated.upper], theirs, "interval", show=True
-        )
+        if interval is not None:
+            figure = f"{interval.lower:.7g} to {interval.upper:.7g}"
+            findings.stock_figures.append(StockFigure("The interval", figure, "there is none"))
 
 
 def _replay_fold(nested: Nested, fold: int, replay: Replay) -> None:

@@ -13,10 +13,13 @@ from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Failure, Predictions
 from circumflex.rcompat.departures import Departure
 from circumflex.resampling.resamples import Resamples
+from circumflex.selection.rfe import RfeResult
+from circumflex.selection.sbf import SbfResult
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import FittedModel
+from circumflex.training.result import TrainResult
 from rbridge.replay.arguments import r_state
-from rbridge.replay.findings import Answer, Findings, positions
+from rbridge.replay.findings import Answer, Findings, positions, put_in
 from rbridge.tolerances import limit
 
 _LATER_STAGES_USE_RS = (
@@ -182,6 +185,21 @@ def compare_final(
     findings.compare(
         "final model", "random stream afterwards", r_state(model.stream), theirs["stream"]
     )
+
+
+def compare_by_resample(
+    result: TrainResult | RfeResult | SbfResult,
+    adjusted: Evaluation,
+    answer: Answer,
+    findings: Findings,
+) -> None:
+    """Compare `result.resample`, if R has kept its own."""
+    if answer.get("by_resample") is None or adjusted.pooled:
+        return
+    names = adjusted.scoring.caret_names
+    scores = (each.scores[: len(names), result.winner].T for each in (result.evaluation, adjusted))
+    ours = put_in(result.resample[names], *scores)
+    findings.compare("metrics", "the winner's, by resample", ours, answer["by_resample"], "numeric")
 
 
 def columns_in_r(table: pd.DataFrame, scoring: Scoring, findings: Findings) -> list[str]:

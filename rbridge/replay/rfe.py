@@ -35,7 +35,7 @@ def selection_patches(result: RfeResult | SbfResult) -> list[str]:
         if functions.name == "rf" and not functions.learner.rules.importance_in_every_forest:
             patches.append("AS_IN_2018")
     if functions.tuning is not None:
-        patches += calls.train_patches(functions.tuning)
+        patches += calls.train_patches(functions.tuning, result.data)
         row = method_in_r(functions.learner.method.name)
         if "IN_TURNS" in row.corrections and result.data.outcome.levels:
             patches.append("IN_TURNS")
@@ -155,6 +155,8 @@ def _compare(
         )
     theirs = np.column_stack([answer["results"][name] for name in stated.columns])
     findings.compare("metrics", f"{len(stated):,} rows of results", stated, theirs, "numeric")
+    if isinstance(profile, SbfResult) or profile.opt_size == len(answer["selected"]):
+        resampled.compare_by_resample(profile, adjusted, answer, findings)
     if isinstance(profile, SbfResult):
         _compare_filtered(profile, answer, findings)
     if isinstance(profile, SbfResult) or _compare_choice(profile, adjusted, answer, findings):

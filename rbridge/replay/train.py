@@ -97,8 +97,8 @@ class TrainReplay:
 
     def _compare_plan(self, answer: Answer, findings: Findings) -> bool:
         plan, parameters = self.fit.plan, self.fit.call.learner.method.parameters
-        is_oob = self.fit.call.control.method == "oob"
-        agrees = is_oob or resampled.compare_resamples(plan.resamples, answer, findings)
+        holds_nothing_out = self.fit.call.control.method in ("oob", "none")
+        agrees = holds_nothing_out or resampled.compare_resamples(plan.resamples, answer, findings)
         if parameters:
             grid = np.column_stack([answer["grid"][parameter.name] for parameter in parameters])
             agrees &= findings.compare(
@@ -144,19 +144,7 @@ class TrainReplay:
                 "metrics", what, ours.loc[rest], recomputed.loc[rest, names], "numeric"
             )
             findings.taken_from_us.append("the metrics of sampled candidates, to choose among")
-        if answer["by_resample"] is not None and not fit.evaluation.pooled:
-            names = fit.call.scoring.caret_names
-            scores = (
-                each.scores[: len(names), fit.winner].T for each in (fit.evaluation, self.adjusted)
-            )
-            by_resample = put_in(fit.resample[names], *scores)
-            findings.compare(
-                "metrics",
-                "the winner's, by resample",
-                by_resample,
-                answer["by_resample"],
-                "numeric",
-            )
+        resampled.compare_by_resample(fit, self.adjusted, answer, findings)
 
     def _compare_choice(self, answer: Answer, findings: Findings) -> None:
         fit, method = self.fit, self.fit.call.learner.method

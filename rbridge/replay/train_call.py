@@ -114,7 +114,7 @@ class TrainWriter:
         }
         return [
             *(departure.name for departure in departures),
-            *calls.train_patches(fit.call),
+            *calls.train_patches(fit.call, fit.data),
             *(selection_patches(self.selection) if self.selection else ()),
             *(name for name in is_due if is_due[name]),
         ]
