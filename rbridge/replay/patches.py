@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from circumflex.rcompat.departures import Departure
 from rbridge.replay.findings import Answer, Findings
 from rbridge.report import StockFigure, compare
@@ -96,14 +94,19 @@ class Runs:
         compare_run(corrected := _joined(answers, self.deciding), findings)
         findings.patches += [PATCHES[name] for name in self.patches]
         if "failure" in stock or "NO_VARIATION" in self.patches:
-            message = " ".join(" ".join(stock.get("failure", [])).split())[:200].rstrip(".")
-            if message == "Stopping":  # All that caret says when every fit has failed.
-                message = "every fit fails"
-            outcome = f"the call stops: {message}" if message else "the call would never end"
-            shown = [*estimates(corrected).items(), ("The result", (np.nan, np.nan))]
-            what, (ours, _) = shown[0]
-            figure = "computed" if np.isnan(ours) else f"{ours:.7g}"
-            findings.stock_figures.append(StockFigure(findings.labelled(what), figure, outcome))
+            figures = [(name, f"{ours:.7g}") for name, (ours, _) in estimates(corrected).items()]
+            what, shown = figures[0] if figures else ("The result", "computed")
+            findings.stock_figures.append(
+                StockFigure(findings.labelled(what), shown, _why_no_figure(stock))
+            )
+
+
+def _why_no_figure(stock: Answer) -> str:
+    if "failure" not in stock:
+        return "the call would never end"
+    message = " ".join(stock["failure"][0].split())[:200].rstrip(".")
+    # "Stopping" is all that caret says when no fit gave a metric.
+    return "every fit fails" if message == "Stopping" else f"the call stops: {message}"
 
 
 def write_runs(

@@ -57,6 +57,8 @@ class TrainReplay:
         """Our figures beside R's, each side's for the candidate that it chose."""
         fit, scoring = self.fit, self.fit.call.scoring
         redone, chosen = positions(answer["result_rows"]).tolist(), positions(answer["chosen"])[0]
+        if self.importance is not None:
+            return {}
         shown = next((each for each in (chosen, fit.winner) if each in redone), None)
         if shown is None:
             return {}

@@ -16,7 +16,7 @@ from circumflex.training.result import TrainResult
 from rbridge.methods import MethodInR, method_in_r
 from rbridge.replay import calls
 from rbridge.replay.arguments import frame_argument, resampling_argument
-from rbridge.replay.data import DataInR, made_in_r, put_data
+from rbridge.replay.data import DataInR, is_plain_name, made_in_r, put_data
 from rbridge.replay.findings import Findings
 from rbridge.replay.patches import Run, Runs, write_runs
 from rbridge.replay.resampled import columns_in_r
@@ -151,6 +151,9 @@ class TrainWriter:
             in_r = in_r.with_single_levels_as_zero()
         calls.say_seed(run.script, self.fit.start)
         takes_formula = in_r.takes_formula and "YEO_JOHNSON" not in run.patches
+        if self.importance is not None and self.row.sorts_importance and not self._uses_filter():
+            # It would list a column such as log(age) twice, so those get aliases.
+            takes_formula &= all(map(is_plain_name, self.fit.data.predictors.names))
         if self.is_in_part:
             code, takes_formula = self._call_in_part(run, in_r), False
         else:

@@ -24,7 +24,7 @@ CALLS = {
     "classes": lambda: cx.train("y ~ .", X.assign(y=Y), "knn", metric="ROC", control=CV, seed=1),
     "values": lambda: cx.train(X, X.x0 + Y, "knn", control=CV, tune_length=2, seed=1),
     "select": lambda: cx.train(
-        X, Y, "glm", select=cx.Rfe([2], "lr", cx.RfeControl("cv", 2)), control=CV, seed=1
+        X, Y, "lda", select=cx.Rfe([2], "lr", cx.RfeControl("cv", 2)), control=CV, seed=1
     ),
     "rfe": lambda: cx.rfe(X, Y, [2, 3], functions="lr", control=cx.RfeControl("cv", 3), seed=1),
     "sbf": lambda: cx.sbf(X, Y, functions="lda", control=cx.SbfControl("cv", 3), seed=1),
