@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint r benchmark matrix
+.PHONY: demo test bounds lint r benchmark matrix
 
 demo: r
 	$(BIN)/circumflex demo
 
-test: r lint
-	$(BIN)/pytest -n 2
+test: r lint bounds
+	$(BIN)/pytest -n 2 --ignore tests/bounds
+
+# Every kernel is compiled again with its indices checked. Not optimising makes that quicker.
+bounds: .venv/installed
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(BIN)/pytest -n 2 --dist loadgroup tests/bounds
 
 lint: .venv/installed
 	$(BIN)/ruff check .
