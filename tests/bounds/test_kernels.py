@@ -148,10 +148,10 @@ def test_rankers(ranker, raw):
 @pytest.mark.xdist_group("checks")
 def test_inference_and_filters():
     def call(x, y, seed):
-        first, second = cx.roc(y, x.a), cx.roc(y, x.a[::-1].to_numpy())
+        first, second = (cx.roc(y, each, event="q") for each in (x.a, x.a[::-1].to_numpy()))
         assert 0 <= first.auc <= 1
         cx.near_zero_var(x)
-        cx.calibrate(y, x.a.rank(pct=True) * 0.9, seed=seed)
+        cx.calibrate(y, x.a.rank(pct=True) * 0.9, event="q", seed=seed)
         first.ci(method="bootstrap", n_boot=20, seed=seed)
         cx.roc_test(first, second, method="bootstrap", n_boot=20, seed=seed)
         cx.roc_test(first, second)
