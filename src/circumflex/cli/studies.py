@@ -9,6 +9,7 @@ from typing import Any
 import rbridge
 from circumflex.errors import InputError
 from circumflex.study import results
+from circumflex.study.changes import expected_in_format_1
 from circumflex.study.file import StudyFile
 from circumflex.study.folder import claimed
 from circumflex.study.run import Run, read_data, run_file, stored_study, write_results
@@ -61,19 +62,29 @@ def check(
 ) -> Report:
     """A folder holds no resampled predictions, so the analysis as published is run again."""
     file, stored = stored_study(folder, data)
+    is_old = results.read_results(folder)["computed_in_version"] == 1
     rbridge.status()
-    quicker: Any = file.protocol.as_published_only
-    as_published = replace(file, settings=replace(file.settings, **quicker))
-    study = run_file(as_published, read_data(file), jobs, scheduler)
-    rerun = results.completed(results.plain(file.protocol.findings(study)), stored)
-    report = _ask_r(study, max_fits).with_stored(
-        dict(results.leaves(stored)), dict(results.leaves(rerun))
+    table = read_data(file)
+    changed: dict[str, Any] = dict(file.protocol.as_published_only)
+    if is_old:  # That version took these rows to be independent, or it would have refused them.
+        changed["independent"] = tuple(table.columns)
+    study = run_file(
+        replace(file, settings=replace(file.settings, **changed)), table, jobs, scheduler
     )
+    rerun = results.completed(results.plain(file.protocol.findings(study)), stored)
+    expected, notes = dict(results.leaves(rerun)), list[str]()
+    if is_old:
+        expected, notes = expected_in_format_1(folder, file.settings, stored, rerun)
+    report = _ask_r(study, max_fits).with_stored(dict(results.leaves(stored)), expected)
+    report = replace(report, notes=(*notes, *report.notes))
     if file.settings.outer_folds:
         report = replace(report, taken_from_us=(*report.taken_from_us, "the outer folds' AUCs"))
     print(report)
+    verdict = report.as_data()
+    if notes and report.ok:
+        verdict["verdict"] += ", but with a rerun: some of these numbers have changed since"
     try:
-        record_verdict(folder, report.as_data())
+        record_verdict(folder, verdict)
     except (InputError, OSError) as error:
         print(f"The verdict in {folder} was left as it was: {error}", file=sys.stderr)
     return report

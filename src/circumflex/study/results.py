@@ -19,6 +19,7 @@ from circumflex.study.protocols import Study
 
 FORMAT, VERSION = "circumflex results", 2
 NAME, REPORT = "results.json", "report.html"
+_ROUNDING = 1e-10
 _NOT_RERUN = "nested_folds", "permutation", "calibration", "decision_curve"
 
 
@@ -111,11 +112,17 @@ def completed(rerun: dict[str, Any], stored: Any) -> dict[str, Any]:
     rerun |= {key: stored[key] for key in _NOT_RERUN if key in stored}
     if stored.get("nested_folds"):
         auc = float(np.mean([fold["AUC"] for fold in stored["nested_folds"]]))
-        lower, upper = score_limits(
-            auc, rerun["events"], rerun["subjects"] - rerun["events"], 0.95, TRIPLED
-        )
+        events, subjects = stored["events"], stored["subjects"]
+        lower, upper = score_limits(auc, events, subjects - events, 0.95, TRIPLED)
         rerun["nested"] = {"auc": auc, "lower": lower, "upper": upper}
     return rerun
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """Whether two single values of results are the same, up to the rounding of numbers."""
+    if isinstance(first, float) and isinstance(second, float):
+        return math.isclose(first, second, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+    return bool(first == second)
 
 
 def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
