@@ -6,6 +6,10 @@ import os
 import warnings
 from pathlib import Path
 
+from circumflex.assessment.comparison import Differences, Resampled
+from circumflex.assessment.importance import VarImp
+from circumflex.assessment.nested import Nested
+from circumflex.assessment.tournament import Tournament
 from circumflex.errors import InputError, UndefinedError, whole_number
 from circumflex.inference.confusion import ConfusionMatrix
 from circumflex.inference.pairs import PairScores
@@ -19,11 +23,7 @@ from circumflex.selection.ensemble.select import EnsembleResult
 from circumflex.selection.repeated import RepeatedRfe
 from circumflex.selection.rfe import RfeResult
 from circumflex.selection.sbf import SbfResult
-from circumflex.training.comparison import Differences, Resampled
-from circumflex.training.importance import VarImp
-from circumflex.training.nested import Nested
-from circumflex.training.result import TrainResult
-from circumflex.training.tournament import Tournament
+from circumflex.training.tuning import TrainResult
 from rbridge import session
 from rbridge.methods import METHODS
 from rbridge.progress import reporting

@@ -39,7 +39,7 @@ _INPUTS = {  # What a result was computed from. Any other dataclass counts whole
     "Interval": ("source", "method", "level", "n_boot", "start"),
     "Comparison": ("sources", "method", "n_boot", "start"),
     "RepeatedRfe": ("runs",),
-    "Nested": ("source", "outer", "effort", "start"),
+    "Nested": ("source", "outer", "limits", "start"),
     "Tournament": ("fit",),
     "EnsembleResult": ("data", "settings", "start"),
     "Search": ("data", "settings", "start"),
@@ -69,8 +69,9 @@ class _Fingerprint:
     def inputs_of(self, value: Any) -> dict[str, Any]:
         if type(value).__name__ == "PairScores" and value.origin is None:
             return {"matrix": value.matrix}
-        if type(value).__name__ in _INPUTS:
-            return {name: getattr(value, name) for name in _INPUTS[type(value).__name__]}
+        for kind in type(value).__mro__:
+            if kind.__name__ in _INPUTS:
+                return {name: getattr(value, name) for name in _INPUTS[kind.__name__]}
         return _set_fields(value)
 
     def key(self) -> dict[str, str]:
@@ -117,7 +118,8 @@ class _FingerprintInFormat1(_Fingerprint):
             return self._formula(value)
         if fields := _FIELDS_IN_FORMAT_1.get(type(value).__name__):
             return {name: held for name, held in _set_fields(value).items() if name in fields}
-        return super().inputs_of(value)
+        inputs = super().inputs_of(value)
+        return {"effort" if name == "limits" else name: held for name, held in inputs.items()}
 
     def _formula(self, formula: Formula) -> dict[str, Any]:
         names = [name.strip(" `") for name in formula.text.partition("~")[2].split("+")]

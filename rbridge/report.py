@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from rbridge.tolerances import limit
 
 

@@ -13,8 +13,8 @@ import pandas as pd
 import circumflex as cx
 from circumflex.data.dataset import read_dataset
 from circumflex.protocols.grassi.search import run_search
-from circumflex.training.repeatable import Effort
-from circumflex.training.runner import Runner
+from circumflex.running.runner import Runner
+from circumflex.training.repeatable import InnerLimits
 
 SIZES = ((15, 45), (30, 93), (60, 180))
 SHIFTS = {"noise": 0.0, "signal": 0.8}
@@ -45,7 +45,7 @@ def one_run(task):
     rng = np.random.default_rng([seed, *sizes, list(SHIFTS).index(kind)])
     data = cohort(rng, *sizes, SHIFTS[kind])
     stream = cx.RStream(int(rng.integers(2**31 - 1)))
-    search = run_search(REDUCED, data, stream, Effort(N_PAIRS), Runner())
+    search = run_search(REDUCED, data, stream, InnerLimits(N_PAIRS), Runner())
     interval = cx.nested(search, seed=stream, n_jobs=1).ci()
     fresh = cohort(rng, 2500, 7500, SHIFTS[kind])
     scores = search.predict_table(fresh.predictors).probabilities[0, :, 0]

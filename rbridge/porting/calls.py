@@ -16,7 +16,7 @@ from circumflex.inference.scoring import Metric
 from circumflex.models.contract import Method
 from circumflex.models.registry import find_method
 from circumflex.rcompat.versions import RELEASES
-from circumflex.selection.functions import METHOD_OF
+from circumflex.selection.functions import FUNCTIONS
 from rbridge.porting import arguments, recovery
 from rbridge.porting.language import literal
 from rbridge.porting.refusals import rfe_functions
@@ -151,7 +151,7 @@ def rfe_calls(given: Given) -> Iterator[Call]:
         options = arguments.inner_train(root, find_method(root["fit"]["method"].scalar, task), task)
     else:
         dots = list(root["dots"].items())
-        options = arguments.model_options(dots, find_method(METHOD_OF[functions], task))
+        options = arguments.model_options(dots, find_method(FUNCTIONS[functions].method_name, task))
     metric, summary = arguments.scoring_arguments(root, task, given.metric)
     sizes = root["results"]["Variables"].numbers.astype(int).tolist()
     plans = [(arguments.stored_resampling(saved), given.seed if draws else UnknownSeed())]

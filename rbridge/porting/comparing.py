@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats, Ints
+from circumflex.models.parameters import candidate_table
 from circumflex.selection.rfe import RfeResult
-from circumflex.training.result import TrainResult
-from circumflex.training.train import candidate_table
+from circumflex.training.tuning import TrainResult
 from rbridge.porting.final_model import FinalFit, compare_final_model
 from rbridge.porting.saved import SavedCaret
 from rbridge.replay.findings import Findings
@@ -24,7 +24,7 @@ def tolerance_for(result: Result, saved: SavedCaret) -> float:
     is_separated = bool(
         model["converged"].scalar is False or (abs(model["linear.predictors"].numbers) > 30).any()
     )
-    name, is_regression = result.model.learner.method.name, not result.data.outcome.levels
+    name, is_regression = result.model.method.name, not result.data.outcome.levels
     return max(
         limit("numeric"), method_limit(name, is_separated and not is_regression, is_regression)
     )

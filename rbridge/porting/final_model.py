@@ -11,7 +11,7 @@ from circumflex.data.files.r_values import Node
 from circumflex.models.contract import Predictions
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
-from circumflex.training.learner import FittedModel
+from circumflex.training.model import FittedModel
 from rbridge.porting.stored_models import PREDICTIONS, glmnet_coefficients, stored_order
 from rbridge.replay.findings import Findings
 
@@ -88,7 +88,7 @@ def _compare_parameters(fit: FinalFit, tolerance: float, findings: Findings) -> 
 
 
 def _parameters(model: FittedModel, theirs: Node) -> tuple[str, Floats, Floats] | None:
-    name, state = model.learner.method.name, model.state
+    name, state = model.method.name, model.state
     if name in ("lm", "glm"):
         if theirs["terms"].attribute("intercept").scalar == 0 and theirs["contrasts"]:
             return None  # R then codes a factor by all its levels, which gives the same fit.

@@ -192,13 +192,13 @@ def _selection_functions(run: Run, result: RfeResult | SbfResult) -> Code:
     is_filter = isinstance(result, SbfResult)
     functions = Code(f"{name}SBF" if is_filter else f"{name}Funcs")
     # Steps apply to the dummies of a method that takes only numbers, and else skip the factors.
-    takes_numbers = learner.method.factors == "dummies"
+    takes_numbers = learner.method.coding == "dummies"
     if wraps_steps(result):
         run.script.use_caret_helpers()
     if wraps_steps(result) and takes_numbers:
         functions = call("with_steps", functions, learner.steps)
     due = [] if is_filter else among(run.patches, "FACTOR_RANK", "LAST_COLUMN", "AS_IN_2018")
-    if learner.method.factors in ("split", "levels"):
+    if learner.method.coding in ("splits", "levels"):
         due = [patch for patch in due if patch != "FACTOR_RANK"]
     if due:
         as_dummies = name != "caret" or takes_numbers

@@ -11,8 +11,8 @@ from circumflex.models.contract import Settings
 from circumflex.models.registry import find_method
 from circumflex.protocols.pereira.study import PereiraResult, Window
 from circumflex.selection.ensemble import scoring
+from circumflex.selection.ensemble.folds import ENSEMBLE
 from circumflex.selection.ensemble.select import EnsembleResult
-from circumflex.selection.ensemble.trials import ENSEMBLE
 from rbridge.methods import method_in_r
 from rbridge.replay import repeats, resampled
 from rbridge.replay.arguments import rowless_table, stream_argument
@@ -208,7 +208,7 @@ def _write_fits(
             each.name: each.kind(value)
             for each, value in zip(method.parameters, candidate, strict=True)
         },
-        "dummies": method.factors == "dummies",
+        "dummies": method.coding == "dummies",
         "corrections": corrections or None,
     }
     replay.then(lambda _, findings: findings.patches.extend(PATCHES[name] for name in corrections))
@@ -266,7 +266,7 @@ def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Rep
         choose=settings.choose,
         **weights,
     )
-    classifier, size = result.model.learner.method.name, len(result.model.predictors)
+    classifier, size = result.model.method.name, len(result.model.predictors)
     final = _write_fits("final", result, classifier, size, given, replay)
 
     @replay.then

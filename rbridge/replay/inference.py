@@ -11,7 +11,7 @@ import pandas as pd
 from circumflex.inference.pairs import PairScores, pair_outcomes
 from circumflex.inference.results import Comparison, Interval
 from circumflex.inference.roc import GivenScores, Roc
-from circumflex.training.result import TrainResult
+from circumflex.training.tuning import TrainResult
 from rbridge.rds import type_in_r
 from rbridge.replay.arguments import stream_argument
 from rbridge.replay.findings import Answer, Findings, Replay, put_in

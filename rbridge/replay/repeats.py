@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from circumflex.assessment.nested import Nested
+from circumflex.assessment.tournament import Tournament, count_wins
 from circumflex.inference.results import Interval
 from circumflex.rcompat.stream import RStream, StreamState
 from circumflex.selection.repeated import RepeatedRfe
 from circumflex.selection.rfe import RfeResult
-from circumflex.training.nested import Nested
-from circumflex.training.result import TrainResult
-from circumflex.training.tournament import Tournament, count_wins
+from circumflex.training.tuning import TrainResult
 from rbridge.replay.arguments import resampling_argument, send_data, stream_argument
 from rbridge.replay.data import is_plain_name
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
@@ -133,7 +133,7 @@ def _replay_fold(nested: Nested, fold: int, replay: Replay) -> None:
         if answer["final"]["probabilities"] is None:
             findings.taken_from_us.append("the outer folds' held-out probabilities")
             return
-        tolerance = method_limit(fit.model.learner.method.name, bool(answer["separated"][0]))
+        tolerance = method_limit(fit.model.method.name, bool(answer["separated"][0]))
         findings.compare(
             "predictions",
             "of the fold's subjects",

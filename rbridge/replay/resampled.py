@@ -16,8 +16,8 @@ from circumflex.resampling.resamples import Resamples
 from circumflex.selection.rfe import RfeResult
 from circumflex.selection.sbf import SbfResult
 from circumflex.training.evaluation import Evaluation
-from circumflex.training.learner import FittedModel
-from circumflex.training.result import TrainResult
+from circumflex.training.model import FittedModel
+from circumflex.training.tuning import TrainResult
 from rbridge.replay.arguments import r_state
 from rbridge.replay.findings import Answer, Findings, positions, put_in
 from rbridge.tolerances import limit

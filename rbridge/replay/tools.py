@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
+from circumflex.assessment.comparison import Differences
+from circumflex.assessment.importance import VarImp
 from circumflex.data.outcome import is_indicator
 from circumflex.errors import InputError
 from circumflex.inference.confusion import ConfusionMatrix, GivenClasses
 from circumflex.preprocess.dummies import DummyVars
 from circumflex.preprocess.standalone import PreProcess
-from circumflex.training.comparison import Differences
-from circumflex.training.importance import VarImp
-from circumflex.training.result import TrainResult
+from circumflex.training.tuning import TrainResult
 from rbridge.rds import type_in_r
 from rbridge.replay.arguments import STEP_OPTIONS_IN_R
 from rbridge.replay.data import formula_lines, is_plain_name, predictor_lines

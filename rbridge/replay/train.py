@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from circumflex.assessment.importance import VarImp
 from circumflex.data.dataset import Dataset
+from circumflex.models.parameters import candidate_table, in_ascending_order
 from circumflex.training.evaluation import Evaluation
-from circumflex.training.importance import VarImp
-from circumflex.training.result import TrainResult
-from circumflex.training.train import candidate_table, in_ascending_order, pick_winner
+from circumflex.training.tuning import TrainResult, pick_winner
 from rbridge.replay import resampled
 from rbridge.replay.data import compare_coding
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in

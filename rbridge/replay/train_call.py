@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from circumflex.arrays import Ints
+from circumflex.assessment.importance import VarImp
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError
 from circumflex.models.contract import Failure
 from circumflex.selection.rfe import RfeResult
 from circumflex.selection.sbf import SbfResult
-from circumflex.training.importance import VarImp
-from circumflex.training.result import TrainResult
+from circumflex.training.tuning import TrainResult
 from rbridge.methods import MethodInR, method_in_r
 from rbridge.replay import calls
 from rbridge.replay.arguments import frame_argument, resampling_argument
@@ -167,7 +167,7 @@ class TrainWriter:
 
     def _as_dummies(self, run: Run) -> bool:
         method = self.fit.call.learner.method
-        return "FACTORS_AS_DUMMIES" in run.patches and method.factors == "dummies"
+        return "FACTORS_AS_DUMMIES" in run.patches and method.coding == "dummies"
 
     def _predictors(self, run: Run, x: Code, is_selected: bool = True) -> Code:
         """`x` as train is to see it. Columns that are yet to be selected keep their factors."""

@@ -1,3 +1,11 @@
+from .assessment.comparison import resamples as resamples
+from .assessment.importance import var_imp as var_imp
+from .assessment.nested import Nested as Nested
+from .assessment.nested import nested as nested
+from .assessment.optimism import bias_corrected as bias_corrected
+from .assessment.permutation import permutation_test as permutation_test
+from .assessment.thresholds import thresholder as thresholder
+from .assessment.tournament import tournament as tournament
 from .data.cohort import prepare_cohort as prepare_cohort
 from .data.examples import ad_data as ad_data
 from .data.files.reading import read_table as read_table
@@ -27,6 +35,7 @@ from .inference.roc import Roc as Roc
 from .inference.roc import roc as roc
 from .inference.roc_comparison import roc_test as roc_test
 from .inference.scoring import Metric as Metric
+from .models.parameters import expand_grid as expand_grid
 from .preprocess.dummies import dummy_vars as dummy_vars
 from .preprocess.features import polynomial_features as polynomial_features
 from .preprocess.screening import find_correlation as find_correlation
@@ -61,18 +70,9 @@ from .selection.sbf import Sbf as Sbf
 from .selection.sbf import SbfControl as SbfControl
 from .selection.sbf import SbfResult as SbfResult
 from .selection.sbf import sbf as sbf
-from .storage.models import load as load
 from .training.call import TrainControl as TrainControl
-from .training.call import expand_grid as expand_grid
-from .training.comparison import resamples as resamples
-from .training.importance import var_imp as var_imp
-from .training.nested import Nested as Nested
-from .training.nested import nested as nested
-from .training.optimism import bias_corrected as bias_corrected
-from .training.permutation import permutation_test as permutation_test
-from .training.result import TrainResult as TrainResult
-from .training.thresholds import thresholder as thresholder
-from .training.tournament import tournament as tournament
+from .training.saved import load as load
 from .training.train import train as train
+from .training.tuning import TrainResult as TrainResult
 
 __version__: str

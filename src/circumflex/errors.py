@@ -3,8 +3,7 @@
 import difflib
 import numbers
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any, SupportsInt
 
@@ -19,22 +18,6 @@ class InputError(CircumflexError, ValueError):
 
 class UndefinedError(InputError):
     """The statistic asked for does not exist for these data."""
-
-
-class ColumnError(InputError):
-    """Raised by code that knows columns only by position. `naming_columns` puts the name in."""
-
-    def __init__(self, message: str, position: int) -> None:
-        super().__init__(message, position)
-        self.message, self.position = message, position
-
-
-@contextmanager
-def naming_columns(names: Sequence[str]) -> Iterator[None]:
-    try:
-        yield
-    except ColumnError as error:
-        raise InputError(error.message.format(column=repr(names[error.position]))) from None
 
 
 class FitError(CircumflexError, RuntimeError):
@@ -58,6 +41,11 @@ def listing(names: Iterable[object], limit: int = 12) -> str:
     quoted = [repr(name) for name in names]
     rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
     return ", ".join(quoted[:limit]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 pair" and "1,200 pairs"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def place(position: SupportsInt) -> str:

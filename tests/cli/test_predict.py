@@ -13,7 +13,7 @@ import circumflex as cx
 from circumflex.cli.app import app
 from circumflex.errors import CircumflexWarning
 from circumflex.inference.recalibration import Recalibration
-from circumflex.storage.models import SavedModel
+from circumflex.training.saved import SavedModel
 
 ONCE = cx.TrainControl("none")
 

@@ -6,7 +6,7 @@ import pytest
 import circumflex as cx
 from circumflex.models.forest.classification import grow_forest
 from circumflex.models.forest.layout import ForestOptions, Permutations, sample_of
-from circumflex.preprocess.folds import Matrix, one_fold
+from circumflex.preprocess.folds import one_fold
 
 
 @pytest.mark.parametrize(
@@ -19,8 +19,7 @@ from circumflex.preprocess.folds import Matrix, one_fold
     ],
 )
 def test_iris_forests_spend_rs_draws(iris, n_rows, permutations, next_word, gini):
-    matrix = Matrix(iris.iloc[:n_rows, :4].to_numpy().T, np.zeros(4, int), np.ones(4, bool))
-    sample = sample_of(one_fold(matrix, np.arange(n_rows) // 50, 3), 0)
+    sample = sample_of(one_fold(iris.iloc[:n_rows, :4].to_numpy().T, np.arange(n_rows) // 50, 3), 0)
     stream = cx.RStream(1)
     forest = grow_forest(sample, 0, stream.state, ForestOptions(500, 2, 1, permutations))
     assert stream.runif(1)[0] * 2**32 == next_word

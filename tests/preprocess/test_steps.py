@@ -3,19 +3,21 @@ import itertools
 import numpy as np
 import pytest
 
-from circumflex.preprocess.folds import Matrix, one_fold
-from circumflex.preprocess.steps import STEPS, learn_and_apply, read_steps
+from circumflex.data.table import Column, Table
+from circumflex.preprocess.design import Design
+from circumflex.preprocess.pipeline import Pipeline
+from circumflex.preprocess.steps import CARET_STEPS, read_steps
 from tests.support import assert_close
 from validation.plain_r import in_r
 
 
 def preprocess(values, n_train, steps):
-    matrix = Matrix(values.T, np.zeros(values.shape[1], int), np.ones(values.shape[1], bool))
-    folds, _ = learn_and_apply(one_fold(matrix, np.zeros(n_train), 2), read_steps(steps))
-    return folds.x[0, : folds.n_columns[0], : len(values)].T
+    table = Table(tuple(Column(f"x{i}") for i in range(values.shape[1])), values.T)
+    design, _ = Pipeline(read_steps(steps)).learn(Design.of_table(table, np.zeros(n_train)))
+    return design.table().values.T
 
 
-TOGETHER = [step for step in STEPS if step not in ("range", "knnImpute", "pca")]
+TOGETHER = [step for step in CARET_STEPS if step not in ("range", "knnImpute", "pca")]
 OTHERS = [("range", "knnImpute"), ("nzv", "knnImpute"), ("corr", "range", "spatialSign")]
 
 

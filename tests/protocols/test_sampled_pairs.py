@@ -9,7 +9,7 @@ from circumflex.inference.pairs import PairScores, pair_outcomes
 from circumflex.protocols.grassi.search import run_search
 from circumflex.report import grassi as report
 from circumflex.resampling.draws import even_pairs
-from circumflex.training.runner import Runner
+from circumflex.running.runner import Runner
 from tests.support import simulated
 
 SMALL = {"candidates": 3, "rfe_runs": 1, "rfe_trees": 10, "rfe_folds": 2, "n_boot": 50}
@@ -50,7 +50,7 @@ def test_all_models_and_single_variables_share_one_sample(study):
 
 def test_so_do_the_models_inside_an_outer_fold(study):
     inner = run_search(
-        study.settings, study.cohort.data, cx.RStream(1), study.nested.effort, Runner()
+        study.settings, study.cohort.data, cx.RStream(1), study.nested.limits, Runner()
     )
     assert inner.n_pairs == 17
     assert len(samples(model.fit for model in inner.models)) == 1

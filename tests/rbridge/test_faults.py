@@ -12,7 +12,7 @@ import pytest
 
 import circumflex as cx
 from circumflex.rcompat.stream import RStream
-from circumflex.training.learner import FittedModel
+from circumflex.training.model import FittedModel
 from rbridge.checking import ask_r, compare_with, plan_replay
 from tests.support import simulated
 

@@ -9,7 +9,8 @@ import circumflex as cx
 import rbridge
 from circumflex.data.dataset import read_dataset
 from circumflex.inference.rank_tests import friedman, signed_rank
-from circumflex.preprocess.balancing import smote
+from circumflex.preprocess.design import Design
+from circumflex.preprocess.pipeline import Pipeline
 from circumflex.selection.stability import agreement, rpt, stability
 from tests.support import assert_close, assert_digits, assert_r_agrees, simulated
 
@@ -49,9 +50,10 @@ def test_rank_tests_as_r_and_the_paper_print_them():
 
 def test_smote_fills_to_balance_between_minority_rows():
     x = pd.DataFrame({"a": np.arange(40.0), "b": 2 * np.arange(40.0), "site": ["u", "v"] * 20})
-    balanced = smote(read_dataset(x, [1] * 9 + [0] * 31), cx.RStream(1))
-    a, b, site = balanced.predictors.values[:, 40:]
-    assert np.bincount(balanced.outcome.codes).tolist() == [31, 31]
+    rows = Design.of(read_dataset(x, [1] * 9 + [0] * 31))
+    balanced, _ = Pipeline(("standardised smote",)).learn(rows, [cx.RStream(1)])
+    a, b, site = balanced.table().values[:, 40:]
+    assert np.bincount(balanced.folds.training()[1].astype(int)).tolist() == [31, 31]
     assert (a.min() >= 0, a.max() <= 8, set(site)) == (True, True, {0, 1})
     assert_close(b, 2 * a)
 

@@ -13,12 +13,13 @@ import pytest
 import circumflex as cx
 from circumflex.cli import studies
 from circumflex.report import page
-from circumflex.storage import checkpoints, files
+from circumflex.running import checkpoints
+from circumflex.running.progress import Progress
+from circumflex.storage import files
 from circumflex.study import results, run
 from circumflex.study.file import read_study_file
 from circumflex.study.folder import claimed
 from circumflex.training.learner import Learner
-from circumflex.training.progress import Progress
 from tests.support import simulated
 from validation.hardship import command, contents, heed_ctrl_c
 

@@ -8,7 +8,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import circumflex as cx
-from circumflex.training import cluster, progress
+from circumflex.running import cluster, progress
 from tests.support import simulated
 from validation.hardship import dask_cluster
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import circumflex as cx
+from circumflex.assessment import optimism
 from circumflex.inference.analytic import TRIPLED, score_limits
 from circumflex.inference.bootstrap import boot_counts
-from circumflex.training import optimism
 from tests.support import assert_close, simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::circumflex.CircumflexWarning")

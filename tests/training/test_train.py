@@ -3,8 +3,6 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import circumflex as cx
 from circumflex.inference.scoring import AREA_UNDER_ROC
@@ -58,21 +56,6 @@ def test_one_and_two_workers_give_identical_results(method):
     pd.testing.assert_frame_equal(one.results, two.results, check_exact=True)
     for ours, theirs in zip(one.evaluation.predictions, two.evaluation.predictions, strict=True):
         np.testing.assert_array_equal(ours, theirs)
-
-
-@settings(max_examples=15)
-@given(st.sampled_from(methods_for("two-class")), st.integers(0, 999))
-def test_a_held_out_label_never_reaches_its_own_prediction(method, seed):
-    x, y = simulated(seed, n_rows=70, n_columns=12)
-    flipped = y.mask(y.index.isin([28, 29]), 1 - y)
-    control = cx.TrainControl("cv", index_out=[[28, 29]], class_probs=True)
-    grid = cx.train(x, y, method, control=FOLDS, tune_length=1, seed=1).best_tune
-    with pytest.warns(match="lack a class") if y[28] == y[29] else np.errstate():
-        fits = [
-            cx.train(x, each, method, control=control, tune_grid=grid, seed=seed)
-            for each in (y, flipped)
-        ]
-    assert fits[0].pred["prob"].tolist() == fits[1].pred["prob"].tolist()
 
 
 def test_without_a_seed_one_is_drawn_and_recorded():

@@ -11,9 +11,9 @@ from circumflex.data.files.reading import read_table
 from circumflex.data.identifiers import require_no_identifier, require_one_row_each
 from circumflex.data.labels import find_column, levels_and_codes
 from circumflex.errors import InputError
+from circumflex.running.runner import running
 from circumflex.training.fitted import Fitted
-from circumflex.training.result import TrainResult
-from circumflex.training.runner import running
+from circumflex.training.tuning import TrainResult
 
 
 def with_categories(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -74,15 +74,8 @@ def show(fit: TrainResult, as_json: bool) -> None:
         print(f"{what}; {fit.start}.", *fit.cautions, *fit.departures, file=sys.stderr)
         return
     print(fit)
-    if fit.call.control.method == "lpocv" and not pd.isna(fit.pairs.matrix).any():
+    if fit.call.control.scheme.holds_out_pairs and not pd.isna(fit.pairs.matrix).any():
         print("\n" + fit.pairs.ci().display().without_notes())
-
-
-def predictions(model: Fitted, table: pd.DataFrame) -> pd.DataFrame:
-    found = model.predict(table).to_frame("prediction")
-    if not model.model.outcome.levels:
-        return found
-    return found.join(model.predict_proba(table).add_prefix("probability_"))
 
 
 def check(
@@ -95,25 +88,21 @@ def check(
 ) -> bool:
     """Redo a saved model's call here and in R, and compare with what the file holds."""
     import rbridge
-    from circumflex.storage.models import load
+    from circumflex.assessment import rerun
     from circumflex.study.results import leaves, plain
+    from circumflex.training.saved import load
 
     saved = load(path)
-    if saved.provenance is None:
-        raise InputError(
-            f"{path} does not hold its call: it is a study's model, or in format version 1. Check "
-            "the study's folder, or train and save the model again."
-        )
-    data = saved.provenance.data(saved.model, read_table(data_file, sheet) if data_file else None)
+    data = rerun.training_data(saved, read_table(data_file, sheet) if data_file else None)
     rbridge.status()
     with running(jobs, True, scheduler) as runner:
-        rerun = saved.provenance.redo(data, saved.start, saved.model.learner.as_in, runner)
+        again = rerun.run_again(saved, data, runner)
 
     def numbers(fit: Fitted) -> dict[str, object]:
         found = fit.predict_table(data.predictors)
         predicted = [each.tolist() for each in (found.predicted, found.probabilities)]
         return dict(leaves(plain({"tuning": fit.tuning(), "predictions": predicted})))
 
-    report = rbridge.check(rerun, max_fits).with_stored(numbers(saved), numbers(rerun))
+    report = rbridge.check(again, max_fits).with_stored(numbers(saved), numbers(again))
     print(report)
     return report.ok

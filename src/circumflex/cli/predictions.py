@@ -15,10 +15,8 @@ from circumflex.data.labels import whole_if_possible
 from circumflex.data.table import Table
 from circumflex.data.times import is_dated
 from circumflex.errors import FitError, InputError, listing
-from circumflex.models.encoding import encode
-from circumflex.preprocess.steps import STEPS
 from circumflex.training.fitted import Fitted
-from circumflex.training.learner import FittedModel
+from circumflex.training.model import FittedModel
 
 
 def predictions(
@@ -36,7 +34,7 @@ def predictions(
     new = read_new_rows(path, sheet, decimal, _levels_by_column(model), keep)
     table, _ = model.read(new.inputs)
     fit.warn_of_extrapolation(table)
-    can_predict = _can_predict(model, table) & ~new.is_empty
+    can_predict = model.pipeline.usable_rows(table) & ~new.is_empty
     found = _predicted(model, table, np.flatnonzero(can_predict), threshold)
     taken = [name for name in new.kept.columns if name in found.columns]
     if taken:
@@ -56,7 +54,7 @@ def predictions(
 
 
 def _require_usable_threshold(model: FittedModel, threshold: float) -> None:
-    n_classes, method = len(model.outcome.levels), model.learner.method
+    n_classes, method = len(model.outcome.levels), model.method
     if n_classes != 2:
         what = f"has {n_classes}" if n_classes else "is a regression"
         raise InputError(f"--threshold needs two classes, but this model {what}. Leave it out.")
@@ -71,7 +69,7 @@ def _levels_by_column(model: FittedModel) -> dict[str, tuple[str, ...]]:
     formula, columns = model.schema.formula, model.schema.columns
     if formula is None:
         levels = {column.name: column.levels for column in columns}
-        return {name: levels[name] for name in model.inputs}
+        return {name: levels[name] for name in model.predictors}
     levels = dict.fromkeys(formula.columns, ())
     for expression, column in zip(formula.expressions, columns, strict=True):
         if column.levels and _is_one_column_as_it_stands(expression):
@@ -84,27 +82,6 @@ def _is_one_column_as_it_stands(expression: object) -> bool:
         case ("factor" | "as.factor" | "I" | "(", inside):
             return _is_one_column_as_it_stands(inside)
     return isinstance(expression, str)
-
-
-def _can_predict(model: FittedModel, table: Table) -> Bools:
-    """The rows that lack nothing, or only what the model fills in."""
-    if model.features is not None:
-        table, _ = model.features.design(table)
-    table, learner = table.select(model.predictors), model.learner
-    is_gap = np.isnan(table.values)
-    if model.typical is not None:
-        is_gap &= np.isnan(model.typical)[:, None]
-    if not is_gap.any() or not any(STEPS[step].imputes for step in learner.steps):
-        return np.asarray(~is_gap.any(axis=0))
-    stays_a_factor = [
-        column.is_factor and learner.method.factors != "dummies" for column in table.columns
-    ]
-    is_usable = ~is_gap[stays_a_factor].any(axis=0)
-    if "knnImpute" in learner.steps:  # It finds a row's neighbours from what the row does have.
-        matrix = encode(table, learner.method)
-        if matrix.numeric.any():
-            is_usable &= ~np.isnan(matrix.values[matrix.numeric]).all(axis=0)
-    return np.asarray(is_usable)
 
 
 def _predicted(
@@ -122,7 +99,7 @@ def _predicted(
         predicted[rows] = np.where(probabilities[rows, 0] >= threshold, 0, 1)
     labels = np.array([*levels, None], object)[np.nan_to_num(predicted, nan=-1).astype(int)]
     found = pd.Series(labels, dtype=object).to_frame("prediction")
-    if not model.learner.method.gives_probabilities:
+    if not model.method.gives_probabilities:
         return found
     if np.isnan(probabilities[rows]).any():
         raise FitError("This model gives no probabilities: a class had too few training rows.")

@@ -14,7 +14,7 @@ from circumflex.data.identifiers import require_no_identifier, require_one_row_e
 from circumflex.data.labels import find_column, whole_if_possible
 from circumflex.data.outcome import Outcome, read_outcome
 from circumflex.data.table import Column, Table, read_predictors
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, listing
 
 ONE_ROW_EACH = "Keep one row for each subject, or describe the rows as visits in a Pereira study."

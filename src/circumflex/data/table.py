@@ -76,6 +76,10 @@ class Table:
     def n_rows(self) -> int:
         return int(self.values.shape[1])
 
+    @property
+    def has_factors(self) -> bool:
+        return any(column.is_factor for column in self.columns)
+
     def take(self, rows: Ints) -> "Table":
         return Table(self.columns, self.values.take(rows, axis=1))
 

@@ -34,7 +34,7 @@ class _Splitter(BaseCrossValidator):  # type: ignore[misc]
 def _split(control: Resampling, y: Any, groups: Any, event: object, seed: int) -> Resamples:
     if y is None:
         raise InputError("These resamples depend on the outcome. Pass y.")
-    if control.method in ("oob", "none", "boot632"):
+    if not control.scheme.scores_held_out_rows:
         raise InputError(f"{control.method!r} is not a list of splits. Use 'cv' or 'boot'.")
     data = read_dataset(
         np.zeros((len(y), 1)), np.asarray(y) if not hasattr(y, "cat") else y, event, groups=groups

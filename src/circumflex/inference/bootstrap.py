@@ -16,7 +16,7 @@ from circumflex.errors import InputError, UndefinedError, warn, whole_number
 from circumflex.inference.analytic import NORMAL, Placements, critical_value
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
-from circumflex.threads import one_blas_thread
+from circumflex.running.blas import one_blas_thread
 
 MAX_DRAWS = 2_000_000_000
 _DRAWS_AT_ONCE = 2_000_000

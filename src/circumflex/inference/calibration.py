@@ -1,7 +1,8 @@
 """Calibration of held-out probabilities, their Brier score and their decision curve."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,16 @@ from numpy.typing import ArrayLike
 from circumflex.arrays import Bools, Floats
 from circumflex.compiled.lanes import aligned_zeros
 from circumflex.data.labels import Label
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import FitError, InputError, one_of, whole_number
 from circumflex.inference.roc import read_curve
 from circumflex.rcompat.stream import Seed, StreamState, open_stream
 from circumflex.resampling import draws
 from circumflex.resampling.strata import Strata
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 _NEAREST_TO_CERTAIN = 1e-3
 
@@ -127,11 +132,11 @@ class Calibration(Displayed):
         }
         return pd.DataFrame({"threshold": cuts} | benefits)
 
-    def plot(self) -> Any:
-        """The calibration plot and the decision curve, as a matplotlib figure."""
-        from circumflex.report import figures
+    def plot(self) -> "Figure":
+        """The calibration plot and the decision curve."""
+        from circumflex.drawing import curves
 
-        return figures.shown(figures.calibration, [self])
+        return curves.shown(curves.calibration, *plot_data([self]))
 
     def display(self) -> Display:
         return Display(
@@ -179,3 +184,18 @@ def calibrate(
     return Calibration(
         method, kind.fit(risks, is_event), is_event, risks, calibrated, curve.event, start
     )
+
+
+def plot_data(
+    calibrations: Sequence[Calibration],
+) -> tuple[list[tuple[str, pd.DataFrame, "pd.Series[float]"]], "pd.Series[float]", float]:
+    """The lines of one model's risks before and after each calibration, and what they are held
+    against: the net benefit of treating all, and the share of events."""
+    first = calibrations[0]
+    benefit = first.decision_curve().set_index("threshold")
+    lines = [(f"Uncalibrated (Brier {first.brier:.3f})", first.bins(), benefit["model"])]
+    for each in calibrations:
+        label = f"{each.method.capitalize()} ({each.calibrated_brier:.3f})"
+        calibrated = each.decision_curve().set_index("threshold")["calibrated"]
+        lines.append((label, each.bins(calibrated=True), calibrated))
+    return lines, benefit["treat_all"], float(first.is_event.mean())

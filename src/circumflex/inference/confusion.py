@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,12 @@ from circumflex.data.labels import (
     require_one_spelling,
 )
 from circumflex.data.outcome import MAX_CLASSES, find_event, is_indicator, require_complete
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, listing, share
 from circumflex.inference.class_statistics import class_statistics
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class GivenClasses(NamedTuple):
@@ -45,9 +48,9 @@ class ConfusionMatrix(Displayed):
     """The table is of held-out rows, in percent. A row counts many times, so there are no tests."""
     given: GivenClasses | None = None
 
-    def plot(self) -> Any:
-        """The table, as a matplotlib figure."""
-        from circumflex.report import charts
+    def plot(self) -> "Figure":
+        """The table."""
+        from circumflex.drawing import charts
 
         return charts.shown(charts.confusion, self.table)
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.labels import Label
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, one_of, share
 from circumflex.inference import analytic, bootstrap
 from circumflex.inference.analytic import PairSample, Placements, VarianceComponents

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.rcompat.stream import StreamState
 
 _METHODS = {

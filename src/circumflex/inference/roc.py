@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,17 @@ from circumflex.data import outcome
 from circumflex.data.frames import as_series, require_same_rows
 from circumflex.data.labels import Label
 from circumflex.data.table import Column
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, listing, one_of, share, warn
 from circumflex.inference import analytic, bootstrap
 from circumflex.inference.curve import Ranking, area_between
 from circumflex.inference.results import Interval
 from circumflex.rcompat.stream import Seed, open_stream
 from circumflex.rcompat.summaries import quantiles
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 _COORDINATES = pd.Index(["threshold", "specificity", "sensitivity"])
 _RATES = ("specificity", "sensitivity")
@@ -162,11 +166,16 @@ class Roc(Displayed):
             return math.nan
         return (1 + (area - by_chance) / (high - low - by_chance)) / 2
 
-    def plot(self) -> Any:
-        """The curve, as a matplotlib figure."""
-        from circumflex.report import figures
+    def plot(self) -> "Figure":
+        """The curve."""
+        from circumflex.drawing import curves
 
-        return figures.shown(figures.curves, {f"Event {self.event}": self})
+        return curves.shown(curves.roc_curves, {f"Event {self.event}": self.points})
+
+    @property
+    def points(self) -> tuple[Floats, Floats, float]:
+        """What a plot shows: the specificities, the sensitivities and the AUC."""
+        return self.specificities, self.sensitivities, self.auc
 
     def display(self) -> Display:
         n_events, n_others = self.ranking.sizes

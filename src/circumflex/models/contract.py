@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circumflex.arrays import Bools, Floats, Ints
-from circumflex.data.dataset import Dataset
+from circumflex.data.outcome import TASKS, Task
+from circumflex.data.table import Table
 from circumflex.errors import FitError, InputError
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
@@ -23,6 +24,8 @@ State = dict[str, NDArray[Any]]
 Grid = dict[str, Floats | Ints]
 Options = Mapping[str, Any]
 MAX_CANDIDATES = 100_000
+MAX_SPLIT_LEVELS = 53
+CLASSES: tuple[Task, ...] = ("two-class", "multi-class")
 
 
 class Failure(IntEnum):
@@ -114,6 +117,13 @@ class Predictions(NamedTuple):
         failures = self.failures[one, fold : fold + 1]
         return Predictions(self.predicted[one, rows], self.probabilities[one, rows], failures)
 
+    def fail_folds(self, n_held: Ints, has_failed: Bools, failure: Failure) -> None:
+        """Take back every candidate's predictions in these folds."""
+        if has_failed.any():
+            rows = np.repeat(has_failed, n_held)
+            self.predicted[:, rows] = self.probabilities[:, rows] = np.nan
+            self.failures[:, has_failed] = failure
+
     def put(self, candidate: int, fold: int, rows: slice, found: "Predictions") -> None:
         for place, values in zip(self.part(candidate, fold, rows), found, strict=True):
             place[:] = values
@@ -130,6 +140,10 @@ class Settings:
     """Couple four classes or more as kernlab does, with its pairs misplaced."""
     small_class_weighs_one: bool = False
     """Take a class whose weights sum below 1 to weigh 1, as rpart's probabilities do."""
+
+    @property
+    def sample_kind(self) -> str:
+        return "Rounding" if self.rounding else "Rejection"
 
 
 @dataclass(frozen=True)
@@ -150,7 +164,7 @@ def flag(name: str, default: bool | None = None) -> Parameter:
     return Parameter(name, bool, high=1, low_allowed=True, default=default)
 
 
-def silence(name: str) -> Parameter:
+def verbosity_flag(name: str) -> Parameter:
     """R's switch for printing as it fits. Ported calls turn it off, and nothing here prints."""
     return flag(name, False)
 
@@ -194,51 +208,73 @@ Predict = Callable[[State, Folds, Settings, RStream, Predictions], None]
 
 @dataclass(frozen=True)
 class Method:
-    """A learner. Candidates are rows of numbers, in the order of `parameters`."""
+    """All that the rest of the package knows of a method.
+
+    Candidates are rows of numbers, in the order of `parameters`.
+    """
 
     name: str
     label: str
-    parameters: tuple[Parameter, ...]
-    grid: Callable[[Folds, int, bool, RStream], Grid]
-    """(all rows as one fold, tune length, whether the search is random, stream)"""
-    simplest_first: tuple[tuple[str, bool], ...]
-    """The parameters that settle a tie, each with whether smaller is simpler."""
     score: Score
     """Fit each candidate in each fold, from the start `seeds[fold, candidate]`, and predict."""
     fit: Fit
     """Fit one candidate to one fold. The stream is left where R's fit leaves it."""
     predict: Predict
     """Predict the held-out rows of one fold."""
-    effort: Callable[[int, int, int, Settings], float]
+    fit_time: Callable[[int, int, int, Settings], float]
     """Rough nanoseconds of one fit, from (training rows, held-out rows, columns). Sizes blocks."""
+
+    # Tuning
+    parameters: tuple[Parameter, ...] = ()
+    grid: Callable[[Folds, int, bool, RStream], Grid] = lambda *call: {}
+    """(all rows as one fold, tune length, whether the search is random, stream)"""
+    simplest_first: tuple[tuple[str, bool], ...] = ()
+    """The parameters that settle a tie, each with whether smaller is simpler."""
+    fit_numbers: Callable[[Floats], Ints] = lambda grid: np.arange(len(grid))
+    """Which of caret's fits serves each candidate. It draws a seed per fit, not per candidate."""
     options: tuple[Parameter, ...] = ()
+
+    # What it takes
+    outcomes: tuple[Task, ...] = TASKS
+    regression: "Method | None" = None
+    """The record for a regression, if that is not this one."""
     takes_weights: bool = False
-    importance: Callable[[State], Importance | None] | None = None
-    """Its own measure, as caret's varImp reads it."""
-    equation: Callable[[State, int], Equation] | None = None
-    """For a linear method, from (state, number of classes)."""
+    coding: Literal["dummies", "terms", "splits", "levels"] = "dummies"
+    """How an x/y call gives it factors; see `preprocess.coding`."""
+    drops_absent_levels: bool = False
+    """In R it codes a factor by the levels in its training rows, and fails on any other."""
+    max_levels: int | None = None
+    """Of an unordered factor."""
+    scales_columns: bool = False
+    """It standardises its input as kernlab does, which a constant column would switch off."""
+
+    # What it gives
     gives_probabilities: bool = True
     """If not, what stands in for them only ranks the rows."""
     draws_in_any_prediction: bool = False
     """R settles tied classes by lot even when it is asked only for probabilities."""
     out_of_bag: Score | None = None
     """As `score`, but each held-out row is a training row, predicted by the fits that lack it."""
-    departures: Callable[[Floats, Dataset, Settings], list[Departure]] = lambda *call: []
-    """Where its fits differ from R's on purpose, from (candidates, data, settings)."""
+    importance: Callable[[State], Importance | None] | None = None
+    """Its own measure, as caret's varImp reads it."""
+    equation: Callable[[State, int], Equation] | None = None
+    """For a linear method, from (state, number of classes)."""
+    selects_columns: bool = False
+    """Its equation gives the columns that it leaves out a coefficient of exactly 0."""
+    final_model: Callable[[State], object] = dict
+    """What users see as `fit.final_model`."""
     departures_in: Callable[[Folds, Floats, Settings], list[Departure]] = lambda *call: []
     """Where its fits differ from R's on purpose, from (prepared folds, candidates, settings)."""
     notes: Callable[[Floats, Settings], list[str]] = lambda *call: []
     """What a user should know, from (outcome, settings)."""
-    factors: Literal["split", "levels", "own dummies", "all dummies", "dummies"] = "dummies"
-    """In an x/y call: it splits on factors, the ordered ones as numbers; takes all by their levels;
-    codes them itself after preprocessing, by the levels in its training rows or by all levels; or
-    needs numbers."""
-    grid_needs_imputing: bool = False
-    """R builds the grid from rows with gaps, which this method cannot take."""
-    scales_columns: bool = False
-    """It standardises its input as kernlab does, which a constant column would switch off."""
-    fit_numbers: Callable[[Floats], Ints] = lambda grid: np.arange(len(grid))
-    """Which of caret's fits serves each candidate. It draws a seed per fit, not per candidate."""
+
+    # How it is stored
+    stored: Callable[[State], State] = dict
+    """The arrays that a saved model holds."""
+    from_version_1: Callable[[State], State] = dict
+    """Today's state, from that of a saved model in format 1."""
+    revision: int = 1
+    """Raised when its numbers move, so that a checkpoint's older answers are not reused."""
     origin: tuple[Callable[..., "Method"], tuple[Any, ...]] | None = None
     """The call that made it, which is how it is pickled."""
 
@@ -250,6 +286,15 @@ class Method:
     def defaults(self) -> dict[str, Any]:
         return {option.name: option.default for option in self.options}
 
+    def require_few_levels(self, table: Table) -> None:
+        for column in table.columns if self.max_levels else ():
+            if len(column.levels) > (self.max_levels or 0) and not column.ordered:
+                raise InputError(
+                    f"Column {column.name!r} has {len(column.levels)} levels, and {self.name} "
+                    f"splits on at most {self.max_levels}. Merge levels, or use a formula to get "
+                    "dummies."
+                )
+
 
 def fold_by_fold(fit: Fit, predict: Predict, draws: bool = False) -> Score:
     """`score` for a method whose fits share no work."""
@@ -257,7 +302,7 @@ def fold_by_fold(fit: Fit, predict: Predict, draws: bool = False) -> Score:
     def score(
         folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions
     ) -> None:
-        stream = RStream(1, "Rounding" if settings.rounding else "Rejection")
+        stream = RStream(1, settings.sample_kind)
         for fold, rows in enumerate(held_out_spans(folds)):
             one = folds.only(fold)
             for i, candidate in enumerate(grid if one.n_columns[0] else ()):
@@ -280,10 +325,6 @@ def held_out_spans(folds: Folds) -> list[slice]:
 
 def only_one_fit(grid: Floats) -> Ints:
     return np.zeros(len(grid), np.int64)
-
-
-def no_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
-    return {}
 
 
 def crossed(values: Grid) -> Grid:

@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 from circumflex.arrays import Floats, Ints
 from circumflex.models.classes import report_shares, softmax
 from circumflex.models.contract import (
+    CLASSES,
     Equation,
     Failure,
     Method,
@@ -17,7 +18,6 @@ from circumflex.models.contract import (
     State,
     UnfitError,
     fold_by_fold,
-    no_grid,
 )
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
@@ -120,20 +120,18 @@ def _predict_quadratic(
     report_shares(softmax(scores), np.arange(folds.n_classes), stream.state, out)
 
 
-def _effort(n_train: int, n_held: int, n_columns: int, settings: Settings) -> float:
+def _fit_time(n_train: int, n_held: int, n_columns: int, settings: Settings) -> float:
     return 1e5 + n_train * n_columns**2 / 4
 
 
 LDA = Method(
     name="lda",
     label="Linear discriminant analysis",
-    parameters=(),
-    grid=no_grid,
-    simplest_first=(),
     score=fold_by_fold(_fit_linear, _predict_linear, draws=True),
     fit=_fit_linear,
     predict=_predict_linear,
-    effort=_effort,
+    fit_time=_fit_time,
+    outcomes=CLASSES,
     draws_in_any_prediction=True,
     equation=_equation,
     options=(Parameter("tol", default=1e-4),),
@@ -141,12 +139,10 @@ LDA = Method(
 QDA = Method(
     name="qda",
     label="Quadratic discriminant analysis",
-    parameters=(),
-    grid=no_grid,
-    simplest_first=(),
     score=fold_by_fold(_fit_quadratic, _predict_quadratic, draws=True),
     fit=_fit_quadratic,
     predict=_predict_quadratic,
-    effort=_effort,
+    fit_time=_fit_time,
+    outcomes=CLASSES,
     draws_in_any_prediction=True,
 )

@@ -24,7 +24,6 @@ from circumflex.models.contract import (
     State,
     UnfitError,
     fold_by_fold,
-    no_grid,
 )
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
@@ -88,6 +87,13 @@ def _importance(state: State) -> Importance | None:
     return None if values is None else Importance(abs(np.atleast_2d(values)).sum(axis=0)[:, None])
 
 
+def _refuse_to_store(state: State) -> State:
+    raise InputError(
+        "A scikit-learn estimator can be stored only as code, which a saved model never holds. "
+        "Store fit.final_model with joblib or skops."
+    )
+
+
 def method_of(estimator: Any, grid: Any, outcome: Outcome) -> tuple[Method, Any]:
     """The method and its grid. An unset `random_state` is drawn from each fit's own seed.
 
@@ -121,15 +127,15 @@ def method_of(estimator: Any, grid: Any, outcome: Outcome) -> tuple[Method, Any]
         name=name,
         label="scikit-learn estimator",
         parameters=parameters,
-        grid=no_grid,
-        simplest_first=(),
         score=fold_by_fold(fit, predict, draws=True),
         fit=fit,
         predict=predict,
-        effort=lambda n_train, n_held, n_columns, settings: 5e7,
+        fit_time=lambda n_train, n_held, n_columns, settings: 5e7,
         takes_weights=has_fit_parameter(estimator, "sample_weight"),
         importance=_importance,
         gives_probabilities=hasattr(estimator, "predict_proba"),
+        final_model=lambda state: state["estimator"][0],
+        stored=_refuse_to_store,
         origin=(_method_alone, (template, grid, outcome.take(np.empty(0, np.int64)))),
     )
     return method, positions

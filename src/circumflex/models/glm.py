@@ -16,7 +16,6 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
-    no_grid,
     raise_if_failed,
 )
 from circumflex.models.least_squares import (
@@ -166,19 +165,18 @@ def _predict(
     out.failures[0] = state["status"]
 
 
-LOGISTIC = Method(
+GLM = Method(
     name="glm",
     label="Logistic regression",
-    parameters=(),
-    grid=no_grid,
-    simplest_first=(),
     score=_score,
     fit=_fit_one,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: n_train * (n_columns + 12) ** 2,
+    fit_time=lambda n_train, n_held, n_columns, settings: n_train * (n_columns + 12) ** 2,
     takes_weights=True,
     importance=size_over_error,
     equation=equation,
-    factors="own dummies",
+    coding="terms",
+    drops_absent_levels=True,
+    outcomes=("two-class", "regression"),
+    regression=linear_method("glm", ALIASED),
 )
-GAUSSIAN = linear_method("glm", ALIASED)

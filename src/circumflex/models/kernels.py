@@ -18,6 +18,7 @@ from circumflex.compiled.jit import inline, kernel
 from circumflex.compiled.lanes import WIDTH, aligned_zeros, exp, load, spread, store
 from circumflex.errors import InputError, UndefinedError
 from circumflex.models import memory
+from circumflex.models.contract import State
 from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import quantiles, standardisation
@@ -294,3 +295,8 @@ def sigma_candidates(folds: Folds, length: int, random: bool, stream: RStream) -
     margin = 0.75 * (math.log(high) - math.log(low))
     exponents = stream.runif(length, math.log(low) - margin, math.log(high) + margin)
     return np.array([math.exp(exponent) for exponent in exponents])
+
+
+def from_version_1(state: State) -> State:
+    """That format knew only two classes, and so one machine."""
+    return state | {name: state[name][None] for name in ("weights", "sigmoid") if name in state}

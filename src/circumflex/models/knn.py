@@ -216,5 +216,5 @@ KNN = Method(
     fit=_fit,
     predict=_predict,
     draws_in_any_prediction=True,
-    effort=lambda n_train, n_held, n_columns, settings: n_train * n_held * (1 + n_columns / 40),
+    fit_time=lambda n_train, n_held, n_columns, settings: n_train * n_held * (1 + n_columns / 40),
 )

@@ -19,7 +19,6 @@ from circumflex.models.contract import (
     State,
     against_first_class,
     flag,
-    no_grid,
 )
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
@@ -187,17 +186,16 @@ def linear_method(name: str, aliased: float) -> Method:
     return Method(
         name=name,
         label="Linear regression",
-        parameters=(),
-        grid=no_grid,
-        simplest_first=(),
         score=score,
         fit=fit,
         predict=_predict,
-        effort=lambda n_train, n_held, n_columns, settings: n_train * (n_columns + 4) ** 2 / 8,
+        fit_time=lambda n_train, n_held, n_columns, settings: n_train * (n_columns + 4) ** 2 / 8,
+        outcomes=("regression",),
         takes_weights=True,
         importance=size_over_error,
         equation=equation,
-        factors="own dummies",
+        coding="terms",
+        drops_absent_levels=True,
     )
 
 

@@ -14,6 +14,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.compiled.lanes import add_multiple
 from circumflex.models.contract import (
+    CLASSES,
     Failure,
     Grid,
     Method,
@@ -295,7 +296,8 @@ NAIVE_BAYES = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: n_columns * (10_000.0 + 20 * n_train),
+    fit_time=lambda n_train, n_held, n_columns, settings: n_columns * (10_000.0 + 20 * n_train),
     departures_in=_departures,
-    factors="levels",
+    coding="levels",
+    outcomes=CLASSES,
 )

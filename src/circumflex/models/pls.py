@@ -179,7 +179,7 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {"ncomp": np.arange(max(1, min(n_variables - 1, length))) + 1}
 
 
-CLASSIFIER = Method(
+_CLASSIFIER = Method(
     name="pls",
     label="Partial least squares",
     parameters=(Parameter("ncomp", int),),
@@ -188,9 +188,10 @@ CLASSIFIER = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: 1e5 + 10.0 * n_train * n_columns,
+    fit_time=lambda n_train, n_held, n_columns, settings: 1e5 + 10.0 * n_train * n_columns,
     importance=_importance,
     equation=_equation,
     fit_numbers=only_one_fit,
 )
-REGRESSION = replace(CLASSIFIER, factors="all dummies")
+_REGRESSION = replace(_CLASSIFIER, coding="terms")
+PLS = replace(_CLASSIFIER, regression=_REGRESSION)

@@ -1,55 +1,53 @@
-"""The methods, by caret's names and by the kind of outcome. Each is imported when first used."""
+"""The methods, by caret's names. Each is imported when it is first used."""
 
+import functools
 import importlib
 from dataclasses import replace
 
-from circumflex.data.outcome import TASKS, Task
+from circumflex.data.outcome import Task
 from circumflex.errors import InputError, listing, one_of
-from circumflex.models.constant import CONSTANT
 from circumflex.models.contract import Method
 
-METHODS = {  # The module, and its record for each of `TASKS`.
-    "gaussprRadial": ("gausspr.method", "CLASSIFIER", "CLASSIFIER", "REGRESSION"),
-    "gbm": ("gbm.method", "GBM", "GBM", "GBM"),
-    "glm": ("glm", "LOGISTIC", None, "GAUSSIAN"),
-    "glmnet": ("glmnet.method", "GLMNET", "GLMNET", "GLMNET"),
-    "knn": ("knn", "KNN", "KNN", "KNN"),
-    "lda": ("discriminants", "LDA", "LDA", None),
-    "lm": ("least_squares", None, None, "LM"),
-    "multinom": ("nnet.method", "MULTINOM", "MULTINOM", None),
-    "naive_bayes": ("naive_bayes", "NAIVE_BAYES", "NAIVE_BAYES", None),
-    "nnet": ("nnet.method", "NNET", "NNET", "NNET_REGRESSION"),
-    "pls": ("pls", "CLASSIFIER", "CLASSIFIER", "REGRESSION"),
-    "qda": ("discriminants", "QDA", "QDA", None),
-    "rf": ("forest.method", "CLASSIFIER", "CLASSIFIER", "REGRESSION"),
-    "rpart": ("rpart.method", "RPART", "RPART", "RPART"),
-    "svmLinear": ("svm.method", "LINEAR", "LINEAR", "LINEAR_REGRESSION"),
-    "svmPoly": ("svm.method", "POLY", "POLY", "POLY_REGRESSION"),
-    "svmRadial": ("svm.method", "RADIAL", "RADIAL", "RADIAL_REGRESSION"),
+METHODS = {  # Where its record is, within this folder.
+    "gaussprRadial": "gausspr.method.GAUSSPR",
+    "gbm": "gbm.method.GBM",
+    "glm": "glm.GLM",
+    "glmnet": "glmnet.method.GLMNET",
+    "knn": "knn.KNN",
+    "lda": "discriminants.LDA",
+    "lm": "least_squares.LM",
+    "multinom": "nnet.method.MULTINOM",
+    "naive_bayes": "naive_bayes.NAIVE_BAYES",
+    "nnet": "nnet.method.NNET",
+    "null": "null.NULL",
+    "pls": "pls.PLS",
+    "qda": "discriminants.QDA",
+    "rf": "forest.method.FOREST",
+    "rpart": "rpart.method.RPART",
+    "svmLinear": "svm.method.LINEAR",
+    "svmPoly": "svm.method.POLY",
+    "svmRadial": "svm.method.RADIAL",
 }
 
 
-def stored_method(name: str, task: Task) -> Method:
-    """As `find_method`, but it also knows the model that sbf falls back on."""
-    if name != CONSTANT.name:
-        return find_method(name, task)
-    return replace(CONSTANT, origin=(stored_method, (name, task)))
+@functools.cache
+def _record(name: str) -> Method:
+    module, _, record = METHODS[name].rpartition(".")
+    method: Method = getattr(importlib.import_module(f"circumflex.models.{module}"), record)
+    return method
 
 
 def methods_for(task: Task) -> list[str]:
-    return [name for name, (_, *records) in METHODS.items() if records[TASKS.index(task)]]
+    return [name for name in METHODS if task in _record(name).outcomes]
 
 
 def find_method(name: object, task: Task = "two-class") -> Method:
-    module, *records = METHODS[one_of(name, METHODS, "method")]
-    record = records[TASKS.index(task)]
-    if record is None:
-        numbers = " If its numbers are classes, pass task='classification'." * (
-            task == "regression"
-        )
-        raise InputError(
-            f"{name!r} cannot fit a {task} outcome.{numbers} These can: "
-            f"{listing(methods_for(task), limit=len(METHODS))}."
-        )
-    method: Method = getattr(importlib.import_module(f"circumflex.models.{module}"), record)
+    method = _record(one_of(name, METHODS, "method"))
+    if task not in method.outcomes:
+        problem = f"{name!r} cannot fit a {task} outcome."
+        if task == "regression":
+            problem += " If its numbers are classes, pass task='classification'."
+        raise InputError(f"{problem} These can: {listing(methods_for(task), limit=len(METHODS))}.")
+    if task == "regression" and method.regression is not None:
+        method = method.regression
     return replace(method, origin=(find_method, (name, task)))

@@ -10,7 +10,7 @@ from circumflex.data.formula import Formula, parse_formula
 from circumflex.data.frames import as_frame
 from circumflex.data.given import Given
 from circumflex.data.table import Column, read_as
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError
 
 
@@ -93,11 +93,10 @@ def dummy_vars(
     0    1.0    0.0      0.0     1.0
     1    0.0    1.0      1.0     0.0
     """
-    if not isinstance(formula, str):
-        formula, data = "~ .", formula
-    if data is None:
+    formula, table = (formula, data) if isinstance(formula, str) else ("~ .", formula)
+    if table is None:
         raise InputError("Pass the table that the formula speaks of.")
-    frame = as_frame(data)
+    frame = as_frame(table)
     parsed = parse_formula(formula, frame.columns.tolist(), needs_outcome=False)
     given = Given(frame.copy(), None, formula, None)
     return DummyVars(parsed, parsed.read_variables(frame).columns, bool(full_rank), str(sep), given)

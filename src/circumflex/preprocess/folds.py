@@ -1,6 +1,5 @@
 """A block of folds: the arrays that preprocessing steps and methods work on."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -56,21 +55,29 @@ class Folds(NamedTuple):
         return self.x[0, : self.n_columns[0], self.n_train[0] : self.n_train[0] + self.n_held[0]]
 
 
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    """Predictors as a method takes them. `values[j]` is column j."""
+def one_fold(values: Floats, y: Floats, n_classes: int, weights: Floats | None = None) -> Folds:
+    """A fold of plain numbers that trains on the first `len(y)` rows and holds out the rest."""
+    n_columns, n_rows = values.shape
+    folds = Folds(
+        x=aligned_zeros(1, n_columns, n_rows),
+        y=aligned_zeros(1, n_rows),
+        weights=aligned_zeros(1, n_rows),
+        n_train=np.array([len(y)]),
+        n_held=np.array([n_rows - len(y)]),
+        n_columns=np.array([n_columns]),
+        n_levels=np.zeros((1, n_columns), np.int64),
+        numeric=np.ones((1, n_columns), np.bool_),
+        source=np.arange(n_columns)[None],
+        n_classes=n_classes,
+    )
+    folds.x[0, :, :n_rows] = values
+    folds.y[0, : len(y)] = y
+    folds.weights[0, : len(y)] = 1.0 if weights is None else weights
+    return folds
 
-    values: Floats = field(repr=False)
-    n_levels: Ints
-    numeric: Bools
-    weights: Floats = field(default_factory=lambda: np.empty(0), repr=False)
-    """Of the rows; none if all count alike."""
 
-
-def gather(
-    matrix: Matrix, y: Floats, n_classes: int, resamples: Resamples, first: int, stop: int
-) -> Folds:
-    """The block of resamples `first` up to `stop`."""
+def gather(whole: Folds, resamples: Resamples, first: int, stop: int) -> Folds:
+    """The block of resamples `first` up to `stop`, from one fold that trains on all rows."""
     held_out, training = resamples.held_out, resamples.training
     held_starts = held_out.starts[first : stop + 1]
     n_held = np.diff(held_starts)
@@ -80,40 +87,28 @@ def gather(
     else:
         n_train = np.diff(training.starts[first : stop + 1])
         listed = training.rows[training.span(first, stop)]
-    folds = _empty(matrix, n_classes, n_train, n_held)
+    folds = with_room(whole, n_train, n_held)
     rows = np.empty(folds.x.shape[2], np.int64)
     is_held = np.zeros(resamples.n_rows, np.bool_)
-    _fill(
-        folds, matrix.values, y, matrix.weights, listed, held_out.rows, held_starts, rows, is_held
-    )
+    values, y, weights = whole.x[0], whole.y[0], whole.weights[0]
+    _fill(folds, values, y, weights, listed, held_out.rows, held_starts, rows, is_held)
     return folds
 
 
-def one_fold(matrix: Matrix, y: Floats, n_classes: int) -> Folds:
-    """A fold that trains on the first `len(y)` rows and holds out the rest."""
-    n_rows = matrix.values.shape[1]
-    folds = _empty(matrix, n_classes, np.array([len(y)]), np.array([n_rows - len(y)]))
-    folds.x[0, :, :n_rows] = matrix.values
-    folds.y[0, : len(y)] = y
-    folds.weights[0, : len(y)] = matrix.weights[: len(y)] if len(matrix.weights) else 1.0
-    return folds
-
-
-def _empty(matrix: Matrix, n_classes: int, n_train: Ints, n_held: Ints) -> Folds:
-    n_folds = len(n_train)
-    n_columns = len(matrix.values)
-    n_rows = int((n_train + n_held).max())
+def with_room(like: Folds, n_train: Ints, n_held: Ints) -> Folds:
+    """Folds of these sizes, still to be filled, with the columns of the first fold of `like`."""
+    n_folds, n_rows = len(n_train), int((n_train + n_held).max())
     return Folds(
-        x=aligned_zeros(n_folds, n_columns, n_rows),
+        x=aligned_zeros(n_folds, like.x.shape[1], n_rows),
         y=aligned_zeros(n_folds, n_rows),
         weights=aligned_zeros(n_folds, n_rows),
         n_train=n_train,
         n_held=n_held,
-        n_columns=np.full(n_folds, n_columns),
-        n_levels=matrix.n_levels[None].repeat(n_folds, axis=0),
-        numeric=matrix.numeric[None].repeat(n_folds, axis=0),
-        source=np.arange(n_columns)[None].repeat(n_folds, axis=0),
-        n_classes=n_classes,
+        n_columns=like.n_columns[:1].repeat(n_folds),
+        n_levels=like.n_levels[:1].repeat(n_folds, axis=0),
+        numeric=like.numeric[:1].repeat(n_folds, axis=0),
+        source=like.source[:1].repeat(n_folds, axis=0),
+        n_classes=like.n_classes,
     )
 
 
@@ -155,7 +150,7 @@ def _fill(
             rows[n_train + i] = held[i]
         for i in range(n_train):
             folds.y[fold, i] = y[rows[i]]
-            folds.weights[fold, i] = weights[rows[i]] if len(weights) else 1.0
+            folds.weights[fold, i] = weights[rows[i]]
         for column in range(len(values)):
             for i in range(n_train + len(held)):
                 folds.x[fold, column, i] = values[column, np.uint64(rows[i])]

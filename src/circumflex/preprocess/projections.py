@@ -1,16 +1,29 @@
 """Steps that work on whole rows: imputation from neighbours, components and the spatial sign."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Bools, Floats
+from circumflex.arrays import Floats
 from circumflex.compiled.lanes import aligned_zeros
-from circumflex.errors import ColumnError, InputError, place
+from circumflex.data.table import Column
+from circumflex.errors import InputError
 from circumflex.preprocess.folds import Folds
 from circumflex.preprocess.neighbours import nearest
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.summaries import mean, standardisation
+
+
+class ColumnError(Exception):
+    """A step knows a column only by its `Folds.source`. The pipeline puts the name in."""
+
+    def __init__(self, message: str, source: int) -> None:
+        super().__init__(message, source)
+
+    def named(self, columns: Sequence[Column]) -> InputError:
+        message, source = self.args
+        return InputError(message.format(column=repr(columns[source].name)))
 
 
 def complete_rows(folds: Folds, options: StepOptions) -> Floats:
@@ -30,16 +43,6 @@ def _rows_of(complete: Floats, fewest: int, step: str, fold: Folds) -> Floats:
             fold.source[0, n_gaps.argmax()],
         )
     return np.ascontiguousarray(rows)
-
-
-def require_a_known_value(values: Floats, is_numeric: Bools) -> None:
-    """knnImpute finds a row's neighbours from what it does have. `values` is [column, row]."""
-    empty = np.flatnonzero(np.isnan(values[is_numeric]).all(axis=0))
-    if is_numeric.any() and len(empty):
-        raise InputError(
-            f"knnImpute needs one known number in each row, and the row at {place(empty[0])} has "
-            f"none ({len(empty):,} such in all). Drop those rows, or use medianImpute."
-        )
 
 
 def fill_from_neighbours(folds: Folds, complete: Floats, options: StepOptions) -> Folds:

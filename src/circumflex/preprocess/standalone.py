@@ -7,40 +7,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
 from circumflex.data.dataset import Schema
 from circumflex.data.frames import as_frame
 from circumflex.data.given import Given
 from circumflex.data.table import Table, read_predictors
-from circumflex.display import Display, Displayed
-from circumflex.errors import InputError, listing, naming_columns, warn
-from circumflex.preprocess.folds import Folds, Matrix, one_fold
+from circumflex.drawing.display import Display, Displayed
+from circumflex.errors import InputError, listing, warn
+from circumflex.preprocess.design import Design
 from circumflex.preprocess.options import StepOptions, read_step_options
+from circumflex.preprocess.pipeline import LearnedPipeline, Pipeline
 from circumflex.preprocess.powers import changes_values
-from circumflex.preprocess.projections import require_a_known_value
-from circumflex.preprocess.steps import apply_learned, learn_and_apply, read_steps
-from circumflex.threads import one_blas_thread
-
-
-def _fold(table: Table, n_train: int) -> Folds:
-    is_number = np.array([column.is_number for column in table.columns])
-    return one_fold(
-        Matrix(table.values, np.zeros(len(is_number), np.int64), is_number), np.zeros(n_train), 0
-    )
+from circumflex.preprocess.steps import read_steps
+from circumflex.running.blas import one_blas_thread
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PreProcess(Displayed):
-    method: tuple[str, ...]
-    """The steps, in the order in which they run, with those that they imply."""
-    options: StepOptions
+    pipeline: LearnedPipeline
+    """It takes the numeric columns alone."""
     table: Table
-    learned: tuple[Floats, ...]
     given: Given
     """The table as it was passed."""
     given_method: tuple[str, ...]
     given_options: Mapping[str, Any]
     """The steps and the options as they were asked for."""
+
+    @property
+    def method(self) -> tuple[str, ...]:
+        """The steps, in the order in which they run, with those that they imply."""
+        return self.pipeline.steps
+
+    @property
+    def options(self) -> StepOptions:
+        return self.pipeline.options
 
     def predict(self, new: Any) -> pd.DataFrame:
         """The new rows after every step. Factors, logicals and new columns pass through.
@@ -50,18 +49,14 @@ class PreProcess(Displayed):
         new : DataFrame or array
             Rows with the numeric columns that the steps were learned from.
         """
-        frame, numbers = as_frame(new), [c for c in self.table.columns if c.is_number]
-        read, _ = Schema(self.table.columns, None).read(new, [column.name for column in numbers])
-        values = np.zeros((len(self.table.columns), len(frame)))
-        values[[column.is_number for column in self.table.columns]] = read.values
-        folds = _fold(Table(self.table.columns, values), 0)
-        if "knnImpute" in self.method:
-            require_a_known_value(read.values, np.ones(len(numbers), bool))
-        with one_blas_thread(), naming_columns(self.table.names):
-            folds = apply_learned(folds, self.method, self.learned, self.options)
-        kept = (folds.numeric | (folds.source < 0))[0, : folds.n_columns[0]]
-        names = [name for name, keep in zip(self._names(folds), kept, strict=True) if keep]
-        changed = pd.DataFrame(folds.held_out()[kept].T, frame.index, names)
+        frame = as_frame(new)
+        read, _ = Schema(self.table.columns, None).read(new, self.pipeline.names)
+        if self.pipeline.imputes:
+            self.pipeline.require_usable_rows(read)
+        with one_blas_thread():
+            design = self.pipeline.apply(read)
+        names = design.names
+        changed = pd.DataFrame(design.folds.held_out().T, frame.index, names)
         self._require_in_domain(read)
         is_all_numbers = frame.columns.tolist() == read.names
         if is_all_numbers and (names == read.names or not set(names) & set(read.names)):
@@ -93,21 +88,13 @@ class PreProcess(Displayed):
                     "YeoJohnson."
                 )
 
-    def _names(self, folds: Folds) -> list[str]:
-        sources, names = folds.source[0, : folds.n_columns[0]], self.table.names
-        return [names[source] if source >= 0 else f"PC{-source}" for source in sources]
-
     def _names_before(self, step: str) -> tuple[list[str], Any]:
         """The numeric columns that a step meets, and what it learned of them."""
         if step not in self.method:
             raise InputError(f"{step!r} is not among the steps: {', '.join(self.method)}.")
         place = self.method.index(step)
-        folds = _fold(self.table.take(np.empty(0, np.int64)), 0)
-        folds = apply_learned(folds, self.method[:place], self.learned[:place], self.options)
-        kept = np.flatnonzero(folds.numeric[0, : folds.n_columns[0]])
-        learned = self.learned[place][0]
-        names = self._names(folds)
-        return [names[i] for i in kept], (learned[:, 0] if step == "BoxCox" else learned)[..., kept]
+        names, learned = self.pipeline.columns_after(place).names, self.pipeline.learned[place][0]
+        return names, (learned[:, 0] if step == "BoxCox" else learned)[..., : len(names)]
 
     def _by_column(self, step: str) -> "pd.Series[float]":
         names, values = self._names_before(step)
@@ -150,10 +137,7 @@ class PreProcess(Displayed):
 
 
 def _warn_of_empty_columns(table: Table) -> None:
-    is_empty = np.isnan(table.values).all(axis=1)
-    empty = [
-        c.name for c, flag in zip(table.columns, is_empty, strict=True) if flag and c.is_number
-    ]
+    empty = [table.names[i] for i in np.flatnonzero(np.isnan(table.values).all(axis=1))]
     if empty:
         warn(f"There is no value in {listing(empty)}, so medianImpute fills in 0, as caret does.")
 
@@ -192,16 +176,14 @@ def pre_process(
     """
     frame, asked = as_frame(x), (method,) if isinstance(method, str) else tuple(method or ())
     table, checked = read_predictors(frame, logicals=True), read_step_options(options)
-    n_numbers = sum(column.is_number for column in table.columns)
-    steps = read_steps(asked, n_numbers)
-    if not n_numbers:
+    numbers = table.select([column.name for column in table.columns if column.is_number])
+    steps = read_steps(asked, len(numbers.columns))
+    if not numbers.columns:
         raise InputError(
             "These steps work on numbers, and every column is a factor or logical. Use dummy_vars."
         )
     if "medianImpute" in steps:
-        _warn_of_empty_columns(table)
-    with one_blas_thread(), naming_columns(table.names):
-        learned = learn_and_apply(_fold(table, table.n_rows), steps, checked)[1]
-    return PreProcess(
-        steps, checked, table, learned, Given(frame.copy(), None, None, None), asked, options
-    )
+        _warn_of_empty_columns(numbers)
+    with one_blas_thread():
+        _, learned = Pipeline(steps, checked).learn(Design.of_table(numbers, np.zeros(len(frame))))
+    return PreProcess(learned, table, Given(frame.copy(), None, None, None), asked, options)

@@ -1,22 +1,22 @@
-"""caret's preProcess steps. Each learns from a fold's training rows and changes all its rows."""
+"""Steps that learn from a fold's training rows and change all its rows: caret's, and a few more."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Bools, Floats
 from circumflex.compiled.jit import kernel
 from circumflex.errors import InputError, one_of
 from circumflex.preprocess import filters, powers, projections
 from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.departures import Departure
-from circumflex.rcompat.summaries import mean, standard_deviation
+from circumflex.rcompat.summaries import mean, standard_deviation, standardisation
 
 Learn = Callable[[Folds, StepOptions], Floats]
 Apply = Callable[[Folds, Floats, StepOptions], Folds]
-_DEFAULTS = StepOptions()
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,15 @@ class Step:
     apply: Apply
     """Changes the block in place, or returns another."""
     imputes: bool = False
+    can_leave_gaps: bool = False
+    """A value can be missing or infinite after it."""
     needs_one_scale: bool = False
     """It implies center and scale, unless range is asked for."""
     departures: Callable[[Floats], list[Departure]] = lambda learned: []
+    centres_and_scales: Callable[[Floats], tuple[Any, Any]] | None = None
+    """If it is (x - centre) / scale: those two, from what it learned of one fold's columns."""
+    bends: Callable[[Floats], Bools] | None = None
+    """If it is not linear: which columns it changes, from the same."""
 
 
 @kernel
@@ -73,6 +79,45 @@ def _medians(folds: Folds, options: StepOptions) -> Floats:
     count = np.count_nonzero(~np.isnan(ordered), axis=2, keepdims=True)
     middle = np.take_along_axis(ordered, np.concatenate([(count - 1) // 2, count // 2], 2), 2)
     return np.where(count[:, :, 0] > 0, middle.mean(axis=2), 0.0)
+
+
+def _means_and_modes(folds: Folds, options: StepOptions) -> Floats:
+    """Each number's mean and each factor's commonest level; 0 for a column with no values."""
+    typical = np.zeros(folds.numeric.shape)
+    _fill_means(folds, typical)
+    for fold, column in np.argwhere(folds.n_levels):
+        values = folds.x[fold, column, : folds.n_train[fold]]
+        counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=1)
+        typical[fold, column] = counts.argmax()
+    return np.nan_to_num(typical)
+
+
+def is_continuous(values: Floats) -> bool:
+    """A number with two values at most is a category."""
+    return len(np.unique(values[~np.isnan(values)])) > 2
+
+
+def _moments_if_continuous(folds: Folds, options: StepOptions) -> Floats:
+    """[fold, column, centre or scale or whether it is continuous], as R's `scale` finds them."""
+    moments = np.zeros((*folds.numeric.shape, 3))
+    moments[:, :, 1] = 1
+    for fold, column in np.argwhere(folds.n_levels == 0):
+        values = folds.x[fold, column, : folds.n_train[fold]]
+        if is_continuous(values):
+            moments[fold, column] = *standardisation(values[~np.isnan(values)]), True
+    return moments
+
+
+def _standardise(folds: Folds, moments: Floats, options: StepOptions) -> Folds:
+    """Later steps, too, apply to the continuous columns alone."""
+    _rescale(folds, moments)
+    return folds._replace(numeric=moments[:, :, 2] > 0)
+
+
+def _flag_any_constants(folds: Folds, options: StepOptions) -> Floats:
+    flags = np.zeros(folds.numeric.shape)
+    _flag_constants(folds, flags)
+    return flags
 
 
 def _ranges(folds: Folds, options: StepOptions) -> Floats:
@@ -140,22 +185,60 @@ def _fill_missing(folds: Folds, medians: Floats) -> None:
     np.copyto(folds.x, medians[:, :, None], where=np.isnan(folds.x))
 
 
-STEPS = {  # In the order in which caret runs them, whatever order is asked for.
+def _first_two(learned: Floats) -> tuple[Floats, Floats]:
+    return learned[:, 0], learned[:, 1]
+
+
+def _nothing(folds: Folds, options: StepOptions) -> Floats:
+    return np.empty(0)
+
+
+CARET_STEPS = {  # In the order in which caret runs them, whatever order is asked for.
     "zv": Step(_learner(_flag_constants, 0.0), _drop),
     "nzv": Step(_flag_near_constants, _drop),
     "corr": Step(_flag_correlated, _drop),
     "BoxCox": Step(
-        powers.learn_box_cox, _in_place(powers.apply_box_cox), departures=powers.box_cox_departures
+        powers.learn_box_cox,
+        _in_place(powers.apply_box_cox),
+        can_leave_gaps=True,
+        departures=powers.box_cox_departures,
+        bends=lambda learned: np.array([powers.changes_values(each) for each in learned[:, 0]]),
     ),
-    "YeoJohnson": Step(powers.learn_yeo_johnson, _in_place(powers.apply_yeo_johnson)),
-    "center": Step(_learner(_fill_means, 0.0), _in_place(_subtract)),
-    "scale": Step(_learner(_fill_deviations, 1.0), _in_place(_divide)),
-    "range": Step(_ranges, _in_place(_rescale)),
-    "knnImpute": Step(projections.complete_rows, projections.fill_from_neighbours, True, True),
-    "medianImpute": Step(_medians, _in_place(_fill_missing), imputes=True),
+    "YeoJohnson": Step(
+        powers.learn_yeo_johnson,
+        _in_place(powers.apply_yeo_johnson),
+        can_leave_gaps=True,
+        bends=lambda lambdas: ~np.isnan(lambdas),
+    ),
+    "center": Step(
+        _learner(_fill_means, 0.0),
+        _in_place(_subtract),
+        centres_and_scales=lambda means: (means, 1.0),
+    ),
+    "scale": Step(
+        _learner(_fill_deviations, 1.0),
+        _in_place(_divide),
+        centres_and_scales=lambda deviations: (0.0, deviations),
+    ),
+    "range": Step(_ranges, _in_place(_rescale), centres_and_scales=_first_two),
+    "knnImpute": Step(
+        projections.complete_rows,
+        projections.fill_from_neighbours,
+        imputes=True,
+        can_leave_gaps=True,
+        needs_one_scale=True,
+    ),
+    "medianImpute": Step(_medians, _in_place(_fill_missing), imputes=True, can_leave_gaps=True),
     "pca": Step(projections.learn_components, projections.project, needs_one_scale=True),
-    "spatialSign": Step(
-        lambda folds, options: np.empty(0), projections.to_sphere, needs_one_scale=True
+    "spatialSign": Step(_nothing, projections.to_sphere, needs_one_scale=True),
+}
+STEPS = CARET_STEPS | {
+    "mean or mode": Step(_means_and_modes, _in_place(_fill_missing), imputes=True),
+    "standardise": Step(_moments_if_continuous, _standardise, centres_and_scales=_first_two),
+    "drop constants": Step(
+        _flag_any_constants,
+        _drop,
+        departures=lambda flags: [Departure.CONSTANT_COLUMN] if flags.any() else [],
     ),
 }
 _AT_ODDS = [("range", "center"), ("range", "scale"), ("range", "BoxCox")]
@@ -165,7 +248,7 @@ _AT_ODDS += [("knnImpute", "medianImpute")]
 def read_steps(names: str | Iterable[str] | None, n_numbers: int = 2) -> tuple[str, ...]:
     """The steps that run on a table with `n_numbers` numeric columns, in their order."""
     asked = [names] if isinstance(names, str) else list(names if names is not None else ())
-    known = {one_of(name, STEPS, "pre_process step") for name in asked}
+    known = {one_of(name, CARET_STEPS, "pre_process step") for name in asked}
     for one, other in _AT_ODDS:
         if {one, other} <= known:
             raise InputError(f"The steps {one!r} and {other!r} exclude each other. Keep one.")
@@ -173,33 +256,4 @@ def read_steps(names: str | Iterable[str] | None, n_numbers: int = 2) -> tuple[s
         known -= {"pca", "spatialSign"}
     if "range" not in known and any(STEPS[name].needs_one_scale for name in known):
         known |= {"center", "scale"}
-    return tuple(name for name in STEPS if name in known)
-
-
-def learn_and_apply(
-    folds: Folds, steps: Sequence[str], options: StepOptions = _DEFAULTS
-) -> tuple[Folds, tuple[Floats, ...]]:
-    """Preprocess a block. Each step learns from what the steps before it left.
-
-    Only imputation waits for the step after it, so that pca learns from complete rows alone.
-    """
-    learned: list[Floats] = []
-    n_applied = 0
-    for name in steps:
-        learned.append(STEPS[name].learn(folds, options))
-        if not STEPS[name].imputes or len(learned) == len(steps):
-            folds = apply_learned(folds, steps[n_applied:], learned[n_applied:], options)
-            n_applied = len(learned)
-    return folds, tuple(learned)
-
-
-def apply_learned(
-    folds: Folds, steps: Sequence[str], learned: Sequence[Floats], options: StepOptions
-) -> Folds:
-    """Apply as many of the steps as have learned."""
-    for name, numbers in zip(steps, learned, strict=False):
-        if name == "pca" and "spatialSign" in steps:  # caret then gives both.
-            folds = projections.project(folds, numbers, options, beside=True)
-        else:
-            folds = STEPS[name].apply(folds, numbers, options)
-    return folds
+    return tuple(name for name in CARET_STEPS if name in known)

@@ -1,93 +1,73 @@
 """Restate a linear model of preprocessed columns in the units that the user gave."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
-from circumflex.preprocess.folds import Folds
-from circumflex.preprocess.options import StepOptions
-from circumflex.preprocess.powers import changes_values
-from circumflex.preprocess.steps import apply_learned
+from circumflex.preprocess.design import Design
+from circumflex.preprocess.pipeline import LearnedPipeline
+from circumflex.preprocess.steps import STEPS
 
 
-class LinearForms(NamedTuple):
-    """Several linear functions of the same columns."""
+def in_original_units(values: Floats, pipeline: LearnedPipeline) -> tuple[Floats, list[str]]:
+    """Undo scaling and pca in linear functions, given as [function, term] with the intercept first.
 
-    values: Floats
-    """[function, term], with the intercept first."""
-    sources: Ints
-    """For each column, its `Folds.source`."""
-    labels: list[str]
-
-
-def in_original_units(
-    values: Floats,
-    blank: Folds,
-    names: Sequence[str],
-    steps: Sequence[str],
-    learned: Sequence[Floats],
-    options: StepOptions,
-) -> LinearForms:
-    """Undo center, scale, range and pca. A column that another step bends is labelled with it.
-
-    `values` are [function, term] after the steps, and `blank` is a fold without rows before them.
+    With them come the labels of the columns. A step that is not linear cannot be undone, nor can
+    any before it; the label of a column that such a step changes says so.
     """
-
-    def columns_after(n_steps: int) -> Folds:
-        copy = Folds._make([*(part.copy() for part in blank[:-1]), blank.n_classes])
-        return apply_learned(copy, steps, learned[:n_steps], options)
-
-    def sources_of(folds: Folds) -> Ints:
-        return folds.source[0, : folds.n_columns[0]]
-
-    last = columns_after(len(steps))
-    sources = sources_of(last)
-    if "spatialSign" in steps:  # It comes last and mixes the columns, so nothing can be undone.
-        labels = [
-            f"spatialSign({names[source]})" if is_changed else column_label(source, names)
-            for source, is_changed in zip(sources, last.numeric[0], strict=False)
+    design = pipeline.columns_after()
+    labels = design.names
+    if "spatialSign" in pipeline.steps:  # It comes last, and mixes the columns.
+        is_mixed = design.folds.numeric[0]
+        return values, [
+            _wrapped("spatialSign", *each) for each in zip(labels, is_mixed, strict=False)
         ]
-        return LinearForms(values, sources, labels)
-    bent = {}
-    for place in reversed(range(len(steps))):
-        step, before = steps[place], columns_after(place)
-        if step == "pca":
-            values = _undo_components(values, sources, learned[place][0], before)
-            sources = sources_of(before)
-        elif step in ("center", "scale", "range", "BoxCox", "YeoJohnson"):
-            numbers = learned[place][0][np.flatnonzero(np.isin(sources_of(before), sources))]
-            if step == "center":
-                values = undo_standardising(values, numbers, np.ones_like(numbers))
-            elif step == "scale":
-                values = undo_standardising(values, np.zeros_like(numbers), numbers)
-            elif step == "range":
-                values = undo_standardising(values, numbers[:, 0], numbers[:, 1])
-            else:
-                bent[step] = numbers[:, 0] if step == "BoxCox" else numbers
-    labels = [names[source] for source in sources]
-    for step, powers in reversed(bent.items()):
-        for column, power in enumerate(powers):
-            if changes_values(power) if step == "BoxCox" else not np.isnan(power):
-                labels[column] = f"{step}({labels[column]})"
-    return LinearForms(values, sources, labels)
+    for place in reversed(range(len(pipeline.steps))):
+        name, before = pipeline.steps[place], pipeline.columns_after(place)
+        if name == "pca":
+            values = _undo_components(values, design.sources, pipeline.learned[place][0], before)
+            design, labels = before, before.names
+        elif name in STEPS and (STEPS[name].centres_and_scales or STEPS[name].bends):
+            step, learned = STEPS[name], pipeline.learned[place][0][_positions_in(before, design)]
+            if step.bends:
+                labels = [
+                    _wrapped(name, *each) for each in zip(labels, step.bends(learned), strict=True)
+                ]
+            elif "cubic terms" in pipeline.steps[place:]:
+                labels = _powers_of_scaled(labels, design.origins, learned[:, 2], before.names)
+            elif step.centres_and_scales:
+                values = _undo_scaling(values, *step.centres_and_scales(learned))
+    return values, labels
 
 
-def column_label(source: int, names: Sequence[str]) -> str:
-    """The name of a preprocessed column, from its `Folds.source`."""
-    return names[source] if source >= 0 else f"PC{-source}"
+def _wrapped(step: str, label: str, is_changed: bool) -> str:
+    return f"{step}({label})" if is_changed else label
 
 
-def undo_standardising(values: Floats, centres: Floats, scales: Floats) -> Floats:
+def _positions_in(before: Design, design: Design) -> Ints:
+    """Where the columns of `design` stood at an earlier step."""
+    if before.columns != design.columns:  # They were coded since. No step drops one before that.
+        return design.origins
+    return np.flatnonzero(np.isin(before.sources, design.sources))
+
+
+def _powers_of_scaled(
+    labels: list[str], origins: Ints, is_scaled: Floats, names: list[str]
+) -> list[str]:
+    return [
+        label.replace(names[origin], _wrapped("scale", names[origin], scaled), 1)
+        for label, origin, scaled in zip(labels, origins, is_scaled, strict=True)
+    ]
+
+
+def _undo_scaling(values: Floats, centres: Floats | float, scales: Floats | float) -> Floats:
     """From functions of (x - centre) / scale to the same functions of x."""
     slopes = values[:, 1:] / scales
-    return np.column_stack([values[:, 0] - slopes @ np.nan_to_num(centres), slopes])
+    shifts = np.broadcast_to(np.nan_to_num(centres), slopes.shape[1])
+    return np.column_stack([values[:, 0] - slopes @ shifts, slopes])
 
 
-def _undo_components(values: Floats, sources: Ints, loadings: Floats, before: Folds) -> Floats:
-    earlier, slopes = before.source[0, : before.n_columns[0]], values[:, 1:]
-    components = sources < 0
-    undone = slopes[:, components] @ loadings[-1 - sources[components], : len(earlier)]
-    undone[:, np.isin(earlier, sources)] = slopes[:, ~components]
+def _undo_components(values: Floats, sources: Ints, loadings: Floats, before: Design) -> Floats:
+    slopes, is_component = values[:, 1:], sources < 0
+    undone = slopes[:, is_component] @ loadings[-1 - sources[is_component], : len(before.sources)]
+    undone[:, np.isin(before.sources, sources)] = slopes[:, ~is_component]
     return np.column_stack([values[:, 0], undone])

@@ -10,7 +10,7 @@ from circumflex.arrays import Bools, Floats
 from circumflex.data.dataset import Dataset
 from circumflex.data.labels import label_text
 from circumflex.data.table import Column
-from circumflex.preprocess.features import continuous_columns
+from circumflex.preprocess.steps import is_continuous
 
 _COLUMNS = [
     f"{side}_{figure}"
@@ -23,22 +23,20 @@ _COLUMNS = [
 def _variables(data: Dataset) -> Iterator[tuple[Column, Floats, Bools, bool]]:
     """Each column, with its values and their classes where it has any."""
     table = data.predictors
-    for column, values, is_continuous in zip(
-        table.columns, table.values, continuous_columns(table), strict=True
-    ):
+    for column, values in zip(table.columns, table.values, strict=True):
         yield (
             column,
             values[~np.isnan(values)],
             data.outcome.is_event[~np.isnan(values)],
-            is_continuous,
+            not column.levels and is_continuous(values),
         )
 
 
 def _rows(
-    column: Column, values: Floats, is_event: Bools, is_continuous: bool
+    column: Column, values: Floats, is_event: Bools, continuous: bool
 ) -> Iterator[dict[str, Any]]:
     sides = {"non_event": pd.Series(values[~is_event]), "event": pd.Series(values[is_event])}
-    if is_continuous:
+    if continuous:
         yield {f"{side}_mean": some.mean() for side, some in sides.items()} | {
             f"{side}_sd": some.std() for side, some in sides.items()
         }
@@ -71,10 +69,10 @@ def p_values(data: Dataset) -> dict[str, float]:
     from scipy import stats
 
     found = {}
-    for column, values, is_event, is_continuous in _variables(data):
+    for column, values, is_event, continuous in _variables(data):
         if min(is_event.sum(), (~is_event).sum(), len(np.unique(values))) < 2:
             found[column.name] = np.nan
-        elif is_continuous:
+        elif continuous:
             found[column.name] = float(stats.ttest_ind(values[is_event], values[~is_event]).pvalue)
         else:
             found[column.name] = float(

@@ -20,9 +20,6 @@ class Departure(StrEnum):
         "Factors were given to the method as dummies, as a formula would; caret's x/y call "
         "would fail or read their labels as numbers."
     )
-    IMPUTED_GRID = (
-        "The grid was built from imputed rows; caret would build it from the rows with their gaps."
-    )
     DENSITY_FLOOR = (
         "Kernel densities never fall below 1e-12 per bandwidth; in a wide gap between values, "
         "caret's jump between 1e-17 and 0.001 by rounding."

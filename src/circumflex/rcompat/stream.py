@@ -71,6 +71,10 @@ class RStream:
     def set_seed(self, seed: int) -> None:
         twister.set_seed(self.state, int(seed))
 
+    def position_since(self, seed: int) -> int:
+        """One number from which `twister.restart` leads here, if `seed` was the last one set."""
+        return twister.start_of(self.state, seed, self.state.copy())
+
     def runif(self, n: int, low: float = 0.0, high: float = 1.0) -> Floats:
         drawn = np.zeros(whole_number(n, "n", 0))
         if high != low:  # R draws nothing from an empty range.

@@ -4,9 +4,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from circumflex.drawing import curves, studies
+from circumflex.drawing.style import drawn
+from circumflex.inference.calibration import plot_data
 from circumflex.protocols.grassi import risks
 from circumflex.protocols.grassi.study import GrassiResult
-from circumflex.report import figures, style
 from circumflex.report.wording import (
     joined,
     opening_sentence,
@@ -25,23 +27,25 @@ LEARNERS = {
 
 
 def draw(study: GrassiResult) -> dict[str, Figure]:
-    drawn = {
-        "figure1": style.drawn(figures.models, study),
-        "figure2": style.drawn(figures.single_features, study),
+    measure = f"AUC on {study.search.n_pairs:,} pairs, with its 95% {study.interval_name} interval"
+    features, has_domains = study.with_limits(study.table4), bool(study.settings.domains)
+    figures = {
+        "figure1": drawn(studies.models, *study.figure1()),
+        "figure2": drawn(studies.single_features, features, has_domains, measure),
     }
     named = {"Nested, folds pooled": study.nested, "Best model, tournament": study.tournament}
-    curves = {name: source.curve for name, source in named.items() if source is not None}
-    if curves:
-        drawn["roc"] = style.drawn(figures.curves, curves)
+    points = {name: source.curve.points for name, source in named.items() if source is not None}
+    if points:
+        figures["roc"] = drawn(curves.roc_curves, points)
     if study.calibrations:
-        drawn["calibration"] = style.drawn(figures.calibration, study.calibrations)
-    return drawn
+        figures["calibration"] = drawn(curves.calibration, *plot_data(study.calibrations))
+    return figures
 
 
 def context(study: GrassiResult) -> dict[str, Any]:
     return {name: table.to_dict("records") for name, table in study.tables.items()} | {
-        "interval_name": figures.interval_name(study),
-        "most_variables": figures.MOST_VARIABLES,
+        "interval_name": study.interval_name,
+        "most_variables": studies.MOST_VARIABLES,
         "subjects_left_out": study.cohort.excluded("subject")["reason"].value_counts().to_dict(),
         "variables_left_out": study.cohort.excluded("variable").to_dict("records"),
     }
@@ -137,7 +141,7 @@ def _honesty(study: GrassiResult) -> list[str]:
         sentences += [
             f"The primary estimate therefore redid {joined(study.search.steps)} inside each of "
             f"{len(study.nested.folds)} stratified outer folds, with "
-            f"{study.nested.effort.describe()}, and averaged the folds\u2019 AUCs; its interval is "
+            f"{study.nested.limits.describe()}, and averaged the folds\u2019 AUCs; its interval is "
             "an approximate score interval with tripled variance.",
             "Within a fold, all models were scored on the same pairs.",
             "Brier scores, Platt and isotonic calibration (themselves cross-validated over 5 "
@@ -156,7 +160,7 @@ def _honesty(study: GrassiResult) -> list[str]:
     if study.permutation is not None:
         sentences.append(
             f"The permutation test redid the search for {len(study.permutation.permuted):,} "
-            f"shuffles of the labels, with {study.permutation.effort.describe()}."
+            f"shuffles of the labels, with {study.permutation.limits.describe()}."
         )
     return sentences
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from circumflex.report import style
+from circumflex.drawing import style
 from circumflex.report.templating import template
 from circumflex.report.verdict import with_verdict
 

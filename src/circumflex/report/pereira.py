@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from circumflex.data.labels import label_text
+from circumflex.drawing import studies
+from circumflex.drawing.style import drawn
 from circumflex.protocols.pereira.study import PereiraResult
-from circumflex.report import figures
-from circumflex.report.style import drawn
 from circumflex.report.wording import (
     joined,
     opening_sentence,
@@ -26,7 +26,7 @@ _COMBINED = {
 
 def draw(study: PereiraResult) -> dict[str, Figure]:
     return {
-        f"figure3_{name}": drawn(figures.trade_off, window.selection)
+        f"figure3_{name}": drawn(studies.trade_off, *window.selection.trade_off())
         for name, window in study.windows.items()
     }
 
@@ -153,7 +153,7 @@ def _honesty(study: PereiraResult) -> list[str]:
     if nested is not None:
         sentences.append(
             f"The primary estimate therefore redid {joined(nested.source.steps)} inside each of "
-            f"{len(nested.folds)} stratified outer folds, with {nested.effort.describe()}, and "
+            f"{len(nested.folds)} stratified outer folds, with {nested.limits.describe()}, and "
             "averaged the folds\u2019 AUCs; its interval is an approximate score interval with "
             "tripled variance."
         )

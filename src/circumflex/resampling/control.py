@@ -9,10 +9,7 @@ from circumflex.errors import InputError, one_of, share, whole_number
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.listed import listed_resamples, named_rows
 from circumflex.resampling.resamples import Resamples
-from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Design, require_few_listed
-
-_DRAWN_ONLY = ("lpocv", "tlpocv", "none", "oob")
-_UNSHUFFLED = ("none", "timeslice")
+from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Request, Scheme, require_few_listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,20 +46,25 @@ class Resampling:
         one_of(self.method, SCHEMES, "resampling method")
         share(self.p, "p")
         if self.number is not None:
-            whole_number(self.number, "number", 2 if self.method in ("cv", "repeatedcv") else 1)
-        if self.n_repeats > 1 and self.method != "repeatedcv":
+            whole_number(self.number, "number", 2 if self.scheme.makes_folds else 1)
+        if self.n_repeats > 1 and "repeats" not in self.scheme.options:
             raise InputError(f"repeats has no meaning for {self.method!r}; use 'repeatedcv'.")
         if self.max_pairs is not None:
             whole_number(self.max_pairs, "max_pairs", 1, MAX_PAIRS)
-            if self.method != "lpocv":
+            if "max_pairs" not in self.scheme.options:
                 raise InputError(f"max_pairs has no meaning for {self.method!r}; use 'lpocv'.")
-        if (self.initial_window is None) == (self.method == "timeslice" and not self.is_explicit):
+        needs_window = "initial_window" in self.scheme.options and not self.is_explicit
+        if needs_window == (self.initial_window is None):
             raise InputError("method='timeslice' and initial_window= go together; pass both.")
-        if self.is_explicit and self.method in _DRAWN_ONLY:
+        if self.is_explicit and not self.scheme.takes_index:
             raise InputError(f"{self.method!r} takes no index or index_out; use method='cv'.")
         for name in ("index", "index_out"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, named_rows(getattr(self, name), name))
+
+    @property
+    def scheme(self) -> Scheme:
+        return SCHEMES[self.method]
 
     @property
     def is_explicit(self) -> bool:
@@ -70,7 +72,7 @@ class Resampling:
 
     @property
     def count(self) -> int:
-        return int(self.number or (10 if self.method in ("cv", "repeatedcv") else 25))
+        return int(self.number or (10 if self.scheme.makes_folds else 25))
 
     @property
     def n_repeats(self) -> int:
@@ -79,31 +81,38 @@ class Resampling:
     @property
     def pools(self) -> bool:
         """Whether all predictions are scored together, not resample by resample."""
-        return self.method in ("LOOCV", "oob")
+        return self.scheme.pools
 
     def split(self, data: Dataset, stream: RStream) -> Resamples:
         if self.is_explicit:
             return listed_resamples(self.index, self.index_out, data.n_rows, data.groups)
-        if data.repeated_subject and data.groups is None and self.method not in _UNSHUFFLED:
+        if data.repeated_subject and data.groups is None and not self.scheme.keeps_order:
             raise InputError(
                 f"{data.repeated_subject} Pass that column as groups=. {IF_INDEPENDENT}"
             )
-        scheme = SCHEMES[self.method]
-        draw = scheme.by_row if data.groups is None else scheme.by_group
+        draw = self.scheme.by_row if data.groups is None else self.scheme.by_group
         if draw is None:
             raise InputError(f"{self.method!r} cannot keep groups whole. Use 'cv' or 'boot'.")
-        n_listed = {"cv": 1, "repeatedcv": self.n_repeats}.get(self.method, self.count)
-        require_few_listed(n_listed, data.n_rows)
+        require_few_listed(self.n_repeats if self.scheme.makes_folds else self.count, data.n_rows)
         slices = self.initial_window or 0, self.horizon, self.fixed_window, self.skip
-        design = Design(data, self.count, self.n_repeats, self.p, self.max_pairs, slices)
-        return draw(design, stream)
+        return draw(
+            Request(data, self.count, self.n_repeats, self.p, self.max_pairs, slices), stream
+        )
 
     def describe(self, n_resamples: int) -> str:
         if self.is_explicit:
             return f"{n_resamples:,} given resamples"
-        words = SCHEMES[self.method].words.format(n=n_resamples, repeats=self.n_repeats, p=self.p)
-        if self.method in ("cv", "repeatedcv"):
-            n_asked = self.count * (self.n_repeats if self.method == "repeatedcv" else 1)
-            if n_resamples < n_asked:
-                return f"{words} ({n_asked:,} were asked for, but the rows or groups gave fewer)"
+        words = self.scheme.words.format(n=n_resamples, repeats=self.n_repeats, p=self.p)
+        n_asked = self.count * self.n_repeats
+        if self.scheme.makes_folds and n_resamples < n_asked:
+            return f"{words} ({n_asked:,} were asked for, but the rows or groups gave fewer)"
         return words
+
+    def require_order_kept_around(self, inner: "Resampling", name: str) -> None:
+        """Time slices within shuffled resamples would leave the reported estimate leaking."""
+        is_shuffled = not (self.is_explicit or self.scheme.keeps_order)
+        if is_shuffled and inner.scheme.keeps_order and inner.scheme.resamples:
+            raise InputError(
+                f"{name} has time slices, but the resamples around it are {self.method!r}, which "
+                "train on rows later than those they score. Give control= method='timeslice' too."
+            )

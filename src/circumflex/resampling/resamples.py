@@ -69,6 +69,14 @@ class Resamples:
         return self.n_rows - self.held_out.sizes if self.training is None else self.training.sizes
 
     @property
+    def look_forward(self) -> bool:
+        """Whether every resample holds out only rows that follow all its training rows."""
+        return all(
+            self.training_rows(i).max(initial=-1) < self.held_out[i].min(initial=self.n_rows)
+            for i in range(len(self))
+        )
+
+    @property
     def names(self) -> list[str]:
         return list(self.given_names) or numbered(self.prefix, len(self))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,9 @@ MAX_PAIRS = 5_000_000
 MAX_LISTED_ROWS = 200_000_000
 
 
-class Design(NamedTuple):
+class Request(NamedTuple):
+    """The data, and the options of a `Resampling` with their defaults filled in."""
+
     data: Dataset
     number: int
     n_repeats: int
@@ -38,13 +40,37 @@ class Design(NamedTuple):
         return int(self.groups.max()) + 1
 
 
-Draw = Callable[[Design, RStream], Resamples]
+Draw = Callable[[Request, RStream], Resamples]
 
 
-class Scheme(NamedTuple):
+@dataclass(frozen=True)
+class Scheme:
+    """A way of resampling, and all that it implies for the rest of an analysis."""
+
     words: str
     by_row: Draw
     by_group: Draw | None = None
+    options: tuple[str, ...] = ()
+    """Which of number, repeats, p, max_pairs and initial_window it reads."""
+    makes_folds: bool = False
+    """`number` counts the folds of a partition, and not samples."""
+    pools: bool = False
+    """All held-out predictions are scored together, and not resample by resample."""
+    holds_out_pairs: bool = False
+    """Each resample holds out one event and one non-event."""
+    keeps_order: bool = False
+    """No row is shuffled, and none is predicted from later ones."""
+    needs_apparent_fit: bool = False
+    """The estimate mixes in the score of a fit to all rows, on those rows."""
+    is_out_of_bag: bool = False
+    resamples: bool = True
+    takes_index: bool = True
+    """Users may list the resamples themselves."""
+
+    @property
+    def scores_held_out_rows(self) -> bool:
+        """Its estimate rests on rows that the fits never saw, and on nothing else."""
+        return self.resamples and not (self.is_out_of_bag or self.needs_apparent_fit)
 
 
 def require_few_listed(n_resamples: int, n_rows: int) -> None:
@@ -62,72 +88,74 @@ def _from_training(training: list[Ints], n_rows: int) -> Resamples:
     return Resamples(n_rows, RowLists.pack(held_out), RowLists.pack(training))
 
 
-def _bootstrap(design: Design, stream: RStream) -> Resamples:
-    n_rows = design.data.n_rows
-    return _from_training([draws.bootstrap(n_rows, stream) for _ in range(design.number)], n_rows)
+def _bootstrap(request: Request, stream: RStream) -> Resamples:
+    n_rows = request.data.n_rows
+    return _from_training([draws.bootstrap(n_rows, stream) for _ in range(request.number)], n_rows)
 
 
-def _from_sampled_groups(design: Design, samples: list[Ints]) -> Resamples:
-    rows = np.arange(design.data.n_rows)
-    times = [np.bincount(sample, minlength=design.n_groups)[design.groups] for sample in samples]
+def _from_sampled_groups(request: Request, samples: list[Ints]) -> Resamples:
+    rows = np.arange(request.data.n_rows)
+    times = [np.bincount(sample, minlength=request.n_groups)[request.groups] for sample in samples]
     return _from_training([rows.repeat(each) for each in times], len(rows))
 
 
-def _bootstrap_of_groups(design: Design, stream: RStream) -> Resamples:
-    samples = [draws.bootstrap(design.n_groups, stream) for _ in range(design.number)]
-    return _from_sampled_groups(design, samples)
+def _bootstrap_of_groups(request: Request, stream: RStream) -> Resamples:
+    samples = [draws.bootstrap(request.n_groups, stream) for _ in range(request.number)]
+    return _from_sampled_groups(request, samples)
 
 
-def _random_splits(design: Design, stream: RStream) -> Resamples:
-    strata = outcome_strata(design.data.outcome, max(min(5, design.data.n_rows), 2))
-    training = [draws.partition(strata, design.p, stream) for _ in range(design.number)]
-    return _from_training(training, design.data.n_rows)
+def _random_splits(request: Request, stream: RStream) -> Resamples:
+    strata = outcome_strata(request.data.outcome, max(min(5, request.data.n_rows), 2))
+    training = [draws.partition(strata, request.p, stream) for _ in range(request.number)]
+    return _from_training(training, request.data.n_rows)
 
 
-def _random_splits_of_groups(design: Design, stream: RStream) -> Resamples:
-    size = math.ceil(design.n_groups * design.p)
-    samples = [stream.sample(design.n_groups, size) for _ in range(design.number)]
-    return _from_sampled_groups(design, samples)
+def _random_splits_of_groups(request: Request, stream: RStream) -> Resamples:
+    size = math.ceil(request.n_groups * request.p)
+    samples = [stream.sample(request.n_groups, size) for _ in range(request.number)]
+    return _from_sampled_groups(request, samples)
 
 
-def _fold_rows(design: Design, stream: RStream) -> list[Ints]:
-    data, k = design.data, design.number
+def _fold_rows(request: Request, stream: RStream) -> list[Ints]:
+    data, k = request.data, request.number
     if data.groups is None:
         strata = outcome_strata(data.outcome, breaks_for_folds(data.n_rows, k))
         return draws.folds(strata, k, stream)
-    if k > design.n_groups:
-        raise InputError(f"{k} folds need as many groups, not {design.n_groups}. Lower number.")
-    training = draws.rows_outside(data.groups, draws.group_folds(design.n_groups, k, stream))
+    if k > request.n_groups:
+        raise InputError(f"{k} folds need as many groups, not {request.n_groups}. Lower number.")
+    training = draws.rows_outside(data.groups, draws.group_folds(request.n_groups, k, stream))
     return [draws.complement(rows, data.n_rows) for rows in training]
 
 
-def _folds(design: Design, stream: RStream) -> Resamples:
-    return Resamples(design.data.n_rows, RowLists.pack(_fold_rows(design, stream)), prefix="Fold")
+def _folds(request: Request, stream: RStream) -> Resamples:
+    return Resamples(request.data.n_rows, RowLists.pack(_fold_rows(request, stream)), prefix="Fold")
 
 
-def _repeated_folds(design: Design, stream: RStream) -> Resamples:
+def _repeated_folds(request: Request, stream: RStream) -> Resamples:
     held_out: dict[str, Ints] = {}
-    for repeat in numbered("Rep", design.n_repeats):
-        folds = _fold_rows(design, stream)
+    for repeat in numbered("Rep", request.n_repeats):
+        folds = _fold_rows(request, stream)
         names = [f"{name}.{repeat}" for name in numbered("Fold", len(folds))]
         held_out |= zip(names, folds, strict=True)
-    return Resamples(design.data.n_rows, RowLists.pack([*held_out.values()]), None, tuple(held_out))
+    return Resamples(
+        request.data.n_rows, RowLists.pack([*held_out.values()]), None, tuple(held_out)
+    )
 
 
-def _single_rows(design: Design, stream: RStream) -> Resamples:
-    n_rows = design.data.n_rows
+def _single_rows(request: Request, stream: RStream) -> Resamples:
+    n_rows = request.data.n_rows
     return Resamples(n_rows, RowLists.of_matrix(np.arange(n_rows)[:, None]), prefix="Fold")
 
 
-def _single_groups(design: Design, stream: RStream) -> Resamples:
-    if design.n_groups < 2:
+def _single_groups(request: Request, stream: RStream) -> Resamples:
+    if request.n_groups < 2:
         raise InputError("All rows are in one group, so none is left to train on.")
-    held_out = RowLists.pack(draws.rows_by_fold(design.groups))
-    return Resamples(design.data.n_rows, held_out, prefix="Fold")
+    held_out = RowLists.pack(draws.rows_by_fold(request.groups))
+    return Resamples(request.data.n_rows, held_out, prefix="Fold")
 
 
-def _pairs(design: Design, stream: RStream) -> Resamples:
-    outcome = design.data.outcome
+def _pairs(request: Request, stream: RStream) -> Resamples:
+    outcome = request.data.outcome
     outcome.require_two_classes("Leave-pair-out")
     events = np.flatnonzero(outcome.is_event)
     others = np.flatnonzero(~outcome.is_event)
@@ -137,19 +165,19 @@ def _pairs(design: Design, stream: RStream) -> Resamples:
             f"and {len(others)} non-events."
         )
     n_pairs = len(events) * len(others)
-    if design.max_pairs is not None and design.max_pairs < n_pairs:
-        chosen = draws.even_pairs(len(events), len(others), design.max_pairs, stream)
+    if request.max_pairs is not None and request.max_pairs < n_pairs:
+        chosen = draws.even_pairs(len(events), len(others), request.max_pairs, stream)
     else:
         chosen = np.arange(_within_limit(n_pairs, "Set max_pairs, or use method='repeatedcv'."))
     pairs = np.column_stack([events[chosen // len(others)], others[chosen % len(others)]])
-    return Resamples(design.data.n_rows, RowLists.of_matrix(pairs), prefix="Pair")
+    return Resamples(request.data.n_rows, RowLists.of_matrix(pairs), prefix="Pair")
 
 
-def _pairs_apart_from_their_groups(design: Design, stream: RStream) -> Resamples:
+def _pairs_apart_from_their_groups(request: Request, stream: RStream) -> Resamples:
     """The same pairs, each trained without any row of its two groups."""
-    resamples, groups = _pairs(design, stream), design.groups
-    if design.n_groups < 3:
-        raise InputError(f"Grouped pairs need at least 3 groups, not {design.n_groups}.")
+    resamples, groups = _pairs(request, stream), request.groups
+    if request.n_groups < 3:
+        raise InputError(f"Grouped pairs need at least 3 groups, not {request.n_groups}.")
     require_few_listed(len(resamples), len(groups))
     first, second = groups[resamples.held_out.rows].reshape(-1, 2).T
     trains = (groups != first[:, None]) & (groups != second[:, None])
@@ -157,9 +185,9 @@ def _pairs_apart_from_their_groups(design: Design, stream: RStream) -> Resamples
     return replace(resamples, training=RowLists(rows, np.append(0, trains.sum(axis=1).cumsum())))
 
 
-def _all_pairs(design: Design, stream: RStream) -> Resamples:
-    n_rows = design.data.n_rows
-    design.data.outcome.require_two_classes("A tournament")
+def _all_pairs(request: Request, stream: RStream) -> Resamples:
+    n_rows = request.data.n_rows
+    request.data.outcome.require_two_classes("A tournament")
     _within_limit(n_rows * (n_rows - 1) // 2, "With this many rows, use the scores of nested.")
     pairs = np.column_stack(np.triu_indices(n_rows, 1))
     return Resamples(n_rows, RowLists.of_matrix(pairs), prefix="Pair")
@@ -171,39 +199,65 @@ def _within_limit(n_pairs: int, way_out: str) -> int:
     return n_pairs
 
 
-def _time_slices(design: Design, stream: RStream) -> Resamples:
-    training, held_out = create_time_slices(range(design.data.n_rows), *design.slices)
+def _time_slices(request: Request, stream: RStream) -> Resamples:
+    training, held_out = create_time_slices(range(request.data.n_rows), *request.slices)
     width = len(str(held_out[-1][0]))
     names = tuple(f"Training{rows[0]:0{width}}" for rows in held_out)
-    return Resamples(design.data.n_rows, RowLists.pack(held_out), RowLists.pack(training), names)
+    return Resamples(request.data.n_rows, RowLists.pack(held_out), RowLists.pack(training), names)
 
 
-def _out_of_bag(design: Design, stream: RStream) -> Resamples:
-    return Resamples.of_all_rows(design.data.n_rows)
+def _out_of_bag(request: Request, stream: RStream) -> Resamples:
+    return Resamples.of_all_rows(request.data.n_rows)
 
 
-def _no_resamples(design: Design, stream: RStream) -> Resamples:
-    return Resamples(design.data.n_rows, RowLists.pack([]))
+def _no_resamples(request: Request, stream: RStream) -> Resamples:
+    return Resamples(request.data.n_rows, RowLists.pack([]))
 
 
+_BOOTSTRAP = Scheme("{n:,} bootstrap resamples", _bootstrap, _bootstrap_of_groups, ("number",))
 SCHEMES = {
-    "boot": Scheme("{n:,} bootstrap resamples", _bootstrap, _bootstrap_of_groups),
-    "boot632": Scheme("{n:,} bootstrap resamples, .632 rule", _bootstrap, _bootstrap_of_groups),
-    "cv": Scheme("{n:,}-fold cross-validation", _folds, _folds),
+    "boot": _BOOTSTRAP,
+    "boot632": replace(
+        _BOOTSTRAP, words="{n:,} bootstrap resamples, .632 rule", needs_apparent_fit=True
+    ),
+    "cv": Scheme("{n:,}-fold cross-validation", _folds, _folds, ("number",), makes_folds=True),
     "repeatedcv": Scheme(
-        "{repeats} rounds of cross-validation, {n:,} folds", _repeated_folds, _repeated_folds
+        "{repeats} rounds of cross-validation, {n:,} folds",
+        _repeated_folds,
+        _repeated_folds,
+        ("number", "repeats"),
+        makes_folds=True,
     ),
     "LOOCV": Scheme(
-        "leave-one-out cross-validation, predictions pooled", _single_rows, _single_groups
+        "leave-one-out cross-validation, predictions pooled",
+        _single_rows,
+        _single_groups,
+        pools=True,
     ),
     "LGOCV": Scheme(
-        "{n:,} random splits that train on {p:.0%}", _random_splits, _random_splits_of_groups
+        "{n:,} random splits that train on {p:.0%}",
+        _random_splits,
+        _random_splits_of_groups,
+        ("number", "p"),
     ),
     "lpocv": Scheme(
-        "leave-pair-out cross-validation, {n:,} pairs", _pairs, _pairs_apart_from_their_groups
+        "leave-pair-out cross-validation, {n:,} pairs",
+        _pairs,
+        _pairs_apart_from_their_groups,
+        ("max_pairs",),
+        holds_out_pairs=True,
+        takes_index=False,
     ),
-    "tlpocv": Scheme("tournament leave-pair-out, {n:,} pairs of any classes", _all_pairs),
-    "timeslice": Scheme("{n:,} time slices", _time_slices),
-    "oob": Scheme("out-of-bag predictions", _out_of_bag),
-    "none": Scheme("none", _no_resamples, _no_resamples),
+    "tlpocv": Scheme(
+        "tournament leave-pair-out, {n:,} pairs of any classes", _all_pairs, takes_index=False
+    ),
+    "timeslice": Scheme(
+        "{n:,} time slices", _time_slices, options=("initial_window",), keeps_order=True
+    ),
+    "oob": Scheme(
+        "out-of-bag predictions", _out_of_bag, pools=True, is_out_of_bag=True, takes_index=False
+    ),
+    "none": Scheme(
+        "none", _no_resamples, _no_resamples, keeps_order=True, resamples=False, takes_index=False
+    ),
 }

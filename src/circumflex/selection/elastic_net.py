@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from circumflex.data.design import expand
 from circumflex.errors import InputError
-from circumflex.models.encoding import encode
-from circumflex.training.result import TrainResult
+from circumflex.training.tuning import TrainResult
 
 
 def elastic_net_selection(fit: TrainResult) -> list[str]:
     """The variables that a glmnet fit's final model uses. A factor counts if any dummy does."""
     model, data = fit.model, fit.data
-    if model.learner.method.name != "glmnet":
-        raise InputError(f"This needs a fit of 'glmnet', not of {model.learner.method.name!r}.")
-    design, origins = expand(data.predictors.select(model.predictors))
-    used = model.surviving_columns(encode(design, model.learner.method))
-    if (used < 0).any():
+    method = model.method
+    if not (method.selects_columns and method.equation):
+        raise InputError(f"This needs a fit of 'glmnet', not of {method.name!r}.")
+    origins = model.pipeline.columns_after().origins
+    if (origins < 0).any():
         raise InputError("This fit uses principal components, and each mixes all the variables.")
-    used = used[np.atleast_2d(model.state["coefficients"])[:, 1:].any(axis=0)]
-    chosen = {model.predictors[origin] for origin in origins[used]}
+    slopes = method.equation(model.state, len(model.outcome.levels)).estimates[:, 1:]
+    chosen = {model.predictors[origin] for origin in origins[slopes.any(axis=0)]}
     if data.formula is None:
         return [name for name in data.variables.names if name in chosen]
     terms = data.formula.model_matrix(data.variables)[1][

@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 
 from circumflex.data.dataset import Dataset, read_dataset
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import whole_number
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
-from circumflex.selection.rfe import Rfe, RfeControl, RfeResult, Walk
+from circumflex.running.runner import Runner, running
+from circumflex.selection.rfe import Elimination, Rfe, RfeControl, RfeResult
 from circumflex.training.planning import draw_seeds
-from circumflex.training.runner import Runner, running
 
 MAX_RUNS = 10_000
 
@@ -45,10 +45,10 @@ def repeat_rfe(
     runner: Runner,
     start: StreamState | None = None,
 ) -> RepeatedRfe:
-    walks = [call.start(data, stream, as_in) for stream in streams]
-    identity = *walks[0].identity, [walk.start.state for walk in walks]
-    found = runner.map(Walk.through_resamples, walks, "rfe", identity)
-    runs = list(map(Walk.result, walks, found))
+    calls = [call.start(data, stream, as_in) for stream in streams]
+    identity = *calls[0].search.identity, [each.start.state for each in calls]
+    answers = runner.map(Elimination.predict_all, calls, "rfe", identity)
+    runs = list(map(Elimination.result, calls, answers))
     counts = Counter(name for run in runs for name in run.opt_variables)
     names = pd.Index(data.predictors.names, name="variable")
     rates = pd.Series([counts[name] / len(runs) for name in names], names, name="rate")

@@ -5,38 +5,33 @@ One random stream runs through every fit of a call, so a call cannot be shared a
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_dataset
-from circumflex.display import Display
-from circumflex.errors import FitError, InputError, listing, one_of, warn, whole_number
-from circumflex.inference.scoring import Scoring
+from circumflex.drawing.display import Display
+from circumflex.errors import FitError, InputError, counted, listing, one_of, warn, whole_number
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.collation import collation_key
-from circumflex.rcompat.departures import Departure, as_array, from_array, in_order
+from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.summaries import exact_mean
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
-from circumflex.resampling.resamples import Resamples
-from circumflex.selection.functions import NAMES, Functions, read_functions
-from circumflex.selection.opening import (
-    open_resampling,
-    require_plain_resampling,
-    require_usable_predictors,
-)
-from circumflex.training.evaluation import Evaluation
-from circumflex.training.fitted import Fitted
-from circumflex.training.learner import FittedModel
+from circumflex.running.runner import Arrays, Runner, running
+from circumflex.selection.functions import FUNCTIONS, ForestFunctions, Functions
+from circumflex.selection.planning import SelectionPlan, plan_selection, require_held_out_rows
 from circumflex.training.levels import lacks_a_level
-from circumflex.training.planning import require_room
-from circumflex.training.repeatable import Effort, require_drawn_resamples
+from circumflex.training.repeatable import InnerLimits
+from circumflex.training.resampled import ResampledFit
 from circumflex.training.rules import choose
-from circumflex.training.runner import Arrays, Identity, Runner, running
+from circumflex.training.search import Block, Found, Search, one_block_each, require_room
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_SCORES = 200_000_000
 
@@ -49,7 +44,7 @@ class RfeControl(Resampling):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_plain_resampling(self, "rfe")
+        require_held_out_rows(self, "rfe")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,32 +62,31 @@ class Rfe:
             raise InputError(f"control must be an RfeControl, not a {type(self.control).__name__}.")
         given = self.sizes if isinstance(self.sizes, Iterable) else [self.sizes]
         object.__setattr__(self, "sizes", tuple(whole_number(size, "A size") for size in given))
-        one_of(self.functions, NAMES, "rfe functions")
+        one_of(self.functions, FUNCTIONS, "rfe functions")
+
+    @property
+    def reranks_forests(self) -> bool:
+        return self.control.rerank and FUNCTIONS[self.functions] is ForestFunctions
 
     def run(self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner) -> "RfeResult":
-        walk = self.start(data, stream, as_in)
-        return walk.result(walk.through_resamples(runner))
+        elimination = self.start(data, stream, as_in)
+        return elimination.result(elimination.predict_all(runner))
 
-    def start(self, data: Dataset, stream: RStream, as_in: str | None) -> "Walk":
-        """Everything before the first fit."""
+    def start(self, data: Dataset, stream: RStream, as_in: str | None) -> "Elimination":
+        """Everything before the first fit. As in caret, case weights play no part."""
         start, n_columns = stream.snapshot(), len(data.predictors.columns)
-        data = replace(
-            data, weights=None, set_aside=(None, data.set_aside[1])
-        )  # caret's rfe takes none.
-        functions = read_functions(self, data, stream.rounding, as_in, ranks=True)
+        data = replace(data, weights=None, set_aside=(None, data.set_aside[1]))
         self._require_possible(data, as_in)
-        require_usable_predictors(data, functions, "rfe")
+        plan = plan_selection(self, data, stream, as_in, ranks=True)
         sizes = [*sorted({size for size in self.sizes if size < n_columns}), n_columns]
-        resamples, scoring = open_resampling(self, functions, data, stream)
-        require_room(len(resamples.held_out.rows), len(sizes))
-        _require_room_for_scores(len(resamples), sizes)
-        return Walk(self, functions, data, resamples, scoring, sizes, start, stream)
+        require_room(len(plan.resamples.held_out.rows), len(sizes))
+        _require_room_for_scores(len(plan.resamples), sizes)
+        return Elimination(self, data, plan, sizes, start, stream)
 
     def _require_possible(self, data: Dataset, as_in: str | None) -> None:
         if len(data.predictors.columns) < 2:
             raise InputError("rfe needs at least two predictors.")
-        reranks_forests = self.control.rerank and self.functions == "rf"
-        if reranks_forests and not rules_for(as_in).importance_in_every_forest:
+        if self.reranks_forests and not rules_for(as_in).importance_in_every_forest:
             raise InputError(f"{as_in} cannot rerank forests. Drop as_in or rerank.")
 
 
@@ -105,135 +99,118 @@ def _require_room_for_scores(n_resamples: int, sizes: list[int]) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Walk:
-    """The fits of one call: in each resample, from all columns down to the smallest size.
-
-    What it finds is arrays: `Predictions`, importance, departures and where the stream stands.
-    """
+class Elimination:
+    """The fits of one call: in each resample, from all columns down to the smallest size."""
 
     call: Rfe
-    functions: Functions
     data: Dataset
-    resamples: Resamples
-    scoring: Scoring
+    plan: SelectionPlan
     sizes: list[int]
     start: StreamState
     stream: RStream
 
     @property
-    def identity(self) -> Identity:
-        return "rfe", *self.data.identity, self.sizes, self.start.state
+    def search(self) -> Search:
+        """The candidates are the sizes."""
+        return Search(
+            label="rfe",
+            data=self.data,
+            resamples=self.plan.resamples,
+            scoring=self.plan.scoring,
+            pooled=self.call.control.pools,
+            n_candidates=len(self.sizes),
+            blocks=one_block_each(self.plan.resamples, len(self.sizes)),
+            predict=self._eliminate,
+            identity=("rfe", *self.data.identity, self.sizes, self.start.state),
+            stream=self.stream,
+        )
 
-    def through_resamples(self, runner: Runner) -> Arrays:
-        parts, numbers = [], range(len(self.resamples))
-        for *part, state in runner.in_turn(self._eliminate, numbers, "rfe", self.identity):
-            self.stream.state[:] = state
-            parts.append(part)
-        *predictions, importance, departures = zip(*parts, strict=True)
-        joined = (np.concatenate(each, axis=1) for each in predictions)
-        return *joined, np.array(importance), np.concatenate(departures), self.stream.state.copy()
+    def predict_all(self, runner: Runner) -> Arrays:
+        return self.search.predict_all(runner)
 
-    def _eliminate(self, resample: int, runner: Runner) -> Arrays:
+    def _eliminate(self, block: Block, runner: Runner) -> Found:
+        functions, resamples, _ = self.plan
         data, sizes = self.data.select(self.data.predictors.names), self.sizes
-        training = data.take(self.resamples.training_rows(resample))
-        held_out = data.predictors.take(self.resamples.held_out[resample])
+        training = data.take(resamples.training_rows(block.first))
+        held_out = data.predictors.take(resamples.held_out[block.first])
         out = Predictions.blank(len(sizes), np.array([held_out.n_rows]), len(data.outcome.levels))
-        importance, names = np.full((len(sizes), sizes[-1]), np.nan), held_out.names
-        kept, scores = np.arange(sizes[-1]), np.empty(0)
+        importance, departures = np.full((len(sizes), sizes[-1]), np.nan), set[Departure]()
+        names, kept, scores = held_out.names, np.arange(sizes[-1]), np.empty(0)
         for step in reversed(range(len(sizes))):
             runner.stop_if_asked()
             ranks = step == len(sizes) - 1 or self.call.control.rerank
             kept, scores = kept[: sizes[step]], scores[: sizes[step]]
             chosen = [names[i] for i in kept]
             try:
-                predictions, found = self.functions.attempt(
+                found = functions.fit_and_rank(
                     training.select(chosen), held_out.select(chosen), ranks, self.stream
                 )
             except FitError as error:
-                place = f"{self.resamples.names[resample]} with {len(kept)} columns"
-                raise FitError(f"rfe stopped in {place}. {error}") from None
-            out.put(step, 0, slice(None), predictions)
-            if ranks:
-                order = np.argsort(-found, kind="stable")
-                kept, scores = kept[order], found[order]
+                raise FitError(f"It had {counted(len(kept), 'column')} left. {error}") from None
+            out.put(step, 0, slice(None), found.predictions)
+            departures.update(found.departures)
+            if ranks and found.importance is not None:
+                order = np.argsort(-found.importance, kind="stable")
+                kept, scores = kept[order], found.importance[order]
             importance[step, kept] = scores
-        return *out, importance, as_array(self.functions.departures), self.stream.state.copy()
+        return Found(out, departures, importance)
 
-    def result(self, found: Arrays) -> "RfeResult":
+    def result(self, answer: Arrays) -> "RfeResult":
         """Choose the size and the variables, and fit the final model."""
-        data, functions, resamples = self.data, self.functions, self.resamples
-        *predictions, importance, departures, self.stream.state[:] = found
-        functions.departures.update(from_array(departures))
-        evaluation = Evaluation(
-            data, resamples, Predictions(*predictions), self.scoring, self.call.control.pools
-        )
+        (functions, resamples, scoring), data = self.plan, self.data
+        evaluation = self.search.evaluate(answer)
+        assert evaluation.importance is not None
         results = pd.DataFrame({"Variables": self.sizes}).join(evaluation.table())
-        winner = choose(results, self.scoring, "best", len(resamples))
-        chosen = top_variables(data.predictors.names, importance, self.sizes[winner])
+        winner = choose(results, scoring, "best", len(resamples))
+        chosen = top_variables(data.predictors.names, evaluation.importance, self.sizes[winner])
         model = replace(functions.fit(data.select(chosen), self.stream), schema=data.schema)
         return RfeResult(
             results=results,
             opt_variables=chosen,
             opt_size=len(chosen),
             resample=evaluation.by_resample(winner),
-            importance=importance,
-            departures=in_order([*self._departures(), *evaluation.departures]),
+            importance=evaluation.importance,
+            departures=in_order([*evaluation.departures, *model.departures, *self._of_call()]),
             notes=tuple(evaluation.notes()),
             call=self.call,
             functions=functions,
             data=data,
             start=self.start,
             evaluation=evaluation,
+            winner=winner,
             model=model,
         )
 
-    def _departures(self) -> tuple[Departure, ...]:
-        found, resamples = set(self.functions.departures), self.resamples
-        if self.call.functions == "rf" and self.call.control.rerank and self.sizes[0] == 1:
-            found.add(Departure.LAST_COLUMN)
-        drops_levels = self.functions.learner.method.factors == "own dummies"
+    def _of_call(self) -> list[Departure]:
+        """The departures that follow from the call and its resamples."""
+        (functions, resamples, _), found = self.plan, []
+        if self.call.reranks_forests and self.sizes[0] == 1:
+            found.append(Departure.LAST_COLUMN)
+        drops_levels = functions.learner.method.drops_absent_levels
         if drops_levels and lacks_a_level(self.data.predictors, resamples, 0, len(resamples)).any():
-            found.add(Departure.ABSENT_LEVEL)
-        return in_order(found)
+            found.append(Departure.ABSENT_LEVEL)
+        return found
 
 
 def top_variables(names: Sequence[str], importance: Floats, size: int) -> list[str]:
     """The highest mean importance over every resample and size that kept the variable."""
     means = [exact_mean(importance[:, :, column].ravel()) for column in range(len(names))]
-    merit = dict(zip(names, np.nan_to_num(means, nan=-np.inf), strict=True))
-    return sorted(names, key=lambda name: (-merit[name], collation_key(name)))[:size]
+    by_name = dict(zip(names, np.nan_to_num(means, nan=-np.inf), strict=True))
+    return sorted(names, key=lambda name: (-by_name[name], collation_key(name)))[:size]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RfeResult(Fitted):
-    results: pd.DataFrame
-    """A row per size."""
+class RfeResult(ResampledFit):
+    call: Rfe
     opt_variables: list[str]
     """The selected variables, most important first."""
     opt_size: int
-    resample: pd.DataFrame
     importance: Floats
     """[resample, size, predictor], with NaN where the predictor was dropped or has no score."""
-    departures: tuple[Departure, ...]
-    notes: tuple[str, ...]
-    call: Rfe
     functions: Functions
-    data: Dataset
-    start: StreamState
-    evaluation: Evaluation
-    model: FittedModel
 
     steps = ("ranking", "the choice of size and variables", "fitting")
     shares_its_work = False
-
-    @property
-    def estimate(self) -> float:
-        return self.evaluation.merit(self.winner)
-
-    @property
-    def winner(self) -> int:
-        """The chosen row of `results`."""
-        return int(self.results["Variables"].tolist().index(self.opt_size))
 
     @property
     def variables(self) -> pd.DataFrame:
@@ -260,25 +237,23 @@ class RfeResult(Fitted):
     def choice(self) -> str:
         return listing(self.opt_variables, limit=4)
 
-    def effort_for(self, asked: Effort) -> Effort:
-        return Effort(asked.max_pairs if self.call.control.method == "lpocv" else None)
-
-    def redo(self, data: Dataset, stream: RStream, effort: Effort, runner: Runner) -> "RfeResult":
-        require_drawn_resamples(self.call.control, self.data.n_rows, data)
-        call = replace(self.call, control=effort.applied_to(self.call.control))
-        return call.run(data, stream, self.model.learner.as_in, runner)
+    def redo(
+        self, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
+    ) -> "RfeResult":
+        call: Rfe = self.call_for(data, limits)
+        return call.run(data, stream, self.model.as_in, runner)
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.results, {"Variables": self.opt_size}
 
-    def plot(self) -> Any:
-        """The metric against the number of variables, as a matplotlib figure."""
-        from circumflex.report import charts
+    def plot(self) -> "Figure":
+        """The metric against the number of variables."""
+        from circumflex.drawing import charts
 
-        return charts.shown(charts.sizes, self)
+        by_size = self.results.set_index("Variables")[self.evaluation.metric]
+        return charts.shown(charts.sizes, by_size, self.opt_size, self.titled("rfe"))
 
     def display(self) -> Display:
-        resampling = self.call.control.describe(len(self.evaluation.resamples))
         notes = [f"Selected by {self.evaluation.metric}: {', '.join(self.opt_variables)}"]
         if len(self.results) > 1:
             notes.append(
@@ -287,7 +262,7 @@ class RfeResult(Fitted):
             )
         return Display(
             f"Recursive feature elimination ({self.call.functions})",
-            [self.data.describe(), f"Resampling: {resampling}; {self.start}"],
+            [self.data.describe(), self.describe_resampling()],
             self.results,
             [*notes, *self.notes, *self.departures],
         )

@@ -2,33 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_dataset
-from circumflex.display import Display
-from circumflex.errors import FitError, InputError, listing, one_of, share, warn
+from circumflex.drawing.display import Display
+from circumflex.errors import InputError, listing, one_of, share, warn
 from circumflex.inference.filters import anova_p_values
-from circumflex.models.contract import Predictions
-from circumflex.models.registry import stored_method
-from circumflex.preprocess.steps import STEPS
-from circumflex.rcompat.departures import Departure, in_order
-from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
+from circumflex.models.registry import find_method
+from circumflex.rcompat.departures import in_order
+from circumflex.rcompat.stream import RStream, Seed, open_stream
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
-from circumflex.selection.functions import NAMES, Functions, read_functions
-from circumflex.selection.opening import (
-    open_resampling,
-    require_plain_resampling,
-    require_usable_predictors,
-)
-from circumflex.training.evaluation import Evaluation
-from circumflex.training.fitted import Fitted
-from circumflex.training.learner import FittedModel, Learner
-from circumflex.training.repeatable import Effort, require_drawn_resamples
-from circumflex.training.runner import Runner, running
+from circumflex.running.runner import Runner, running
+from circumflex.selection.functions import FUNCTIONS, Functions
+from circumflex.selection.planning import plan_selection, require_held_out_rows
+from circumflex.training.learner import make_learner
+from circumflex.training.model import FittedModel
+from circumflex.training.repeatable import InnerLimits
+from circumflex.training.resampled import ResampledFit
+from circumflex.training.search import Block, Found, Search, one_block_each
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class SbfControl(Resampling):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_plain_resampling(self, "sbf")
+        require_held_out_rows(self, "sbf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,68 +52,73 @@ class Sbf:
     def __post_init__(self) -> None:
         if not isinstance(self.control, SbfControl):
             raise InputError(f"control must be an SbfControl, not a {type(self.control).__name__}.")
-        one_of(self.functions, NAMES, "sbf functions")
+        one_of(self.functions, FUNCTIONS, "sbf functions")
         share(self.cutoff, "cutoff")
 
     def run(self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner) -> "SbfResult":
-        start, functions = (
-            stream.snapshot(),
-            read_functions(self, data, stream.rounding, as_in, False),
-        )
-        require_usable_predictors(data, functions, "sbf")
+        start = stream.snapshot()
         _require_numbers(data)
-        resamples, scoring = open_resampling(self, functions, data, stream)
-        out = Predictions.blank(1, resamples.held_out.sizes, len(data.outcome.levels))
+        functions, resamples, scoring = plan_selection(self, data, stream, as_in, ranks=False)
 
-        def attempt(resample: int, inner: Runner) -> list[str]:
-            try:
-                kept, model = self._fit(
-                    functions, data.take(resamples.training_rows(resample)), stream
-                )
-            except FitError as error:
-                raise FitError(f"sbf stopped in {resamples.names[resample]}. {error}") from None
-            held_out = data.predictors.take(resamples.held_out[resample])
-            found = (
-                functions.predict(model, held_out, stream)
-                if kept
-                else model.predict_table(held_out)
-            )
-            out.put(0, resample, resamples.held_out.span(resample, resample + 1), found)
-            return kept
+        def filter_and_predict(block: Block, inner: Runner) -> Found:
+            training = data.take(resamples.training_rows(block.first))
+            held_out = data.predictors.take(resamples.held_out[block.first])
+            p_values = anova_p_values(training.predictors.values, training.outcome)
+            kept = self._passing(data, p_values)
+            model = _fit(functions, training, kept, stream)
+            if not kept:
+                return Found(model.predict_table(held_out), model.departures, p_values)
+            return Found(functions.predict(model, held_out, stream), model.departures, p_values)
 
-        by_resample = list(runner.in_turn(attempt, range(len(resamples)), "sbf"))
-        evaluation = Evaluation(data, resamples, out, scoring, self.control.pools)
-        chosen, model = self._fit(functions, data, stream)
+        search = Search(
+            label="sbf",
+            data=data,
+            resamples=resamples,
+            scoring=scoring,
+            pooled=self.control.pools,
+            n_candidates=1,
+            blocks=one_block_each(resamples, 1),
+            predict=filter_and_predict,
+            stream=stream,
+        )
+        evaluation = search.run(runner)
+        assert evaluation.importance is not None
+        by_resample = [self._passing(data, p_values) for p_values in evaluation.importance]
+        chosen = self._passing(data, anova_p_values(data.predictors.values, data.outcome))
+        model = _fit(functions, data, chosen, stream)
         return SbfResult(
             results=evaluation.table(),
             opt_variables=chosen,
             variables=dict(zip(resamples.names, by_resample, strict=True)),
             resample=evaluation.by_resample(0),
-            departures=in_order([*functions.departures, *evaluation.departures]),
+            departures=in_order([*evaluation.departures, *model.departures]),
             notes=tuple(evaluation.notes()),
             call=self,
             functions=functions,
             data=data,
             start=start,
             evaluation=evaluation,
+            winner=0,
             model=replace(model, schema=data.schema),
         )
 
-    def _fit(
-        self, functions: Functions, data: Dataset, stream: RStream
-    ) -> tuple[list[str], FittedModel]:
-        names, p_values = (
-            data.predictors.names,
-            anova_p_values(data.predictors.values, data.outcome),
-        )
-        kept = [names[i] for i in np.flatnonzero(p_values <= self.cutoff)]
-        if kept:
-            return kept, functions.fit(data.select(kept), stream)
-        settings, as_in = functions.learner.settings, functions.learner.as_in
-        has_gaps = any(STEPS[step].imputes for step in functions.learner.steps)
-        steps = ("medianImpute",) if has_gaps else ()  # Only to let rows with gaps through.
-        constant = Learner(stored_method("null", data.outcome.task), steps, settings, as_in)
-        return kept, constant.fit(data.select(names[:1]), np.empty(0), stream)
+    def _passing(self, data: Dataset, p_values: Floats) -> list[str]:
+        names = data.predictors.names
+        return [names[column] for column in np.flatnonzero(p_values <= self.cutoff)]
+
+
+def _fit(functions: Functions, data: Dataset, kept: list[str], stream: RStream) -> FittedModel:
+    """As in caret, the null model stands in where no predictor passes."""
+    if kept:
+        return functions.fit(data.select(kept), stream)
+    null = make_learner(
+        find_method("null", data.outcome.task),
+        class_probs=functions.gives_probabilities,
+        rounding=stream.rounding,
+        as_in=functions.learner.as_in,
+        steps=["medianImpute"] if functions.learner.pipeline.imputes else [],  # To allow gaps.
+    )
+    return null.fit(data.select(data.predictors.names[:1]), np.empty(0), stream)
 
 
 def _require_numbers(data: Dataset) -> None:
@@ -127,54 +131,39 @@ def _require_numbers(data: Dataset) -> None:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SbfResult(Fitted):
-    results: pd.DataFrame
-    """One row: the estimate of filtering and fitting together."""
+class SbfResult(ResampledFit):
+    call: Sbf
     opt_variables: list[str]
     """What the filter keeps on all rows, in the order of the columns."""
     variables: dict[str, list[str]]
     """What it kept in each resample."""
-    resample: pd.DataFrame
-    departures: tuple[Departure, ...]
-    notes: tuple[str, ...]
-    call: Sbf
     functions: Functions
-    data: Dataset
-    start: StreamState
-    evaluation: Evaluation
-    model: FittedModel
 
     shares_its_work = False
     steps = ("filtering", "fitting")
-    winner = 0
-
-    @property
-    def estimate(self) -> float:
-        return self.evaluation.merit(0)
 
     @property
     def choice(self) -> str:
         return listing(self.opt_variables, limit=4)
 
-    def effort_for(self, asked: Effort) -> Effort:
-        return Effort(asked.max_pairs if self.call.control.method == "lpocv" else None)
-
-    def redo(self, data: Dataset, stream: RStream, effort: Effort, runner: Runner) -> "SbfResult":
-        require_drawn_resamples(self.call.control, self.data.n_rows, data)
-        call = replace(self.call, control=effort.applied_to(self.call.control))
-        return call.run(data, stream, self.model.learner.as_in, runner)
+    def redo(
+        self, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
+    ) -> "SbfResult":
+        call: Sbf = self.call_for(data, limits)
+        return call.run(data, stream, self.model.as_in, runner)
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.results, {}
 
-    def plot(self) -> Any:
-        """The metric over the resamples, as a matplotlib figure."""
-        from circumflex.report import charts
+    def plot(self) -> "Figure":
+        """The metric over the resamples."""
+        from circumflex.drawing import charts
 
-        return charts.shown(charts.spread, self.resample[self.evaluation.metric])
+        return charts.shown(
+            charts.spread, self.resample[self.evaluation.metric], self.titled("sbf")
+        )
 
     def display(self) -> Display:
-        resampling = self.call.control.describe(len(self.evaluation.resamples))
         sizes = [len(kept) for kept in self.variables.values()]
         notes = [
             f"Selected on all rows: {', '.join(self.opt_variables) or 'none'}",
@@ -182,7 +171,7 @@ class SbfResult(Fitted):
         ]
         return Display(
             f"Selection by filter ({self.call.functions})",
-            [self.data.describe(), f"Resampling: {resampling}; {self.start}"],
+            [self.data.describe(), self.describe_resampling()],
             self.results,
             [*notes, *self.notes, *self.departures],
         )

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
+from circumflex.assessment.nested import Nested
 from circumflex.data.dataset import Dataset
 from circumflex.protocols.grassi.study import GrassiResult
 from circumflex.protocols.pereira.study import PereiraResult, Window
-from circumflex.training.nested import Nested
 
 
 def _picked(source: object, *names: str) -> dict[str, Any] | None:

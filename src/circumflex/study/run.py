@@ -10,12 +10,12 @@ import pandas as pd
 
 from circumflex.data.files.reading import read_table
 from circumflex.errors import InputError
-from circumflex.storage.checkpoints import Checkpoint
+from circumflex.running.checkpoints import Checkpoint
+from circumflex.running.runner import running
 from circumflex.storage.files import csv_text, write_bytes
 from circumflex.study import results
 from circumflex.study.file import StudyFile, read_entries
 from circumflex.study.protocols import Study
-from circumflex.training.runner import running
 
 
 @dataclass(frozen=True, eq=False)

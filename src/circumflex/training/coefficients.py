@@ -4,15 +4,11 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
-from circumflex.data.table import Table
 from circumflex.errors import UndefinedError, listing
 from circumflex.models.contract import Equation
-from circumflex.models.encoding import column_names, encode
 from circumflex.models.registry import find_method, methods_for
-from circumflex.preprocess.features import Features
-from circumflex.preprocess.folds import one_fold
-from circumflex.preprocess.undoing import in_original_units, undo_standardising
-from circumflex.training.learner import FittedModel
+from circumflex.preprocess.undoing import in_original_units
+from circumflex.training.model import FittedModel
 
 INTERCEPT = "(Intercept)"
 CONFIDENCE = 0.95
@@ -22,10 +18,11 @@ def coefficient_table(model: FittedModel, with_errors: bool) -> pd.DataFrame:
     equation = _equation_of(model)
     estimates, blocks, meaning = _contrasts(model, equation)
     root = equation.covariance_root if with_errors else None
-    values, terms, is_aliased = _in_users_units(
-        model, estimates if root is None else np.vstack([estimates, root]), equation
-    )
-    values[:, is_aliased] = np.nan
+    forms = estimates if root is None else np.vstack([estimates, root])
+    values, labels = in_original_units(forms.copy(), model.pipeline)
+    if equation.aliased is not None and "pca" not in model.pipeline.steps:
+        values[:, 1:][:, equation.aliased[1:]] = np.nan
+    terms = [INTERCEPT, *labels]
     index = pd.MultiIndex.from_product([blocks, terms]) if blocks else pd.Index(terms)
     table = pd.DataFrame({"estimate": values[: len(estimates)].ravel()}, index)
     if root is not None:
@@ -35,7 +32,7 @@ def coefficient_table(model: FittedModel, with_errors: bool) -> pd.DataFrame:
 
 
 def _equation_of(model: FittedModel) -> Equation:
-    method, task = model.learner.method, model.outcome.task
+    method, task = model.method, model.outcome.task
     if method.equation is None:
         linear = [name for name in methods_for(task) if find_method(name, task).equation]
         raise UndefinedError(
@@ -60,41 +57,6 @@ def _contrasts(model: FittedModel, equation: Equation) -> tuple[Floats, list[obj
     if equation.has_reference:
         return estimates[1:] - estimates[0], [*later], f"log odds against {first!r}"
     return estimates, [first, *later], "log probability, up to a constant"
-
-
-def _in_users_units(
-    model: FittedModel, values: Floats, equation: Equation
-) -> tuple[Floats, list[str], list[int]]:
-    """The same functions of the user's columns, the names of their terms, and the aliased ones."""
-    learner, table = model.learner, model.columns()
-    names = column_names(table, learner.method)
-    blank = one_fold(encode(table, learner.method), np.empty(0), 0)
-    steps = learner.steps + learner.corrections
-    forms = in_original_units(values, blank, names, steps, model.learned, learner.step_options)
-    values, labels = forms.values.copy(), forms.labels
-    if model.features is not None:
-        values, labels = _before_scaling(values, labels, model.features)
-    aliased = []
-    if equation.aliased is not None and "pca" not in steps:
-        aliased = [term for term in np.flatnonzero(equation.aliased).tolist() if term > 0]
-    return values, [INTERCEPT, *labels], aliased
-
-
-def _before_scaling(
-    values: Floats, labels: list[str], features: Features
-) -> tuple[Floats, list[str]]:
-    """A Grassi study standardises its numbers first. Powers of those cannot be undone."""
-    design, origins = features.design(Table(features.columns, np.zeros((len(features.columns), 0))))
-    variables = origins[[design.names.index(label) for label in labels]]
-    if features.degree == 1:
-        centres, scales = features.centres[variables], features.scales[variables]
-        return undo_standardising(values, centres, scales), labels
-    return values, [
-        label.replace(features.names[variable], f"scale({features.names[variable]})", 1)
-        if features.continuous[variable]
-        else label
-        for label, variable in zip(labels, variables, strict=True)
-    ]
 
 
 def _with_wald_tests(table: pd.DataFrame, errors: Floats, freedom: float) -> pd.DataFrame:

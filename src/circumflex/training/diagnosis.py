@@ -11,7 +11,7 @@ from circumflex.rcompat.stream import RStream
 from circumflex.resampling.resamples import Resamples
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import Learner
-from circumflex.training.loop import Plan
+from circumflex.training.planning import Plan
 
 _WITH_DETAILS = (Failure.CONSTANT_IN_CLASSES, Failure.SINGULAR_CLASS, Failure.RAISED)
 

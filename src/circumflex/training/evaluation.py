@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats, Ints
+from circumflex.arrays import Bools, Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.outcome import Outcome
 from circumflex.inference.scoring import Scoring
@@ -27,8 +27,13 @@ class Evaluation:
     data: Dataset
     resamples: Resamples
     predictions: Predictions
+    evaluated: Bools
+    """[candidate, resample]: the cells that were fitted. A candidate that lacks any has no mean."""
     scoring: Scoring
     pooled: bool
+    departures_of_fits: frozenset[Departure] = frozenset()
+    importance: Floats | None = None
+    """A selection's scores of the predictors, by resample."""
     apparent: "Evaluation | None" = None
     """Of the fits to all rows, on those rows. The .632 rule mixes it into the means."""
 
@@ -58,13 +63,14 @@ class Evaluation:
 
     @property
     def departures(self) -> tuple[Departure, ...]:
-        """The corrections that changed one of caret's metrics."""
+        """The corrections that changed one of caret's fits or metrics."""
         of_apparent = () if self.apparent is None else self.apparent.departures
-        return in_order([*self._scored[1], *of_apparent])
+        return in_order([*self.departures_of_fits, *self._scored[1], *of_apparent])
 
     def table(self) -> pd.DataFrame:
         """A row per candidate: each metric's mean over resamples, then their deviations."""
-        by_name = dict(zip(self.scoring.names, self.scores, strict=True))
+        scores = np.where(self.evaluated.all(axis=1, keepdims=True), self.scores, np.nan)
+        by_name = dict(zip(self.scoring.names, scores, strict=True))
         columns = {name: [exact_mean(row) for row in rows] for name, rows in by_name.items()}
         if not self.pooled:
             columns |= {
@@ -77,7 +83,7 @@ class Evaluation:
                 columns |= {name: mixed.tolist(), f"{name}Apparent": own.tolist()}
         return pd.DataFrame(columns)
 
-    def merit(self, candidate: int) -> float:
+    def signed_mean(self, candidate: int) -> float:
         """A candidate's mean metric, signed so that higher is better."""
         if self.apparent is not None:
             return float(self.scoring.sign * self.table()[self.metric][candidate])

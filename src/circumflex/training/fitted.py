@@ -1,6 +1,8 @@
 """What every result with a final model can do."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +13,15 @@ from circumflex.data.dataset import Dataset
 from circumflex.data.labels import Label
 from circumflex.data.ranges import Ranges, extrapolations, ranges_of
 from circumflex.data.table import Table
-from circumflex.display import Displayed
+from circumflex.drawing.display import Displayed
 from circumflex.errors import FitError, InputError, warn
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.stream import StreamState
+from circumflex.storage.archive import write_archive
 from circumflex.training.coefficients import coefficient_table
-from circumflex.training.learner import FittedModel
+from circumflex.training.model import FittedModel
+from circumflex.training.model_format import FORMAT, contents_of
+from circumflex.training.provenance import Provenance
 
 
 class Fitted(Displayed):
@@ -35,12 +40,9 @@ class Fitted(Displayed):
     @property
     def final_model(self) -> Any:
         """The fitted scikit-learn estimator or, for our own methods, their parts by name."""
-        state = self.model.state
-        if "estimator" in state:
-            return state["estimator"][0]
-        if self.model.learner.method.equation is not None:
+        if self.model.method.equation is not None:
             return {"coefficients": self.coefficients}
-        return dict(state)
+        return self.model.method.final_model(self.model.state)
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -79,7 +81,7 @@ class Fitted(Displayed):
     def ranges(self) -> Ranges:
         """The smallest and largest training value of each number that the model reads."""
         data: Dataset = self.data  # type: ignore[attr-defined]
-        return ranges_of(data.predictors.select(self.model.inputs))
+        return ranges_of(data.predictors.select(self.model.predictors))
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         """The table that the final model was chosen from, and the choice."""
@@ -92,7 +94,7 @@ class Fitted(Displayed):
 
     def predict_proba(self, new: Any) -> pd.DataFrame:
         """The final model's probability of each class, with the event first."""
-        levels, method = self.model.outcome.levels, self.model.learner.method
+        levels, method = self.model.outcome.levels, self.model.method
         if not levels:
             raise InputError("A regression has no probabilities. Use predict.")
         if not method.gives_probabilities:
@@ -120,6 +122,34 @@ class Fitted(Displayed):
 
         with_data: keep all the data too, so that `circumflex check` needs no other file.
         """
-        from circumflex.storage import models
+        results, best_tune = self.tuning()
+        provenance = self.provenance(with_data)
+        contents = {
+            "description": self.description,
+            "start": asdict(self.start),
+            "results": results.to_dict("list"),
+            "best_tune": best_tune,
+            "model": contents_of(self.model),
+            "provenance": provenance and asdict(provenance),
+            "ranges": [(name, *limits) for name, limits in self.ranges.items()],
+            "is_prespecified": self.is_prespecified,
+        }
+        write_archive(path, FORMAT, contents)
 
-        models.save(self, path, with_data)
+    @property
+    def description(self) -> Sequence[str]:
+        """The title and the facts that it prints."""
+        shown = self.display()
+        return shown.title, *shown.facts
+
+    def provenance(self, with_data: bool) -> Provenance | None:
+        """Only train, rfe and sbf have one. A study is checked through its folder."""
+        if with_data:
+            raise InputError("with_data is for results of train, rfe and sbf. Leave it out.")
+        return None
+
+    def titled(self, subject: str) -> str:
+        """The title of a plot."""
+        if self.model.outcome.task != "two-class":
+            return subject
+        return f"{subject}; the event is {self.event}"

@@ -1,27 +1,45 @@
 """Draw the resamples, the grid and the seeds, in the order in which caret's train does."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Ints
+from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
-from circumflex.errors import InputError, naming_columns, whole_number
-from circumflex.models.contract import Failure, raise_if_failed
-from circumflex.models.encoding import column_names
-from circumflex.preprocess.steps import learn_and_apply
+from circumflex.errors import InputError, whole_number
+from circumflex.models.contract import Failure, UnfitError
+from circumflex.models.parameters import read_grid
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
 from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
-from circumflex.training.call import TrainCall, read_grid
-from circumflex.training.loop import Plan
+from circumflex.training.call import TrainCall
+from circumflex.training.search import require_room
 
 SEED_RANGE = 1_000_000
 REHEARSAL_ROWS = 10
-MAX_PREDICTIONS = 200_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that is drawn before any fit."""
+
+    resamples: Resamples
+    grid: Floats
+    """[candidate, parameter]"""
+    seeds: Ints
+    """[resample, fit], where one fit may serve several candidates."""
+    final_seed: int | None
+    apparent_seeds: Ints | None = None
+    """[fit], where the candidates are also scored on the rows that they were fitted to."""
+
+    @property
+    def n_fits(self) -> int:
+        """Resamples times candidates."""
+        return len(self.resamples) * len(self.grid)
 
 
 def draw_resamples(control: Resampling, data: Dataset, stream: RStream) -> Resamples:
@@ -33,7 +51,7 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
     resamples = draw_resamples(call.control, data, stream)
     candidates, departures = _candidates(call, data, stream)
     grid = np.array(candidates.to_numpy(), np.float64, order="C")
-    if call.control.method == "none":
+    if not call.control.scheme.resamples:
         if len(grid) > 1:
             raise InputError(f"Without resampling there can be one candidate, not {len(grid)}.")
         # With no seed to reset the stream, the draws of the rehearsal reach the fit.
@@ -43,10 +61,10 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
         for _ in range(1 + (data.weights is not None)):
             stream.sample(data.n_rows, size)
         return Plan(resamples, grid, np.empty((0, 1), np.int64), None), departures
-    fewer = "set max_pairs" if call.control.method == "lpocv" else "fewer resamples"
+    fewer = "set max_pairs" if call.control.scheme.holds_out_pairs else "fewer resamples"
     require_room(len(resamples.held_out.rows), len(grid), f"Use fewer candidates, or {fewer}.")
     n_fits = int(call.learner.method.fit_numbers(grid).max()) + 1
-    n_apparent = int(call.control.method == "boot632")
+    n_apparent = int(call.control.scheme.needs_apparent_fit)
     n_rows = n_apparent + len(resamples)
     if call.control.seeds is None:
         seeds = draw_seeds(stream, n_rows * n_fits + 1)
@@ -88,13 +106,12 @@ def _candidates(
     if call.tune_grid is not None:
         return call.tune_grid, frozenset()
     # caret preprocesses the rows that a grid is built from only if there are several parameters.
-    with naming_columns(column_names(data.predictors, method)):
-        prepared = learner.prepare(learner.all_rows(data), with_steps=len(method.parameters) > 1)
-    raise_if_failed(Failure.NONE if prepared.folds.n_columns[0] else Failure.NO_COLUMNS)
-    folds, departures = prepared.folds, prepared.departures
-    if method.grid_needs_imputing and np.isnan(folds.x).any():
-        folds = learn_and_apply(folds, ["medianImpute"])[0]
-        departures = departures | {Departure.IMPUTED_GRID}
+    steps = learner.steps if len(method.parameters) > 1 else ()
+    unsampled = replace(learner, steps=steps, sampling=None)
+    design, learned = unsampled.preprocessing.learn(learner.coded(data))
+    if not design.folds.n_columns[0]:
+        raise UnfitError(Failure.NO_COLUMNS)
+    folds, departures = design.folds, learned.departures
     is_random = call.control.search == "random"
     try:
         drawn = method.grid(folds, call.tune_length, is_random, stream)
@@ -105,13 +122,3 @@ def _candidates(
         ) from None
     grid = read_grid(pd.DataFrame(drawn), method)
     return grid.head(call.tune_length) if is_random else grid, departures
-
-
-def require_room(
-    n_held: int, n_candidates: int, way_out: str = "Use fewer candidates or resamples."
-) -> None:
-    if n_held * n_candidates > MAX_PREDICTIONS:
-        raise InputError(
-            f"{n_candidates:,} candidates x {n_held:,} held-out rows are more predictions than the "
-            f"limit of {MAX_PREDICTIONS:,}. {way_out}"
-        )

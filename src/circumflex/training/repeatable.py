@@ -6,19 +6,19 @@ from typing import Protocol, TypeVar, cast, runtime_checkable
 
 from circumflex.data.dataset import Dataset
 from circumflex.data.table import Table
-from circumflex.errors import InputError, whole_number
+from circumflex.errors import InputError, counted, whole_number
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.stream import RStream, StreamState
 from circumflex.resampling.control import Resampling
-from circumflex.training.runner import Runner
+from circumflex.running.runner import Runner
 
 Control = TypeVar("Control", bound=Resampling)
 _PLENTY = 20
 
 
 @dataclass(frozen=True)
-class Effort:
-    """Savings when an analysis is redone many times. None leaves the analysis its own default."""
+class InnerLimits:
+    """Limits on an analysis that is redone many times. None leaves it its own default."""
 
     max_pairs: int | None = None
     rfe_runs: int | None = None
@@ -30,24 +30,24 @@ class Effort:
                 whole_number(getattr(self, name), f"inner_{name}")
 
     def applied_to(self, control: Control) -> Control:
-        if control.method != "lpocv" or self.max_pairs is None:
+        if not control.scheme.holds_out_pairs or self.max_pairs is None:
             return control
         return replace(control, max_pairs=min(self.max_pairs, control.max_pairs or self.max_pairs))
 
     def describe(self) -> str:
-        savings = {
-            "a sample of at most {:,} pair{}": self.max_pairs,
-            "{:,} rfe run{}": self.rfe_runs,
-            "{:,} repeat{} of the cross-validation": self.repeats,
-        }
-        return " and ".join(
-            text.format(n, "s" if n > 1 else "") for text, n in savings.items() if n
-        )
+        limits = []
+        if self.max_pairs:
+            limits.append(f"a sample of at most {counted(self.max_pairs, 'pair')}")
+        if self.rfe_runs:
+            limits.append(counted(self.rfe_runs, "rfe run"))
+        if self.repeats:
+            limits.append(f"{counted(self.repeats, 'repeat')} of the cross-validation")
+        return " and ".join(limits)
 
     def describe_with(self, steps: Sequence[str]) -> str:
-        """The steps that are redone, and then the savings if there are any."""
-        redone, savings = ", ".join(steps), self.describe()
-        return f"{redone}; with {savings}" if savings else redone
+        """The steps that are redone, and then the limits if there are any."""
+        redone, limits = ", ".join(steps), self.describe()
+        return f"{redone}; with {limits}" if limits else redone
 
 
 @runtime_checkable
@@ -72,11 +72,11 @@ class Repeatable(Protocol):
     def choice(self) -> str:
         """What it chose, in words."""
 
-    def effort_for(self, asked: Effort) -> Effort:
+    def limits_for(self, asked: InnerLimits) -> InnerLimits:
         """The savings that apply to this analysis, with its defaults filled in."""
 
     def redo(
-        self, data: Dataset, stream: RStream, effort: Effort, runner: Runner
+        self, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
     ) -> "Repeatable": ...
 
     def predict_table(self, table: Table) -> Predictions: ...
@@ -96,14 +96,3 @@ def repeatable(result: object) -> Repeatable:
     if not hasattr(result, "redo"):  # isinstance would read `estimate`, which a fit may lack.
         raise InputError(f"Pass a result of train, rfe or a study, not a {type(result).__name__}.")
     return cast(Repeatable, result)
-
-
-def require_drawn_resamples(control: Resampling, n_rows: int, data: Dataset) -> None:
-    if (
-        control.is_explicit or getattr(control, "seeds", None) is not None
-    ) and data.n_rows != n_rows:
-        raise InputError(
-            "This call lists its resamples by row position, or their seeds, so it cannot be redone "
-            "on fewer rows. Train with a resampling method instead, and pass your own folds as "
-            "outer=."
-        )

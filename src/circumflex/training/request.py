@@ -9,22 +9,19 @@ import numpy as np
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError, listing, one_of, whole_number
 from circumflex.inference.scoring import Metric
-from circumflex.models.contract import MAX_CANDIDATES, Method, Settings
-from circumflex.models.encoding import encode
+from circumflex.models.contract import MAX_CANDIDATES, Method
+from circumflex.models.parameters import read_grid
 from circumflex.models.registry import find_method, methods_for
+from circumflex.preprocess.design import Design
 from circumflex.preprocess.options import read_step_options
+from circumflex.preprocess.pipeline import Pipeline
 from circumflex.preprocess.steps import read_steps
+from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.versions import rules_for
-from circumflex.training.call import (
-    Selector,
-    TrainCall,
-    TrainControl,
-    read_grid,
-    read_options,
-    scoring_for,
-)
-from circumflex.training.learner import Learner
-from circumflex.training.time_order import require_slices_outside
+from circumflex.running.runner import Runner
+from circumflex.training.call import Selector, TrainCall, TrainControl, scoring_for
+from circumflex.training.learner import make_learner
+from circumflex.training.tuning import TrainResult, run_train
 
 _OTHER_ARGUMENTS = (
     "weights",
@@ -63,32 +60,32 @@ class Train:
         if not isinstance(self.pre_process, str | None):
             object.__setattr__(self, "pre_process", tuple(self.pre_process))
 
+    def run(self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner) -> TrainResult:
+        return run_train(self.call_for(data, stream.rounding, as_in), data, stream, runner)
+
     def call_for(self, data: Dataset, rounding: bool, as_in: str | None) -> TrainCall:
-        control, task, rules = self.control or TrainControl(), data.outcome.task, rules_for(as_in)
+        control, task = self.control or TrainControl(), data.outcome.task
         method, grid = self._method_and_grid(data)
         spelt = {name.replace(".", "_"): name for name in method.defaults}
         options = {spelt.get(name, name): value for name, value in self.options.items()}
         require_known_options(options, method.defaults, self)
         scoring = scoring_for(self.metric, task, control, control.class_probs, as_in)
-        class_probs = (
-            control.class_probs or control.method == "lpocv" or scoring.needs_probabilities
+        needs_probabilities = control.scheme.holds_out_pairs or scoring.needs_probabilities
+        learner = make_learner(
+            method,
+            class_probs=task != "regression" and (control.class_probs or needs_probabilities),
+            rounding=rounding,
+            as_in=as_in,
+            options=options,
+            steps=self._steps(method, data, as_in),
+            step_options=read_step_options(control.pre_process_options),
+            sampling=control.sampling,
         )
-        settings = Settings(
-            class_probs and task != "regression",
-            rounding,
-            read_options(method.options, options),
-            rules.class_pairs_are_mixed_up,
-            rules.small_class_weighs_one,
-        )
-        steps = read_steps(self.pre_process, encode(data.predictors, method).numeric.sum())
-        if rules.formula_skips_yeo_johnson and data.formula is not None:
-            steps = tuple(step for step in steps if step != "YeoJohnson")
-        step_options = read_step_options(control.pre_process_options)
-        length = (
-            (1 if control.method == "none" else 3) if self.tune_length is None else self.tune_length
-        )
+        length = self.tune_length
+        if length is None:
+            length = 3 if control.scheme.resamples else 1
         call = TrainCall(
-            learner=Learner(method, steps, settings, as_in, step_options, control.sampling),
+            learner=learner,
             scoring=scoring,
             control=control,
             tune_length=whole_number(length, "tune_length", 1, MAX_CANDIDATES),
@@ -97,6 +94,15 @@ class Train:
         )
         _require_fitting_parts(call, data)
         return call
+
+    def _steps(self, method: Method, data: Dataset, as_in: str | None) -> tuple[str, ...]:
+        if not self.pre_process:
+            return ()
+        coded, _ = Pipeline((method.coding,)).learn(Design.of(data))
+        steps = read_steps(self.pre_process, coded.folds.numeric.sum())
+        if rules_for(as_in).formula_skips_yeo_johnson and data.formula is not None:
+            return tuple(step for step in steps if step != "YeoJohnson")
+        return steps
 
     def _method_and_grid(self, data: Dataset) -> tuple[Method, Any]:
         if not hasattr(self.method, "get_params"):
@@ -120,7 +126,8 @@ def require_known_options(options: Iterable[str], known: Iterable[str], request:
 
 def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:
     method, control, task = call.learner.method, call.control, data.outcome.task
-    require_slices_outside(control, getattr(call.select, "control", None), "select=")
+    if call.select is not None:
+        control.require_order_kept_around(call.select.control, "select=")
     if data.weights is not None and not method.takes_weights:
         able = [name for name in methods_for(task) if find_method(name, task).takes_weights]
         raise InputError(
@@ -132,7 +139,7 @@ def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:
             f"{method.name} gives scores, and logLoss needs probabilities. Wrap it in "
             "CalibratedClassifierCV, or use metric='ROC'."
         )
-    if control.method == "oob" and (method.out_of_bag is None or call.select is not None):
+    if control.scheme.is_out_of_bag and (method.out_of_bag is None or call.select is not None):
         raise InputError("'oob' needs method='rf', and no select=. Use method='cv' or 'boot'.")
     if control.sampling is None:
         return
@@ -142,7 +149,7 @@ def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:
         raise InputError("sampling and weights both even out the classes. Use one of them.")
     if control.sampling == "smote":
         has_factors = any(column.is_factor or column.logical for column in data.predictors.columns)
-        if (has_factors and method.factors != "dummies") or np.isnan(data.predictors.values).any():
+        if (has_factors and method.coding != "dummies") or np.isnan(data.predictors.values).any():
             raise InputError(
                 "smote needs numbers without gaps. Use a formula to turn factors into dummies, "
                 "or sampling='up'."

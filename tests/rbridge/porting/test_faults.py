@@ -8,7 +8,7 @@ import pytest
 import rbridge
 from circumflex.models.registry import METHODS
 from circumflex.training.evaluation import Evaluation
-from circumflex.training.learner import FittedModel
+from circumflex.training.model import FittedModel
 from rbridge.porting.comparing import compare_with_saved
 
 pytestmark = [

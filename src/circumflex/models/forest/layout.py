@@ -14,7 +14,7 @@ from circumflex.compiled.flags import FLAGS_AT_ONCE
 from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.compiled.lanes import aligned_zeros
 from circumflex.errors import InputError
-from circumflex.models.encoding import MAX_SPLIT_LEVELS
+from circumflex.models.contract import MAX_SPLIT_LEVELS
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
 

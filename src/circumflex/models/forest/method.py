@@ -8,6 +8,7 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.models.contract import (
+    MAX_SPLIT_LEVELS,
     Grid,
     Importance,
     Method,
@@ -49,6 +50,22 @@ def grow_and_predict(
     forest = grow_forest(sample, n_held, state, options)
     read_votes(forest.votes[n_train:], state, out.predicted[0], out.probabilities[0])
     return forest.trees, forest.sums
+
+
+def predict_and_rank(
+    fold: Folds, settings: Settings, permutations: Permutations, stream: RStream
+) -> tuple[Predictions, Floats]:
+    """For rfe: a forest with the default mtry, whose trees predict as they grow and are not kept.
+
+    With the predictions comes the permutation importance, as [column, class].
+    """
+    sample, given = layout.sample_of(fold, 0), settings.options
+    raise_if_failed(check_sample(sample))
+    mtry = default_mtry(len(sample.x), fold.n_classes)
+    options = ForestOptions(given["ntree"], mtry, given["nodesize"], permutations)
+    out = Predictions.blank(1, fold.n_held, fold.n_classes)
+    _, sums = grow_and_predict(fold, sample, options, stream.state, out)
+    return out, sums.scaled(options.n_trees)[:, : fold.n_classes or 1]
 
 
 def _predict_out_of_bag(
@@ -146,11 +163,11 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {"mtry": np.floor(powers(2, exponents))}
 
 
-def _effort(n_train: int, n_held: int, n_columns: int, settings: Settings) -> float:
+def _fit_time(n_train: int, n_held: int, n_columns: int, settings: Settings) -> float:
     return int(settings.options["ntree"]) * n_train * math.log2(n_train + 1) * (5 + n_columns)
 
 
-CLASSIFIER = Method(
+_CLASSIFIER = Method(
     name="rf",
     label="Random forest",
     parameters=(Parameter("mtry", int),),
@@ -159,12 +176,15 @@ CLASSIFIER = Method(
     score=_scorer(grow_and_predict),
     fit=_fit,
     predict=_predict,
-    effort=_effort,
+    fit_time=_fit_time,
     options=(count("ntree", 500), count("nodesize", 1), flag("importance", False)),
     importance=_importance,
     out_of_bag=_scorer(_predict_out_of_bag),
-    factors="split",
+    coding="splits",
+    max_levels=MAX_SPLIT_LEVELS,
+    revision=2,
 )
-REGRESSION = replace(
-    CLASSIFIER, options=(count("ntree", 500), count("nodesize", 5), flag("importance", False))
+_REGRESSION = replace(
+    _CLASSIFIER, options=(count("ntree", 500), count("nodesize", 5), flag("importance", False))
 )
+FOREST = replace(_CLASSIFIER, regression=_REGRESSION)

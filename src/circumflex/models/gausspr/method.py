@@ -7,6 +7,7 @@ kernel that is nearly flat or nearly diagonal, it can stop 5e-4 away. There it i
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import linalg
@@ -222,7 +223,7 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {"sigma": kernels.sigma_candidates(folds, length, random, stream)}
 
 
-CLASSIFIER = Method(
+_CLASSIFIER = Method(
     name="gaussprRadial",
     label="Gaussian process with a radial kernel",
     parameters=(Parameter("sigma"),),
@@ -231,8 +232,10 @@ CLASSIFIER = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: 1.6 * n_train * (n_train + n_held),
+    fit_time=lambda n_train, n_held, n_columns, settings: 1.6 * n_train * (n_train + n_held),
     departures_in=coupling.departures,
     scales_columns=True,
+    from_version_1=kernels.from_version_1,
 )
-REGRESSION = as_regression(CLASSIFIER, 1, _posterior_mean_fitter)
+_REGRESSION = as_regression(_CLASSIFIER, 1, _posterior_mean_fitter)
+GAUSSPR = replace(_CLASSIFIER, regression=_REGRESSION)

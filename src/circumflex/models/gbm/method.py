@@ -10,6 +10,7 @@ from circumflex.errors import InputError
 from circumflex.models import memory
 from circumflex.models.classes import smallest_class, softmax
 from circumflex.models.contract import (
+    MAX_SPLIT_LEVELS,
     Failure,
     Grid,
     Importance,
@@ -21,7 +22,7 @@ from circumflex.models.contract import (
     UnfitError,
     crossed,
     held_out_spans,
-    silence,
+    verbosity_flag,
 )
 from circumflex.models.gbm.boosting import Boosting, add_trees, boost
 from circumflex.models.gbm.tree import Trees, workspace_for
@@ -164,10 +165,12 @@ GBM = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: 1000.0 * n_train * n_columns,
-    options=(Parameter("bag.fraction", high=1, default=0.5), silence("verbose")),
+    fit_time=lambda n_train, n_held, n_columns, settings: 1000.0 * n_train * n_columns,
+    options=(Parameter("bag.fraction", high=1, default=0.5), verbosity_flag("verbose")),
     takes_weights=True,
     importance=lambda state: Importance(state["gains"][:, None]),
-    factors="split",
+    coding="splits",
+    max_levels=MAX_SPLIT_LEVELS,
+    revision=2,
     fit_numbers=_fit_numbers,
 )

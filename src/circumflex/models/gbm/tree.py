@@ -12,7 +12,7 @@ import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
-from circumflex.models.encoding import MAX_SPLIT_LEVELS
+from circumflex.models.contract import MAX_SPLIT_LEVELS
 
 _RELATIVE_ERROR = 1e-9
 

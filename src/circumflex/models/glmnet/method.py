@@ -184,9 +184,10 @@ GLMNET = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: 25.0 * n_train * n_columns,
+    fit_time=lambda n_train, n_held, n_columns, settings: 25.0 * n_train * n_columns,
     takes_weights=True,
     importance=_importance,
     equation=_equation,
+    selects_columns=True,
     fit_numbers=lambda grid: pd.factorize(grid[:, 0])[0],
 )

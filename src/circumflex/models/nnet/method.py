@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
+from circumflex.data.outcome import TASKS
 from circumflex.models.classes import report_shares
 from circumflex.models.contract import (
+    CLASSES,
     Equation,
     Failure,
     Grid,
@@ -23,7 +25,7 @@ from circumflex.models.contract import (
     flag,
     fold_by_fold,
     raise_if_failed,
-    silence,
+    verbosity_flag,
 )
 from circumflex.models.nnet.network import Loss, Network, count_weights, network_for, run_forward
 from circumflex.models.nnet.search import minimise, search_from
@@ -109,7 +111,7 @@ def _network_grid(folds: Folds, length: int, random: bool, stream: RStream) -> G
 def _notes(y: Floats, settings: Settings) -> list[str]:
     is_out_of_reach = not settings.options["linout"] and (y.min() < 0 or y.max() > 1)
     note = "nnet predicts only from 0 to 1, as in caret. For this outcome, pass linout=True."
-    return [note] * bool(is_out_of_reach)
+    return [note] if is_out_of_reach else []
 
 
 MULTINOM = Method(
@@ -121,25 +123,30 @@ MULTINOM = Method(
     score=fold_by_fold(_fit, _predict, draws=True),
     fit=_fit,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: 300.0 * n_train * (n_columns + 10),
+    fit_time=lambda n_train, n_held, n_columns, settings: 300.0 * n_train * (n_columns + 10),
     options=(
         count("maxit", 100),
         Parameter("MaxNWts", int, high=MAX_WEIGHTS, default=1000),
-        silence("trace"),
+        verbosity_flag("trace"),
     ),
+    outcomes=CLASSES,
     takes_weights=True,
     importance=_importance,
     equation=_equation,
-    factors="all dummies",
+    coding="terms",
 )
-NNET = replace(
+_NETWORK = replace(
     MULTINOM,
     name="nnet",
     label="Neural network",
     parameters=(Parameter("size", int), *MULTINOM.parameters),
     grid=_network_grid,
     equation=None,
+    outcomes=TASKS,
     simplest_first=(("size", True), ("decay", False)),
     options=(*MULTINOM.options, Parameter("rang", low_allowed=True, default=0.7)),
 )
-NNET_REGRESSION = replace(NNET, options=(*NNET.options, flag("linout", False)), notes=_notes)
+NNET = replace(
+    _NETWORK,
+    regression=replace(_NETWORK, options=(*_NETWORK.options, flag("linout", False)), notes=_notes),
+)

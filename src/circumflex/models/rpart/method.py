@@ -6,6 +6,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import kernel
 from circumflex.errors import InputError
 from circumflex.models.contract import (
+    MAX_SPLIT_LEVELS,
     Failure,
     Grid,
     Importance,
@@ -19,7 +20,7 @@ from circumflex.models.contract import (
 )
 from circumflex.models.rpart.growing import Work, grow, work_for
 from circumflex.models.rpart.tree import Tree, predict_rows, pruned, split_nodes, tree_for
-from circumflex.preprocess.folds import Folds, Matrix, one_fold
+from circumflex.preprocess.folds import Folds, one_fold
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import even_steps
@@ -131,9 +132,10 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     x, y = folds.training()
     is_gap = np.isnan(x)
     is_kept = ~is_gap.all(axis=0)  # rpart drops the rows that have no value at all.
-    matrix = Matrix(x[:, is_kept], folds.n_levels[0, : len(x)], folds.numeric[0, : len(x)])
+    kept = one_fold(x[:, is_kept], y[is_kept], folds.n_classes)
+    kept.n_levels[0] = folds.n_levels[0, : len(x)]
     stream.sample(int(is_kept.sum()))  # caret's call also draws rpart's own cross-validation.
-    tree, _ = _full_tree(one_fold(matrix, y[is_kept], folds.n_classes), bool(is_gap.any()))
+    tree, _ = _full_tree(kept, bool(is_gap.any()))
     cps = np.unique(list(_complexities(tree).values()))[::-1]
     if random:
         return {"cp": cps[stream.sample(len(cps), length, replace=True)]}
@@ -153,6 +155,11 @@ def _departures(folds: Folds, grid: Floats, settings: Settings) -> list[Departur
     return []
 
 
+def _from_version_1(state: State) -> State:
+    """That format knew only two classes, and no case weights."""
+    return state | {"sizes": state["counts"].sum(axis=1), "risk": state["counts"].min(axis=1)}
+
+
 RPART = Method(
     name="rpart",
     label="Decision tree",
@@ -162,10 +169,13 @@ RPART = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: 30.0 * n_train * n_columns,
+    fit_time=lambda n_train, n_held, n_columns, settings: 30.0 * n_train * n_columns,
     takes_weights=True,
     departures_in=_departures,
     importance=lambda state: Importance(state["importance"][:, None]),
-    factors="split",
+    coding="splits",
+    max_levels=MAX_SPLIT_LEVELS,
+    revision=2,
+    from_version_1=_from_version_1,
     fit_numbers=only_one_fit,
 )

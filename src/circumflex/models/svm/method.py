@@ -41,7 +41,7 @@ def _linear_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Gr
     return {"C": _costs(length, random, stream) if random else np.ones(1)}
 
 
-RADIAL = Method(
+_RADIAL = Method(
     name="svmRadial",
     label="Support vector machine with a radial kernel",
     parameters=(Parameter("sigma"), Parameter("C")),
@@ -50,27 +50,35 @@ RADIAL = Method(
     score=classifier.score,
     fit=classifier.fit,
     predict=classifier.predict,
-    effort=lambda n_train, n_held, n_columns, settings: 5.0 * n_train * (n_train + n_held),
+    fit_time=lambda n_train, n_held, n_columns, settings: 5.0 * n_train * (n_train + n_held),
     departures_in=coupling.departures,
     scales_columns=True,
+    from_version_1=kernels.from_version_1,
 )
-POLY = replace(
-    RADIAL,
+_POLY = replace(
+    _RADIAL,
     name="svmPoly",
     label="Support vector machine with a polynomial kernel",
     parameters=(Parameter("degree", int), Parameter("scale"), Parameter("C")),
     grid=_polynomial_grid,
     simplest_first=(("degree", True), ("C", True), ("scale", True)),
 )
-LINEAR = replace(
-    RADIAL,
+_LINEAR = replace(
+    _RADIAL,
     name="svmLinear",
     label="Support vector machine with a linear kernel",
     parameters=(Parameter("C"),),
     grid=_linear_grid,
     simplest_first=(("C", True),),
 )
-_EPSILON = (Parameter("epsilon", low_allowed=True, default=0.1),)
-RADIAL_REGRESSION = replace(as_regression(RADIAL, 1, epsilon_fitter), options=_EPSILON)
-POLY_REGRESSION = replace(as_regression(POLY, 2, epsilon_fitter), options=_EPSILON)
-LINEAR_REGRESSION = replace(as_regression(LINEAR, 0, epsilon_fitter), options=_EPSILON)
+
+
+def _with_regression(method: Method, n_kernel_parameters: int) -> Method:
+    regression = as_regression(method, n_kernel_parameters, epsilon_fitter)
+    epsilon = Parameter("epsilon", low_allowed=True, default=0.1)
+    return replace(method, regression=replace(regression, options=(epsilon,)))
+
+
+LINEAR = _with_regression(_LINEAR, 0)
+RADIAL = _with_regression(_RADIAL, 1)
+POLY = _with_regression(_POLY, 2)

@@ -11,15 +11,13 @@ from circumflex.data.dataset import Dataset, read_two_classes
 from circumflex.errors import UndefinedError
 from circumflex.inference.pairs import PairScores
 from circumflex.inference.results import Comparison, Interval
-from circumflex.models.encoding import require_usable_values
-from circumflex.models.registry import find_method
 from circumflex.preprocess.features import Features
+from circumflex.preprocess.pipeline import Pipeline
 from circumflex.protocols.grassi.search import Search, pair_call
 from circumflex.protocols.grassi.settings import Entry, Grassi
 from circumflex.rcompat.stream import RStream, StreamState
-from circumflex.training.result import TrainResult
-from circumflex.training.runner import Runner, running
-from circumflex.training.train import run_train
+from circumflex.running.runner import Runner, running
+from circumflex.training.tuning import TrainResult, run_train
 
 Value = TypeVar("Value")
 WHOLE_SAMPLE = "Whole sample"
@@ -123,7 +121,7 @@ def single_features(
 ) -> dict[str, PairScores]:
     """Each variable's own pair scores under logistic regression, as in Table 4."""
     data = read_two_classes(x, y, event, "single_features")
-    require_usable_values(data.predictors, find_method("glm"), ())
+    Pipeline(()).require_usable_rows(data.predictors)
     with running(n_jobs, progress=False) as runner:
         fits = _fit_single_features(data, Grassi(), RStream(1).snapshot(), runner)
     return {name: fit.pairs for name, fit in fits.items()}

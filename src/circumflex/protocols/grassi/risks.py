@@ -19,11 +19,11 @@ from circumflex.protocols.grassi.search import (
 from circumflex.protocols.grassi.settings import Entry
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.control import Resampling
+from circumflex.running.runner import Runner
 from circumflex.training.call import TrainControl
-from circumflex.training.learner import FittedModel
+from circumflex.training.model import FittedModel
 from circumflex.training.planning import draw_seeds
-from circumflex.training.runner import Runner
-from circumflex.training.train import run_train
+from circumflex.training.tuning import run_train
 
 FOLDS = 5
 MOST_RFE_RUNS = 3

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from circumflex.data.dataset import Dataset
+from circumflex.data.dataset import Dataset, Schema
 from circumflex.data.table import Table
 from circumflex.errors import FitError, UndefinedError
 from circumflex.inference.scoring import AREA_UNDER_ROC
@@ -15,16 +15,16 @@ from circumflex.models.registry import find_method
 from circumflex.preprocess.features import Features
 from circumflex.protocols.grassi.settings import ENTRIES, METHODS, Entry, Grassi
 from circumflex.rcompat.stream import RStream, StreamState
+from circumflex.running.runner import Runner
 from circumflex.selection.elastic_net import elastic_net_selection
 from circumflex.selection.repeated import RepeatedRfe, repeat_rfe
 from circumflex.selection.rfe import Rfe, RfeControl
 from circumflex.training.call import TrainCall, TrainControl
-from circumflex.training.learner import FittedModel, Learner
+from circumflex.training.learner import make_learner
+from circumflex.training.model import FittedModel
 from circumflex.training.planning import draw_seeds
-from circumflex.training.repeatable import Effort
-from circumflex.training.result import TrainResult
-from circumflex.training.runner import Runner
-from circumflex.training.train import run_train
+from circumflex.training.repeatable import InnerLimits
+from circumflex.training.tuning import TrainResult, run_train
 
 LATER_STEPS = (
     "single features",
@@ -80,8 +80,7 @@ class Model:
     @property
     def final(self) -> FittedModel:
         """The final fit, taking rows as the cohort's table has them."""
-        schema = replace(self.fit.model.schema, columns=self.features.columns)
-        return replace(self.fit.model, schema=schema, features=self.features)
+        return self.fit.model.after(self.features.pipeline, Schema(self.features.columns, None))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,12 +113,8 @@ class Search:
     @property
     def steps(self) -> list[str]:
         selections = [f"selection by {name}" for name in self.selected if name != "all"]
-        return [
-            "scaling",
-            *selections,
-            "tuning",
-            *["the choice among models"] * (len(self.models) > 1),
-        ]
+        choice = ["the choice among models"] if len(self.models) > 1 else []
+        return ["scaling", *selections, "tuning", *choice]
 
     @property
     def estimate(self) -> float:
@@ -129,11 +124,11 @@ class Search:
     def choice(self) -> str:
         return self.best.name
 
-    def effort_for(self, asked: Effort) -> Effort:
-        return inner_effort(self.settings, self.data, asked)
+    def limits_for(self, asked: InnerLimits) -> InnerLimits:
+        return inner_limits(self.settings, self.data, asked)
 
-    def redo(self, data: Dataset, stream: RStream, effort: Effort, runner: Runner) -> "Search":
-        return run_search(self.settings, data, stream, effort, runner)
+    def redo(self, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner) -> "Search":
+        return run_search(self.settings, data, stream, limits, runner)
 
     def predict_table(self, table: Table) -> Predictions:
         return self.best.final.predict_table(table)
@@ -148,7 +143,7 @@ def samples_pairs(data: Dataset, max_pairs: int | None) -> bool:
     return count_pairs(data, max_pairs) < count_pairs(data)
 
 
-def inner_effort(settings: Grassi, data: Dataset, asked: Effort) -> Effort:
+def inner_limits(settings: Grassi, data: Dataset, asked: InnerLimits) -> InnerLimits:
     """The defaults keep a five-fold nested estimate near the cost of the study itself."""
     pairs = (
         asked.max_pairs
@@ -156,25 +151,27 @@ def inner_effort(settings: Grassi, data: Dataset, asked: Effort) -> Effort:
         or math.ceil(count_pairs(data, settings.max_pairs) / 3)
     )
     runs = asked.rfe_runs or settings.inner_rfe_runs or math.ceil(settings.rfe_runs / 4)
-    return Effort(pairs, runs if settings.uses_rfe else None)
+    return InnerLimits(pairs, runs if settings.uses_rfe else None)
 
 
 def pair_call(
     method: str, settings: Grassi, stream: RStream, max_pairs: int | None = None
 ) -> TrainCall:
-    learner = Learner(find_method(method), (), Settings(True, stream.rounding, {}), settings.as_in)
+    learner = make_learner(
+        find_method(method), class_probs=True, rounding=stream.rounding, as_in=settings.as_in
+    )
     control = TrainControl("lpocv", search="random", max_pairs=max_pairs)
     return TrainCall(learner, AREA_UNDER_ROC, control, settings.candidates)
 
 
-def expected_efforts(
+def expected_times(
     settings: Grassi, shape: tuple[int, int], n_pairs: int, n_runs: int
 ) -> list[float]:
     """Rough nanoseconds of the rfe runs and then of each model, to tell the time left."""
     (n_columns, n_rows), plain = shape, Settings(True, False, {})
     sizes = settings.rfe_sizes or range(1, n_columns + 1)
     per_tree = sum(n_rows * math.log2(n_rows) * (1 + 2 * math.sqrt(size)) for size in sizes)
-    efforts = [settings.uses_rfe * n_runs * settings.rfe_folds * settings.rfe_trees * per_tree]
+    times = [settings.uses_rfe * n_runs * settings.rfe_folds * settings.rfe_trees * per_tree]
     for entry in settings.entries:
         method = find_method(METHODS[entry.learner])
         width = (
@@ -183,19 +180,19 @@ def expected_efforts(
             // (1 if entry.features == "all" else 2)
         )
         n_candidates = settings.candidates if method.parameters else 1
-        efforts.append(n_pairs * n_candidates * method.effort(n_rows, 2, width, plain))
-    return efforts
+        times.append(n_pairs * n_candidates * method.fit_time(n_rows, 2, width, plain))
+    return times
 
 
 def run_search(
-    settings: Grassi, data: Dataset, stream: RStream, effort: Effort, runner: Runner
+    settings: Grassi, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
 ) -> Search:
     start, table = stream.snapshot(), data.predictors
-    seeds = Seeds.draw(stream, effort.rfe_runs or settings.rfe_runs)
+    seeds = Seeds.draw(stream, limits.rfe_runs or settings.rfe_runs)
     features = Features.learn(table)
-    n_pairs = count_pairs(data, effort.max_pairs)
+    n_pairs = count_pairs(data, limits.max_pairs)
     for_rfe, *for_models = runner.split(
-        expected_efforts(settings, table.values.shape, n_pairs, len(seeds.rfe_runs))
+        expected_times(settings, table.values.shape, n_pairs, len(seeds.rfe_runs))
     )
     selected, rfe = {"all": table.names}, None
     if settings.uses_rfe:
@@ -203,9 +200,9 @@ def run_search(
         rfe = select_by_rfe(settings, data, features, streams, for_rfe)
         selected["RFE"] = rfe.selected
     models, skipped = [], {}
-    is_sampled = samples_pairs(data, effort.max_pairs)
+    is_sampled = samples_pairs(data, limits.max_pairs)
     for entry, own_runner in zip(settings.entries, for_models, strict=True):
-        call = pair_call(METHODS[entry.learner], settings, stream, effort.max_pairs)
+        call = pair_call(METHODS[entry.learner], settings, stream, limits.max_pairs)
         own_stream = stream.reseeded(seeds.for_sample if is_sampled else seeds.models[entry])
         try:
             chosen = features_for(entry, features, selected.get(entry.features, ()))

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from circumflex.assessment.permutation import MAX_PERMUTATIONS
 from circumflex.errors import InputError, one_of, whole_number
 from circumflex.models.contract import MAX_CANDIDATES
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.schemes import MAX_PAIRS
 from circumflex.selection.repeated import MAX_RUNS
-from circumflex.training.permutation import MAX_PERMUTATIONS
 
 METHODS = {
     "EN": "glmnet",

@@ -2,16 +2,20 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from circumflex.assessment.nested import Nested, run_nested
+from circumflex.assessment.optimism import BiasCorrected, correct_bias
+from circumflex.assessment.permutation import PermutationTest, run_permutations
+from circumflex.assessment.tournament import Tournament, run_tournament
 from circumflex.data.cohort import Cohort, prepare_cohort
 from circumflex.data.dataset import Dataset
 from circumflex.data.frames import as_frame
 from circumflex.data.labels import Label
-from circumflex.display import Display
+from circumflex.drawing.display import Display
 from circumflex.errors import CircumflexWarning, InputError, known_fields
 from circumflex.inference.bootstrap import read_n_boot
 from circumflex.inference.calibration import Calibration, calibrate
@@ -22,8 +26,8 @@ from circumflex.protocols.grassi.risks import recalibrated_best
 from circumflex.protocols.grassi.search import (
     Search,
     count_pairs,
-    expected_efforts,
-    inner_effort,
+    expected_times,
+    inner_limits,
     run_search,
 )
 from circumflex.protocols.grassi.settings import Grassi
@@ -31,16 +35,16 @@ from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
+from circumflex.running.revisions import revised
+from circumflex.running.runner import Runner, running
 from circumflex.training.fitted import Fitted
-from circumflex.training.learner import FittedModel
-from circumflex.training.nested import Nested, run_nested
-from circumflex.training.optimism import BiasCorrected, correct_bias
-from circumflex.training.permutation import PermutationTest, run_permutations
-from circumflex.training.planning import require_room
-from circumflex.training.repeatable import Effort
-from circumflex.training.revisions import revised
-from circumflex.training.runner import Runner, running
-from circumflex.training.tournament import Tournament, run_tournament
+from circumflex.training.model import FittedModel
+from circumflex.training.repeatable import InnerLimits
+from circumflex.training.search import require_room
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 FEWEST_IN_A_CLASS = 5
 BIAS_ROUNDS = 1000
@@ -97,11 +101,28 @@ class GrassiResult(Fitted):
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.search.best.fit.tuning()
 
-    def plot(self) -> Any:
-        """Figure 1, as a matplotlib figure."""
-        from circumflex.report import figures
+    @property
+    def interval_name(self) -> str:
+        """The intervals that figures show. In lower case, it is how their columns start."""
+        return "score" if self.search.is_sampled else "BCa"
 
-        return figures.shown(figures.models, self)
+    def with_limits(self, table: pd.DataFrame) -> pd.DataFrame:
+        kind = self.interval_name.lower()
+        return table.assign(lower=table[f"{kind}_lower"], upper=table[f"{kind}_upper"])
+
+    def figure1(self) -> tuple[pd.DataFrame, int, tuple[float, float, float] | None]:
+        """For the plot: the models' AUCs, the number of pairs, and the nested AUC with limits."""
+        nested = None
+        if self.nested is not None:
+            interval = self.nested.ci()
+            nested = interval.estimate, interval.lower, interval.upper
+        return self.with_limits(self.table2.dropna(subset="auc")), self.search.n_pairs, nested
+
+    def plot(self) -> "Figure":
+        """Figure 1: each model's AUC by the paper's method, over the nested estimate."""
+        from circumflex.drawing import studies
+
+        return studies.shown(studies.models, *self.figure1())
 
     def display(self) -> Display:
         facts = [f"{self.cohort.data.describe()}; {self.start}"]
@@ -157,9 +178,9 @@ def run_grassi(
     domain_of = groups.domains_by_variable(frame, settings)
     require_feasible(settings, cohort.data)
     for_search, for_rest, for_nested, for_permutations = runner.split(
-        _efforts(settings, cohort.data)
+        _shares_of_time(settings, cohort.data)
     )
-    search = run_search(settings, cohort.data, stream, Effort(settings.max_pairs), for_search)
+    search = run_search(settings, cohort.data, stream, InnerLimits(settings.max_pairs), for_search)
     later = {step: stream.reseeded(seed) for step, seed in search.seeds.later.items()}
     for_features, for_tournament, for_risks = for_rest.split([1, 1, 1])
     with warnings.catch_warnings(record=True, action="always", category=CircumflexWarning) as heard:
@@ -169,12 +190,12 @@ def run_grassi(
     nested = permutation = None
     if settings.outer_folds:
         outer = Resampling("cv", settings.outer_folds)
-        nested = run_nested(search, outer, Effort(), later["nested"], for_nested)
+        nested = run_nested(search, outer, InnerLimits(), later["nested"], for_nested)
     if settings.permutations:
         permutation = run_permutations(
             search,
             settings.permutations,
-            Effort(),
+            InnerLimits(),
             later["permutations"],
             revised(for_permutations),
         )
@@ -246,21 +267,21 @@ def require_feasible(settings: Grassi, data: Dataset) -> None:
     read_n_boot(settings.n_boot, data.n_rows)
 
 
-def _efforts(settings: Grassi, data: Dataset) -> list[float]:
+def _shares_of_time(settings: Grassi, data: Dataset) -> list[float]:
     """Of the search, the smaller steps, the nested estimate and the permutations."""
     shape, n_pairs = data.predictors.values.shape, count_pairs(data, settings.max_pairs)
-    inner = inner_effort(settings, data, Effort())
-    whole = sum(expected_efforts(settings, shape, n_pairs, settings.rfe_runs))
-    saving = sum(
-        expected_efforts(
+    inner = inner_limits(settings, data, InnerLimits())
+    whole = sum(expected_times(settings, shape, n_pairs, settings.rfe_runs))
+    limited = sum(
+        expected_times(
             settings, shape, min(inner.max_pairs or n_pairs, n_pairs), inner.rfe_runs or 0
         )
     )
     return [
         whole,
         whole / 100,
-        0.75 * saving * settings.outer_folds,
-        saving * settings.permutations,
+        0.75 * limited * settings.outer_folds,
+        limited * settings.permutations,
     ]
 
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from circumflex.arrays import Floats, Ints
 from circumflex.inference.rank_tests import friedman, signed_rank
+from circumflex.running.runner import Runner
 from circumflex.selection.ensemble import scoring
+from circumflex.selection.ensemble.folds import ENSEMBLE
 from circumflex.selection.ensemble.select import EnsembleResult
-from circumflex.selection.ensemble.trials import ENSEMBLE
 from circumflex.selection.rankers.registry import RANKERS
 from circumflex.selection.stability import agreement
 from circumflex.training.evaluation import Evaluation
-from circumflex.training.runner import Runner
 
 NO_SELECTION = "All features"
 FIGURES = [

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from circumflex.assessment.nested import Nested, run_nested
 from circumflex.data.frames import as_frame
 from circumflex.data.labels import Label, find_column
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, known_fields
 from circumflex.inference.recalibration import Recalibration
 from circumflex.protocols import description
@@ -17,11 +18,10 @@ from circumflex.protocols.pereira.comparison import Comparison, compare
 from circumflex.protocols.pereira.settings import Pereira
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.resampling.control import Resampling
+from circumflex.running.runner import Runner, running
 from circumflex.selection.ensemble.select import EnsembleResult, run_ensemble, usable_features
-from circumflex.training.nested import Nested, run_nested
 from circumflex.training.planning import draw_seeds
-from circumflex.training.repeatable import Effort
-from circumflex.training.runner import Runner, running
+from circumflex.training.repeatable import InnerLimits
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,8 +197,8 @@ def _run_window(
     comparison = compare(selection, for_comparison)
     if settings.outer_folds:
         outer = Resampling("cv", settings.outer_folds)
-        effort = Effort(repeats=settings.inner_repeats)
-        nested = run_nested(selection, outer, effort, outer_stream, for_nested)
+        limits = InnerLimits(repeats=settings.inner_repeats)
+        nested = run_nested(selection, outer, limits, outer_stream, for_nested)
     shown = cohort.data.select(_described(settings, cohort))
     table = description.describe(shown)
     return Window(

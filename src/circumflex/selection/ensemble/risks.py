@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from circumflex.inference.recalibration import Recalibration, fit_recalibration
-from circumflex.selection.ensemble.trials import ENSEMBLE, Trials
+from circumflex.running.runner import Runner
+from circumflex.selection.ensemble.folds import ENSEMBLE, EnsembleFolds
 from circumflex.selection.rankers.registry import read_rankers
-from circumflex.training.runner import Runner
 
 _ALWAYS, _NEVER = 0.5, 1.0
 
 
-def recalibration_of(trials: Trials, classifier: str, size: int, runner: Runner) -> Recalibration:
+def recalibration_of(
+    trials: EnsembleFolds, classifier: str, size: int, runner: Runner
+) -> Recalibration:
     """Cross-validate the chosen classifier and size, from imputation and ranking on.
 
     The folds are new, since luck in the old ones helped to make the choice. Each uses SMOTE just
@@ -20,7 +22,7 @@ def recalibration_of(trials: Trials, classifier: str, size: int, runner: Runner)
     """
     smote_above = _ALWAYS if trials.is_skewed(trials.data) else _NEVER
     settings = replace(trials.settings, sizes=(size,), smote_above=smote_above)
-    fresh = Trials.draw(settings, trials.data, trials.stream.reseeded(trials.seeds[-1, 1]))
+    fresh = EnsembleFolds.draw(settings, trials.data, trials.stream.reseeded(trials.seeds[-1, 1]))
     for_ranks, for_fits = runner.split([3, 1])
     places = fresh.rank(read_rankers(settings.rankers), for_ranks)[ENSEMBLE]
     held_out = fresh.evaluate(classifier, places, for_fits).predictions.probabilities[0, :, 0]

@@ -5,15 +5,15 @@ import pandas as pd
 
 from circumflex.arrays import Floats, Ints
 from circumflex.errors import FitError
+from circumflex.selection.ensemble.folds import EnsembleFolds
 from circumflex.selection.ensemble.settings import Ensemble
-from circumflex.selection.ensemble.trials import Trials
 from circumflex.selection.stability import rpt, stability
 from circumflex.training.evaluation import Evaluation
 
 _DECIMALS = 12  # Sizes whose RPT is equal on paper must tie.
 
 
-def stability_by_repeat(places: Ints, trials: Trials) -> Floats:
+def stability_by_repeat(places: Ints, trials: EnsembleFolds) -> Floats:
     """[size, repeat], among the folds of each repeat. It is undefined for all the features."""
     repeats = places.reshape(trials.settings.repeats, trials.settings.folds, -1)
     by_size = np.array([np.append(stability(rankings), np.nan) for rankings in repeats]).T
@@ -26,7 +26,7 @@ def metrics_by_repeat(evaluation: Evaluation, settings: Ensemble) -> Floats:
     return np.asarray(np.ma.masked_invalid(scores).mean(axis=3).filled(np.nan))
 
 
-def size_table(evaluation: Evaluation, places: Ints, trials: Trials) -> pd.DataFrame:
+def size_table(evaluation: Evaluation, places: Ints, trials: EnsembleFolds) -> pd.DataFrame:
     """A row per size. Sensitivity and specificity are averaged before they are combined."""
     settings = trials.settings
     figures = [*metrics_by_repeat(evaluation, settings), stability_by_repeat(places, trials)]
@@ -49,10 +49,10 @@ def size_table(evaluation: Evaluation, places: Ints, trials: Trials) -> pd.DataF
 def best_row(table: pd.DataFrame, beta: float) -> int:
     """The label of the row with the highest RPT; of equals, the smallest k and then the first."""
     ordered = table.sort_values("k", kind="stable")
-    merits = rpt(ordered["stability"], ordered["performance"], beta).round(_DECIMALS)
-    if np.isnan(merits).all():
+    scores = rpt(ordered["stability"], ordered["performance"], beta).round(_DECIMALS)
+    if np.isnan(scores).all():
         raise FitError("No classifier could be fitted to any subset of the features.")
-    return int(ordered.index[int(np.nanargmax(merits))])
+    return int(ordered.index[int(np.nanargmax(scores))])
 
 
 def best_by_classifier(results: pd.DataFrame, beta: float) -> pd.DataFrame:

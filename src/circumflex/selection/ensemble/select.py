@@ -2,30 +2,33 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset, read_two_classes
-from circumflex.display import Display
-from circumflex.errors import InputError, known_fields, listing, warn
+from circumflex.drawing.display import Display
+from circumflex.errors import InputError, counted, known_fields, listing, warn
 from circumflex.rcompat.collation import collation_key
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
+from circumflex.running.runner import Runner, running
 from circumflex.selection.ensemble import scoring
+from circumflex.selection.ensemble.folds import ENSEMBLE, EnsembleFolds
 from circumflex.selection.ensemble.risks import recalibration_of
 from circumflex.selection.ensemble.settings import Ensemble
-from circumflex.selection.ensemble.trials import ENSEMBLE, Trials
 from circumflex.selection.rankers.registry import read_rankers
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.fitted import Fitted
-from circumflex.training.learner import FittedModel
-from circumflex.training.planning import require_room
-from circumflex.training.repeatable import Effort
-from circumflex.training.runner import Runner, running
+from circumflex.training.model import FittedModel
+from circumflex.training.repeatable import InnerLimits
+from circumflex.training.search import require_room
 
-_EFFORTS = {"svmRadial": 3, "svmPoly": 3}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_OVERHEAD = 3e5  # Nanoseconds around each fit.
 SHOWN = [
     "classifier",
     "k",
@@ -55,7 +58,7 @@ class EnsembleResult(Fitted):
     places: dict[str, Ints]
     """By ranker, and for the ensemble: [fold, feature], from 0."""
     evaluations: dict[str, Evaluation]
-    trials: Trials
+    trials: EnsembleFolds
     data: Dataset
     start: StreamState
     model: FittedModel
@@ -87,16 +90,16 @@ class EnsembleResult(Fitted):
 
     @property
     def choice(self) -> str:
-        return f"{self.classifier} on {len(self.features)} feature{'s' * (len(self.features) > 1)}"
+        return f"{self.classifier} on {counted(len(self.features), 'feature')}"
 
-    def effort_for(self, asked: Effort) -> Effort:
-        return Effort(repeats=asked.repeats or math.ceil(self.settings.repeats / 5))
+    def limits_for(self, asked: InnerLimits) -> InnerLimits:
+        return InnerLimits(repeats=asked.repeats or math.ceil(self.settings.repeats / 5))
 
     def redo(
-        self, data: Dataset, stream: RStream, effort: Effort, runner: Runner
+        self, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
     ) -> "EnsembleResult":
         return _select(
-            replace(self.settings, repeats=effort.repeats or self.settings.repeats),
+            replace(self.settings, repeats=limits.repeats or self.settings.repeats),
             data,
             stream,
             runner,
@@ -105,11 +108,18 @@ class EnsembleResult(Fitted):
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.results, {"classifier": self.classifier, "k": len(self.features)}
 
-    def plot(self) -> Any:
-        """Stability and performance against the size of the subset, as a matplotlib figure."""
-        from circumflex.report import figures
+    def trade_off(self) -> tuple[pd.DataFrame, dict[float, int], str]:
+        """For its plot: the chosen classifier's rows, the best size for each beta, and its name."""
+        rows = self.results[self.results["classifier"] == self.classifier]
+        by_size = rows.set_index("k", drop=False).rename_axis(None)
+        sizes = {beta: scoring.best_row(by_size, beta) for beta in self.settings.betas}
+        return by_size, sizes, self.classifier
 
-        return figures.shown(figures.trade_off, self)
+    def plot(self) -> "Figure":
+        """Stability and performance against the size of the subset."""
+        from circumflex.drawing import studies
+
+        return studies.shown(studies.trade_off, *self.trade_off())
 
     def display(self) -> Display:
         settings = self.settings
@@ -168,12 +178,10 @@ def _select(settings: Ensemble, data: Dataset, stream: RStream, runner: Runner) 
     that is redone for its AUC does without."""
     start = stream.snapshot()
     (usable, dropped) = usable_features(settings, data)
-    trials = Trials.draw(settings, usable, stream)
+    trials = EnsembleFolds.draw(settings, usable, stream)
     shuffles = [stream.sample(data.n_rows) for _ in range(settings.repeats)]
     rankers = read_rankers(settings.rankers)
-    for_ranks, for_baseline, *for_classifiers = runner.split(
-        [0.3, 0.3, *(_EFFORTS.get(name, 1) for name in settings.classifiers)]
-    )
+    for_ranks, for_baseline, *for_classifiers = runner.split(_shares_of_time(trials))
     places = trials.rank(rankers, for_ranks)
     baseline = scoring.stability_by_repeat(
         trials.rank(rankers, for_baseline, shuffles)[ENSEMBLE], trials
@@ -194,11 +202,12 @@ def _select(settings: Ensemble, data: Dataset, stream: RStream, runner: Runner) 
     chosen = results.iloc[scoring.choose_row(results, settings)]
     ranking = _overall_ranking(places[ENSEMBLE], usable)
     features = ranking.index[: chosen["k"]].tolist()
-    notes = [
-        f"Left out, with more than {100 * settings.max_missing:g}% missing: {listing(dropped)}."
-    ] * bool(dropped)
+    notes = []
+    if dropped:
+        limit = f"{100 * settings.max_missing:g}%"
+        notes.append(f"Left out, with more than {limit} missing: {listing(dropped)}.")
     notes += [f"{name}: {note}" for name, each in evaluations.items() for note in each.notes()]
-    model = replace(_final_model(trials, chosen["classifier"], features), schema=data.schema)
+    model = replace(trials.final_model(chosen["classifier"], features), schema=data.schema)
     return EnsembleResult(
         features,
         chosen["classifier"],
@@ -214,6 +223,16 @@ def _select(settings: Ensemble, data: Dataset, stream: RStream, runner: Runner) 
         start,
         model,
     )
+
+
+def _shares_of_time(trials: EnsembleFolds) -> list[float]:
+    """Of ranking, ranking with shuffled labels, and each classifier."""
+    n_rows, n_columns = trials.data.n_rows, len(trials.data.predictors.columns)
+    shares = [0.3, 0.3]
+    for learner in map(trials.learner, trials.settings.classifiers):
+        fit_time = learner.method.fit_time(n_rows, n_rows // 5, n_columns // 2, learner.settings)
+        shares.append(1 + fit_time / _OVERHEAD)
+    return shares
 
 
 def usable_features(settings: Ensemble, data: Dataset) -> tuple[Dataset, dict[str, float]]:
@@ -244,15 +263,3 @@ def _overall_ranking(places: Ints, data: Dataset) -> "pd.Series[float]":
     return pd.Series(means, name="mean_rank")[
         sorted(means, key=lambda name: (means[name], collation_key(name)))
     ]
-
-
-def _final_model(trials: Trials, classifier: str, features: list[str]) -> FittedModel:
-    training, typical = trials.imputed(np.arange(trials.data.n_rows))
-    candidate = trials.settings.candidate(classifier, len(features))
-    stream = trials.stream.reseeded(trials.seeds[-1, 1])
-    model = trials.learner(classifier).fit(
-        trials.balanced(training, -1).select(features), candidate, stream
-    )
-    return replace(
-        model, typical=typical[[training.predictors.names.index(name) for name in features]]
-    )

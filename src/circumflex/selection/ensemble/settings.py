@@ -9,9 +9,9 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.errors import InputError, listing, one_of, whole_number
+from circumflex.models.parameters import read_grid
 from circumflex.models.registry import find_method
 from circumflex.selection.rankers.registry import PAPERS_SIX, ranker_name, read_rankers
-from circumflex.training.call import read_grid
 
 PER_FEATURE = "1/k"
 UNTUNED: dict[str, dict[str, Any]] = {

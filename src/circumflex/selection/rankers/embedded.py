@@ -15,7 +15,7 @@ from circumflex.models import kernels, memory
 from circumflex.models.glmnet.logistic import solve_lasso
 from circumflex.models.glmnet.problem import set_up, workspaces
 from circumflex.models.svm.smo import Solver, solve, solver_for
-from circumflex.preprocess.folds import Matrix, one_fold
+from circumflex.preprocess.folds import one_fold
 from circumflex.selection.rankers.sample import Sample
 
 SPARSITY = 0.1
@@ -71,11 +71,7 @@ def ll21(sample: Sample, sparsity: float = SPARSITY) -> Floats:
     """Logistic loss with an l2,1 penalty, which for two classes is the lasso. It is solved to
     convergence. Features with no weight come after the others, by the slope of the loss."""
     (columns, origins), n_rows = sample.indicators(), len(sample.y)
-    fold = one_fold(
-        Matrix(columns, np.zeros(len(columns), np.int64), np.ones(len(columns), np.bool_)),
-        sample.y.astype(np.float64),
-        2,
-    )
+    fold = one_fold(columns, sample.y.astype(np.float64), 2)
     problem, work = workspaces(fold, 1)
     n_terms = set_up(fold, 0, problem)
     penalty = sparsity * math.sqrt(2)

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from circumflex.training.runner import Arrays, Journal, Runner
-
-REVISED_METHODS = ("rpart", "rf", "gbm")
-"""They place some cuts otherwise, and rpart rounds its probabilities otherwise."""
+from circumflex.running.runner import Arrays, Journal, Runner
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
-"""The model of no predictors, which sbf falls back on: the commonest class, or the mean."""
+"""null: the model that ignores the predictors. It predicts the commonest class, or the mean."""
 
 import numpy as np
 
 from circumflex.arrays import Floats
-from circumflex.models.contract import Method, Predictions, Settings, State, fold_by_fold, no_grid
+from circumflex.models.contract import Method, Predictions, Settings, State, fold_by_fold
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 
@@ -20,14 +20,11 @@ def _predict(
     out.predicted[0], out.probabilities[0] = state["value"], state["shares"]
 
 
-CONSTANT = Method(
+NULL = Method(
     name="null",
     label="No predictors",
-    parameters=(),
-    grid=no_grid,
-    simplest_first=(),
     score=fold_by_fold(_fit, _predict),
     fit=_fit,
     predict=_predict,
-    effort=lambda n_train, n_held, n_columns, settings: 1e4,
+    fit_time=lambda n_train, n_held, n_columns, settings: 1e4,
 )

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import circumflex
 from circumflex.errors import ClusterError
-from circumflex.threads import one_blas_thread
+from circumflex.running.blas import one_blas_thread
 
 try:
     import cloudpickle

@@ -8,14 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from circumflex.data.labels import label_text
-from circumflex.data.outcome import Outcome
-from circumflex.report.style import BLUE, ORANGE, REFERENCE, SERIES, plain
-from circumflex.report.style import shown as shown
-from circumflex.selection.rfe import RfeResult
-from circumflex.training.result import TrainResult
+from circumflex.drawing.style import BLUE, ORANGE, REFERENCE, SERIES, plain
+from circumflex.drawing.style import shown as shown
 
 _MOST_LINES = 4
+_LONGEST_TITLE = 110
 
 
 def _mark_choice(axes: Axes, across: Any, height: float) -> None:
@@ -29,31 +26,25 @@ def _scale(values: "pd.Series[Any]") -> str:
     return "log" if is_wide and values.name != "alpha" else "linear"
 
 
-def _title(subject: str, outcome: Outcome) -> str:
-    return subject + (
-        f"; the event is {plain(outcome.event)}" if outcome.task == "two-class" else ""
-    )
-
-
-def spread(figure: Figure, values: "pd.Series[Any]") -> None:
+def spread(figure: Figure, values: "pd.Series[Any]", title: str) -> None:
     """One metric over the resamples."""
     axes = figure.subplots()
     axes.hist(values.dropna().astype(float), bins=20, color=BLUE)
-    axes.set(xlabel=plain(values.name), ylabel="Resamples")
+    axes.set(xlabel=plain(values.name), ylabel="Resamples", title=plain(title, _LONGEST_TITLE))
 
 
-def tuning(figure: Figure, fit: TrainResult) -> None:
-    """The metric against what was tuned, or over the resamples if nothing was."""
-    metric, results, best = fit.call.metric, fit.results.copy(), dict(fit.best_tune)
+def tuning(
+    figure: Figure, results: pd.DataFrame, metric: str, best: dict[str, Any], title: str
+) -> None:
+    """The metric against the parameters that vary, with the `best` values marked."""
+    results, best = results.copy(), dict(best)
     for name in (name for name in best if results[name].dtype.kind not in "if"):
         results[name], best[name] = [plain(value) for value in results[name]], plain(best[name])
     sizes = {name: results[name].nunique() for name in best}
     varied = sorted(
         (name for name in reversed(best) if sizes[name] > 1), key=lambda name: -sizes[name]
     )
-    if not varied:
-        spread(figure, fit.resample[metric])
-    elif len(varied) == 1 or len(results.drop_duplicates(varied[1:])) <= _MOST_LINES:
+    if len(varied) == 1 or len(results.drop_duplicates(varied[1:])) <= _MOST_LINES:
         _lines(figure.subplots(), results, metric, varied, best)
     else:
         axes, (across, up) = figure.subplots(), varied[:2]
@@ -62,7 +53,7 @@ def tuning(figure: Figure, fit: TrainResult) -> None:
         _set_log_scales(axes, results[across], results[up])
         figure.colorbar(points, label=plain(metric))
         _mark_choice(axes, best[across], best[up])
-    figure.axes[0].set_title(_title(fit.call.learner.method.label, fit.outcome))
+    figure.axes[0].set_title(plain(title, _LONGEST_TITLE))
 
 
 def _set_log_scales(axes: Axes, *sides: "pd.Series[Any]") -> None:
@@ -71,15 +62,17 @@ def _set_log_scales(axes: Axes, *sides: "pd.Series[Any]") -> None:
             set_scale("log")
 
 
+def _short(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
 def _lines(
     axes: Axes, results: pd.DataFrame, metric: str, varied: list[str], best: dict[str, Any]
 ) -> None:
     across, others = varied[0], varied[1:]
     groups = [rows for _, rows in results.groupby(others)] if others else [results]
     for rows, (colour, marker, dashes) in zip(groups, SERIES, strict=False):
-        label = ", ".join(
-            plain(f"{name} = {label_text(rows[name].tolist()[0], 4)}") for name in others
-        )
+        label = ", ".join(plain(f"{name} = {_short(rows[name].iloc[0])}") for name in others)
         axes.plot(rows[across], rows[metric], dashes, marker=marker, color=colour, label=label)
     axes.set(xlabel=plain(across), ylabel=plain(metric))
     _set_log_scales(axes, results[across])
@@ -87,13 +80,13 @@ def _lines(
     _mark_choice(axes, best[across], results.loc[is_best, metric].iloc[0])
 
 
-def sizes(figure: Figure, profile: RfeResult) -> None:
-    axes, metric = figure.subplots(), profile.evaluation.metric
-    by_size = profile.results.set_index("Variables")[metric]
+def sizes(figure: Figure, by_size: "pd.Series[float]", chosen: int, title: str) -> None:
+    """A metric against the number of variables."""
+    axes = figure.subplots()
     axes.plot(by_size, "o-", color=BLUE, markersize=4)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="Variables", ylabel=plain(metric), title=_title("rfe", profile.data.outcome))
-    _mark_choice(axes, profile.opt_size, by_size[profile.opt_size])
+    axes.set(xlabel="Variables", ylabel=plain(by_size.name), title=plain(title, _LONGEST_TITLE))
+    _mark_choice(axes, chosen, by_size[chosen])
 
 
 def _panels(figure: Figure, titles: list[str], labels: list[Any]) -> list[Axes]:

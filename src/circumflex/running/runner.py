@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circumflex.errors import whole_number
-from circumflex.threads import one_blas_thread
-from circumflex.training.progress import Progress
+from circumflex.running.blas import one_blas_thread
+from circumflex.running.progress import Progress
 
 if TYPE_CHECKING:
     from collections.abc import Generator
 
-    from circumflex.training.cluster import Cluster
+    from circumflex.running.cluster import Cluster
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -63,10 +63,10 @@ class Runner:
     context: str = ""
     stopped: tuple[threading.Event, ...] = field(default=(), repr=False)
 
-    def split(self, efforts: Sequence[float]) -> list["Runner"]:
+    def split(self, weights: Sequence[float]) -> list["Runner"]:
         """A runner for each of several pieces of work that follow one another."""
         return [
-            replace(self, share=self.share * effort / (sum(efforts) or 1)) for effort in efforts
+            replace(self, share=self.share * weight / (sum(weights) or 1)) for weight in weights
         ]
 
     def within(self, context: str) -> "Runner":
@@ -206,7 +206,7 @@ def running(
     runner = Runner(whole_number(n_jobs, "n_jobs"), journal=journal)
     with one_blas_thread(), ExitStack() as stack:
         if scheduler is not None:
-            from circumflex.training.cluster import connected
+            from circumflex.running.cluster import connected
 
             runner = replace(runner, cluster=stack.enter_context(connected(scheduler)))
         if progress:

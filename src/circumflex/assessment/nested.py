@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
+from circumflex.assessment.time_order import follows_time, outer_slices
 from circumflex.data.labels import Label
 from circumflex.data.outcome import Outcome
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import FitError, InputError, one_of, share, warn
 from circumflex.inference import analytic
 from circumflex.inference.curve import Ranking
@@ -19,12 +20,12 @@ from circumflex.inference.roc import Roc
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
+from circumflex.running.runner import Runner, running
 from circumflex.training.evaluation import mean_by_row
 from circumflex.training.fitted import Fitted
 from circumflex.training.planning import draw_seeds
-from circumflex.training.repeatable import Effort, Repeatable, repeatable, side_by_side
-from circumflex.training.runner import Runner, running
-from circumflex.training.time_order import follows_time, looks_forward, outer_slices
+from circumflex.training.repeatable import InnerLimits, Repeatable, repeatable, side_by_side
+from circumflex.training.resampled import ResampledFit
 
 _MOST_FITS_KEPT = 100
 
@@ -39,7 +40,7 @@ class Nested(Displayed):
     """Of the event, for the held-out rows of one fold after another."""
     resamples: Resamples
     outer: Resampling
-    effort: Effort
+    limits: InnerLimits
     source: Repeatable
     start: StreamState
     fits: tuple[Fitted, ...]
@@ -90,7 +91,7 @@ class Nested(Displayed):
         facts = [
             self.source.data.describe(),
             f"Outer folds: {self.outer.describe(len(self.resamples))}; {self.start}",
-            f"Redone in each: {self.effort.describe_with(self.source.steps)}",
+            f"Redone in each: {self.limits.describe_with(self.source.steps)}",
         ]
         title = (
             f"Nested AUC {self.auc:.4f}, 95% interval {interval.lower:.4f} to {interval.upper:.4f}"
@@ -122,16 +123,20 @@ def nested(
     control = outer if isinstance(outer, Resampling) else _outer_folds(source, outer)
     with running(n_jobs, progress, scheduler) as runner:
         return run_nested(
-            source, control, Effort(inner_max_pairs, inner_rfe_runs, inner_repeats), stream, runner
+            source,
+            control,
+            InnerLimits(inner_max_pairs, inner_rfe_runs, inner_repeats),
+            stream,
+            runner,
         )
 
 
 def _outer_folds(source: Repeatable, count: int) -> Resampling:
     folds = Resampling("cv", count)
-    if not follows_time(source):
+    if not (isinstance(source, ResampledFit) and follows_time(source)):
         return folds
     source.data.outcome.require_two_classes("A nested AUC")
-    slices = outer_slices(source, source.data.outcome, folds.count)
+    slices = outer_slices(source.call.control, source.data.outcome, folds.count)
     n_slices = (source.data.n_rows - (slices.initial_window or 0)) // slices.horizon
     if n_slices < folds.count:
         warn(
@@ -148,30 +153,30 @@ class _Fold(NamedTuple):
 
 
 def run_nested(
-    source: Repeatable, outer: Resampling, asked: Effort, stream: RStream, runner: Runner
+    source: Repeatable, outer: Resampling, asked: InnerLimits, stream: RStream, runner: Runner
 ) -> Nested:
     data = source.data
     data.outcome.require_two_classes("A nested AUC")
-    if outer.method in ("oob", "boot632"):
+    if outer.scheme.is_out_of_bag or outer.scheme.needs_apparent_fit:
         raise InputError(f"{outer.method!r} scores rows that the analysis saw. Use outer folds.")
-    effort = source.effort_for(asked)
+    limits = source.limits_for(asked)
     start = stream.snapshot()
     resamples = outer.split(data, stream)
-    if follows_time(source) and not looks_forward(resamples):
+    if follows_time(source) and not resamples.look_forward:
         raise InputError(
             "This analysis has its rows in time order, and these outer folds train on rows later "
             "than those they score. Give outer= a number, or TrainControl('timeslice', ...)."
         )
     _require_both_classes(data.outcome, resamples)
     names, seeds = resamples.names, draw_seeds(stream, len(resamples))
-    keeps_fits = not effort.repeats and len(resamples) <= _MOST_FITS_KEPT
+    keeps_fits = not limits.repeats and len(resamples) <= _MOST_FITS_KEPT
 
     def redo(fold: int, own: Runner) -> _Fold:
         name, training = names[fold], data.take(resamples.training_rows(fold))
         held_out = data.take(resamples.held_out[fold])
         try:
             fit = source.redo(
-                training, stream.reseeded(seeds[fold]), effort, own.within(f"outer {name}")
+                training, stream.reseeded(seeds[fold]), limits, own.within(f"outer {name}")
             )
         except FitError as error:
             raise FitError(f"In the outer fold {name}: {error}") from None
@@ -199,7 +204,7 @@ def run_nested(
         np.concatenate([each.probabilities for each in done]),
         resamples,
         outer,
-        effort,
+        limits,
         source,
         start,
         tuple(each.fit for each in done if each.fit is not None),

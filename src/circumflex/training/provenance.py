@@ -22,18 +22,10 @@ from circumflex.data.table import (
     require_columns,
 )
 from circumflex.errors import InputError
-from circumflex.rcompat.stream import StreamState
-from circumflex.selection.rfe import Rfe, RfeControl, RfeResult
-from circumflex.selection.sbf import Sbf, SbfControl, SbfResult
-from circumflex.training.call import TrainControl
-from circumflex.training.fitted import Fitted
-from circumflex.training.learner import FittedModel
-from circumflex.training.request import Train
-from circumflex.training.result import TrainResult
-from circumflex.training.runner import Runner, fingerprint
-from circumflex.training.train import run_train
+from circumflex.running.runner import fingerprint
+from circumflex.training.model import FittedModel
 
-_CALLS = {kind.__name__: kind for kind in (Train, TrainControl, Rfe, RfeControl, Sbf, SbfControl)}
+_CALLS = ("TrainControl", "Rfe", "RfeControl", "Sbf", "SbfControl")
 
 
 class _CodeError(Exception):
@@ -87,30 +79,12 @@ class Provenance:
             "sources": _sources(formula, frame),
         }
 
-    def redo(self, data: Dataset, start: StreamState, as_in: str | None, runner: Runner) -> Fitted:
-        if self.call is None:
-            raise InputError(
-                "This model's call has a metric or an estimator of your own, which a file cannot "
-                "hold. Pass the result to rbridge.check in Python."
-            )
-        call, stream = _rebuilt(self.call), start.resume()
-        if isinstance(call, Train):
-            return run_train(call.call_for(data, stream.rounding, as_in), data, stream, runner)
-        selected: Fitted = call.run(data, stream, as_in, runner)
-        return selected
 
-
-def provenance_of(result: Fitted, with_data: bool) -> Provenance | None:
-    """Only train, rfe and sbf have one. A study is checked through its folder."""
-    if not isinstance(result, TrainResult | RfeResult | SbfResult):
-        if with_data:
-            raise InputError("with_data is for results of train, rfe and sbf. Leave it out.")
-        return None
+def provenance_of(call: object, data: Dataset, with_data: bool) -> Provenance:
     try:
-        call = _plain(_request(result) if isinstance(result, TrainResult) else result.call)
+        plain = _plain(call)
     except _CodeError:
-        call = None
-    data = result.data
+        plain = None
     rows = {
         "sources": _sources(data.formula, data.given.rows_in_use)
         if with_data and data.given
@@ -120,7 +94,7 @@ def provenance_of(result: Fitted, with_data: bool) -> Provenance | None:
         "weights": data.weights,
         "groups": data.groups,
     }
-    return Provenance(call, _hash(data), *data.set_aside, rows if with_data else None)
+    return Provenance(plain, _hash(data), *data.set_aside, rows if with_data else None)
 
 
 def _sources(formula: Formula | None, frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -182,23 +156,8 @@ def _hash(data: Dataset) -> str:
     return fingerprint([np.where(np.isnan(each), np.inf, each) for each in numbers])
 
 
-def _request(fit: TrainResult) -> Train:
-    call, learner = fit.call, fit.call.learner
-    own = {metric.name: metric for metric in call.scoring.own}
-    return Train(
-        learner.method.name,
-        own.get(call.metric, call.metric),
-        call.control,
-        call.tune_length,
-        call.tune_grid,
-        learner.steps,
-        call.select,
-        {name: value for name, value in learner.settings.options.items() if value is not None},
-    )
-
-
 def _plain(value: Any) -> Any:
-    if type(value) in _CALLS.values():
+    if type(value).__name__ in _CALLS:
         given = {each.name: _plain(getattr(value, each.name)) for each in fields(value)}
         return {"$call": type(value).__name__, **given}
     match value:
@@ -213,10 +172,3 @@ def _plain(value: Any) -> Any:
         case list() | tuple() | range():
             return [_plain(item) for item in value]
     raise _CodeError
-
-
-def _rebuilt(value: Any) -> Any:
-    if not isinstance(value, Mapping):
-        return value
-    given = {key: _rebuilt(item) for key, item in value.items() if key != "$call"}
-    return _CALLS[value["$call"]](**given) if "$call" in value else given

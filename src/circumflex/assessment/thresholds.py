@@ -11,10 +11,10 @@ from circumflex.errors import InputError, one_of
 from circumflex.inference import metrics
 from circumflex.inference.class_statistics import class_statistics
 from circumflex.models.contract import Predictions
+from circumflex.models.parameters import candidate_table, in_ascending_order
 from circumflex.rcompat.summaries import exact_mean
 from circumflex.training.evaluation import Evaluation
-from circumflex.training.result import TrainResult
-from circumflex.training.train import candidate_table, in_ascending_order
+from circumflex.training.tuning import TrainResult
 
 
 def thresholder(

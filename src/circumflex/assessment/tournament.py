@@ -1,24 +1,26 @@
 """Tournament leave-pair-out (Montoya Perez et al. 2019): one score per subject."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
-from circumflex.display import Display, Displayed
+from circumflex.assessment.time_order import require_no_time_order
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError
 from circumflex.inference.pairs import pair_outcomes
 from circumflex.inference.roc import Roc
 from circumflex.inference.scoring import read_scoring
 from circumflex.rcompat.stream import RStream, Seed, open_stream
+from circumflex.running.runner import Runner, running
 from circumflex.training.call import TrainControl
 from circumflex.training.evaluation import Evaluation
-from circumflex.training.result import TrainResult
-from circumflex.training.runner import Runner, running
-from circumflex.training.time_order import require_no_time_order
-from circumflex.training.train import run_train
+from circumflex.training.tuning import TrainResult, run_train
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,7 +35,7 @@ class Tournament(Displayed):
     def auc(self) -> float:
         return self.curve.auc
 
-    def plot(self) -> Any:
+    def plot(self) -> "Figure":
         return self.curve.plot()
 
     def display(self) -> Display:

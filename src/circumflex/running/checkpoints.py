@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
+from circumflex.running.runner import Arrays
 from circumflex.storage.files import array_bytes, replacing
-from circumflex.training.runner import Arrays
 
 SECONDS_BETWEEN_WRITES = 5.0
 _TOP = "study"
@@ -102,4 +102,6 @@ def _unpacked(content: bytes) -> Arrays:
     stream, arrays = io.BytesIO(content), []
     while stream.tell() < len(content):
         arrays.append(np.load(stream, allow_pickle=False))
+    if len(arrays) == 3:  # In format 1, the ensemble's predictions came without departures.
+        arrays.append(np.empty(0, np.str_))
     return tuple(arrays)

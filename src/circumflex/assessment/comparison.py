@@ -3,18 +3,22 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from circumflex.arrays import Floats
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, listing, one_of, share
 from circumflex.inference.pairing import require_same_subjects
 from circumflex.rcompat.summaries import quantiles
 from circumflex.training.evaluation import Evaluation
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 _OVERLAP = (
     "As in caret, the t tests take the resamples as independent. They share rows, so the p-values "
@@ -30,9 +34,9 @@ class Differences(Displayed):
     """Of each interval, once adjusted for the number of pairs."""
     source: "Resampled"
 
-    def plot(self) -> Any:
-        """The differences and their intervals, as a matplotlib figure."""
-        from circumflex.report import charts
+    def plot(self) -> "Figure":
+        """The differences and their intervals."""
+        from circumflex.drawing import charts
 
         return charts.shown(charts.differences, self.table)
 
@@ -95,9 +99,9 @@ class Resampled(Displayed):
             return self.by_metric
         return {metric: self.by_metric[one_of(metric, self.by_metric, "metric")]}
 
-    def plot(self, metric: str | None = None) -> Any:
-        """Box plots, as a matplotlib figure."""
-        from circumflex.report import charts
+    def plot(self, metric: str | None = None) -> "Figure":
+        """Box plots."""
+        from circumflex.drawing import charts
 
         return charts.shown(charts.boxes, self._only(metric))
 

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from circumflex.arrays import Floats, Ints, Singles
+from circumflex.assessment.time_order import require_no_time_order
 from circumflex.data.labels import Label
-from circumflex.display import Display, Displayed
+from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, share
 from circumflex.inference import bootstrap
 from circumflex.inference.pairing import require_same_subjects
 from circumflex.inference.pairs import pair_outcomes, require_no_groups
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.summaries import quantiles
-from circumflex.threads import one_blas_thread
+from circumflex.running.blas import one_blas_thread
 from circumflex.training.evaluation import Evaluation
-from circumflex.training.result import TrainResult
-from circumflex.training.time_order import require_no_time_order
+from circumflex.training.tuning import TrainResult
 
 MAX_OUTCOMES = 500_000_000
 _VALUES_AT_ONCE = 4_000_000

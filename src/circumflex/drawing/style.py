@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec
 
 import matplotlib
 from matplotlib.figure import Figure
 
-Subject = TypeVar("Subject")
+Data = ParamSpec("Data")
 
 BLUE, ORANGE, GREEN, GREY, BLACK = "#0072B2", "#D55E00", "#009E73", "#8C8C8C", "#000000"
 WIDTH = 7.0
@@ -31,21 +31,26 @@ def style() -> AbstractContextManager[None]:
 
 
 def drawn(
-    draw: Callable[[Figure, Subject], None], subject: Subject, figure: Figure | None = None
+    draw: Callable[Concatenate[Figure, Data], None], *data: Data.args, **named: Data.kwargs
 ) -> Figure:
-    figure = figure or Figure()
-    figure.set_layout_engine("constrained")
-    figure.set_size_inches(WIDTH, 4)
-    with style():
-        draw(figure, subject)
-    return figure
+    return _on(Figure(), lambda figure: draw(figure, *data, **named))
 
 
-def shown(draw: Callable[[Figure, Subject], None], subject: Subject) -> Figure:
+def shown(
+    draw: Callable[Concatenate[Figure, Data], None], *data: Data.args, **named: Data.kwargs
+) -> Figure:
     """A figure that pyplot knows of, so that notebooks and `plt.show()` display it."""
     from matplotlib import pyplot
 
-    return drawn(draw, subject, pyplot.figure())
+    return _on(pyplot.figure(), lambda figure: draw(figure, *data, **named))
+
+
+def _on(figure: Figure, draw: Callable[[Figure], None]) -> Figure:
+    figure.set_layout_engine("constrained")
+    figure.set_size_inches(WIDTH, 4)
+    with style():
+        draw(figure)
+    return figure
 
 
 def plain(text: object, most: int = 48) -> str:

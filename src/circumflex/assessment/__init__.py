@@ -1,0 +1,1 @@
+"""Reading a fit, and estimating honestly how well an analysis does."""

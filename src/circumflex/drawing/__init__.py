@@ -1,0 +1,1 @@
+"""Plots of plain tables and numbers. A result hands over its data."""

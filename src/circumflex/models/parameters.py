@@ -1,0 +1,100 @@
+"""A method's options and candidates, as users give them and as results show them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Floats
+from circumflex.errors import InputError, listing, one_of
+from circumflex.models.contract import Method, Options, Parameter, crossed
+
+
+def read_options(known: Sequence[Parameter], given: Options) -> dict[str, Any]:
+    """Every option of a method, checked, with the defaults filled in."""
+    values = {option.name: option.default for option in known}
+    for option in known:
+        if option.name in given:
+            values[option.name] = _read_parameter(option, [given[option.name]], "").item()
+    return values
+
+
+def read_grid(given: Any, method: Method) -> pd.DataFrame:
+    """Candidates from a frame, a dict of columns or a list of dicts, without repeats."""
+    is_one_row = isinstance(given, Mapping) and not any(map(np.ndim, given.values()))
+    try:
+        columns = given.to_dict(as_series=False) if hasattr(given, "schema") else given
+        grid = pd.DataFrame([given] if is_one_row else columns)
+    except ValueError as error:
+        raise InputError(f"tune_grid must be a table with a row per candidate: {error}.") from None
+    names = [parameter.name for parameter in method.parameters]
+    if not names and list(grid.columns) in ([], ["parameter"]):
+        return pd.DataFrame(index=range(1))
+    spelt = {name.replace(".", "_"): name for name in names} | {f".{name}": name for name in names}
+    found = [spelt.get(name, name) for name in grid.columns.tolist()]
+    for column in found:
+        one_of(column, names, f"tuning parameter of {method.name}")
+    if grid.empty or sorted(found) != sorted(names):
+        raise InputError(f"tune_grid for {method.name} needs a row, and columns {listing(names)}.")
+    cells = dict(zip(found, grid.to_numpy(object).T.tolist(), strict=True))
+    checked = {each.name: _read_parameter(each, cells[each.name]) for each in method.parameters}
+    rows = list(zip(*(values.tolist() for values in checked.values()), strict=True))
+    firsts = sorted({row: i for i, row in reversed(list(enumerate(rows)))}.values())
+    return pd.DataFrame({name: values[firsts] for name, values in checked.items()})
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _read_parameter(parameter: Parameter, given: list[Any], where: str = " in tune_grid") -> Any:
+    if parameter.choices:
+        return np.array(given, np.int64)
+    if parameter.kind is bool and not all(each is not pd.NA and each in (0, 1) for each in given):
+        raise InputError(f"{parameter.name}{where} must be True or False, not {given}.")
+    values = np.array(list(map(_number, given)))
+    valid = np.isfinite(values) & (values <= parameter.high)
+    valid &= values >= parameter.low if parameter.low_allowed else values > parameter.low
+    if parameter.kind is not float:
+        valid &= (values == np.floor(values)) & (values < 2**31)
+    if not valid.all():
+        kind = "a number" if parameter.kind is float else "a whole number"
+        low = f"{'of at least' if parameter.low_allowed else 'above'} {parameter.low:g}"
+        high = f" and at most {parameter.high:,.10g}" if np.isfinite(parameter.high) else ""
+        wrong = given[np.argmin(valid)]
+        raise InputError(f"{parameter.name}{where} must be {kind} {low}{high}, not {wrong!r}.")
+    return values.astype(parameter.kind)
+
+
+def candidate_table(method: Method, grid: Floats) -> pd.DataFrame:
+    """A grid under caret's column names."""
+    columns = {
+        parameter.name: pd.Series(
+            [parameter.choices[int(i)] for i in values], dtype=object
+        ).infer_objects()
+        if parameter.choices
+        else values.astype(parameter.kind)
+        for parameter, values in zip(method.parameters, grid.T, strict=True)
+    }
+    return pd.DataFrame(columns or {"parameter": ["none"]})
+
+
+def in_ascending_order(table: pd.DataFrame, method: Method) -> pd.DataFrame:
+    names = [parameter.name for parameter in method.parameters if not parameter.choices]
+    return table.sort_values(names, kind="stable")
+
+
+def expand_grid(columns: Mapping[str, Any] | None = None, /, **more: Any) -> pd.DataFrame:
+    """R's `expand.grid`: every combination, with the first parameter varying fastest.
+
+    A name that Python reserves, such as lambda, goes in `columns`, or ends in an underscore.
+    """
+    named = {
+        name.removesuffix("_"): np.ravel(each) for name, each in {**(columns or {}), **more}.items()
+    }
+    return pd.DataFrame(crossed(named))

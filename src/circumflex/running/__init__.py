@@ -1,0 +1,1 @@
+"""Threads, clusters, progress and checkpoints. It knows nothing of statistics."""
