@@ -75,8 +75,8 @@ def _split(
         if sample.n_levels[column]:
             best, found = best_mask(sample, column, rows, weights, totals, best, scan, state)
         else:
+            list_ranks(rows, sample.rank_of[column], scan.flags, scan.ranks[spare])
             ranks = scan.ranks[spare, : len(rows)]
-            list_ranks(rows, sample.rank_of[column], scan.flags, ranks)
             best, found = best_cut(sample, column, ranks, nodes, totals, best, scan, state)
         if found:
             chosen, choice, spare = column, found, 1 - spare

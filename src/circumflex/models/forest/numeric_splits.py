@@ -35,7 +35,7 @@ def _rank_by_counting(rows: Ints, rank_of: Ints, ranks: Ints) -> None:
 
 @inline
 def list_ranks(rows: Ints, rank_of: Ints, flags: Ints, ranks: Ints) -> None:
-    """The ranks of a node's rows in one column, ascending."""
+    """The ranks of a node's rows in one column, ascending. `ranks` needs 16 spare places."""
     if len(rows) * len(rows) < len(flags) // 4 - 32:
         _rank_by_counting(rows, rank_of, ranks)
     else:

@@ -82,7 +82,7 @@ def _sort_by_rank(
 ) -> bool:
     """Return False if different rows tie, because their order then changes how sums round."""
     ranks, size, previous = scan.ranks[0, :n_distinct], 0, np.nan
-    list_ranks(nodes.distinct[:n_distinct], sample.rank_of[column], scan.flags, ranks)
+    list_ranks(nodes.distinct[:n_distinct], sample.rank_of[column], scan.flags, scan.ranks[0])
     for rank in ranks:
         row, value = sample.row_at[column, rank], sample.value_at[column, rank]
         if value == previous:
