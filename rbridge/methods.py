@@ -40,6 +40,7 @@ METHODS = {
     "multinom": MethodInR("nnet", quiet={"trace": False}),
     "naive_bayes": MethodInR("naivebayes", corrections=("DENSITY_FLOOR",)),
     "nnet": MethodInR("nnet", quiet={"trace": False}),
+    "null": MethodInR("caret"),
     "pls": MethodInR("pls"),
     "qda": MethodInR("MASS"),
     "rf": MethodInR("randomForest", 0.0, corrections=("NO_VARIATION",)),

@@ -178,7 +178,7 @@ def _compare_choice(fit: TrainResult, saved: SavedCaret, findings: Findings) -> 
 def _final_fit(result: Result, saved: SavedCaret) -> FinalFit:
     if isinstance(result, RfeResult):
         data = result.data.select(result.opt_variables)
-        return FinalFit(result.model, data, saved.final_model, None)
+        return FinalFit(result.model, result.functions.learner, data, saved.final_model, None)
     seed = result.plan.final_seed
     stream = None if seed is None else result.start.resume().reseeded(seed)
-    return FinalFit(result.model, result.data, saved.final_model, stream)
+    return FinalFit(result.model, result.call.learner, result.data, saved.final_model, stream)

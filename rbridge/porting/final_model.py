@@ -11,6 +11,7 @@ from circumflex.data.files.r_values import Node
 from circumflex.models.contract import Predictions
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
+from circumflex.training.learner import Learner
 from circumflex.training.model import FittedModel
 from rbridge.porting.stored_models import PREDICTIONS, glmnet_coefficients, stored_order
 from rbridge.replay.findings import Findings
@@ -20,6 +21,7 @@ STAGE = "final model"
 
 class FinalFit(NamedTuple):
     ours: FittedModel
+    learner: Learner
     data: Dataset
     theirs: Node
     stream: RStream | None
@@ -27,18 +29,18 @@ class FinalFit(NamedTuple):
 
 
 def compare_final_model(fit: FinalFit, tolerance: float, findings: Findings) -> None:
-    obstacle = _compare_predictions(fit, tolerance, findings)
+    reason = _compare_predictions(fit, tolerance, findings)
     _compare_parameters(fit, tolerance, findings)
-    if obstacle:
+    if reason:
         findings.notes.append(
-            f"The final model's predictions are not compared, since {obstacle}. "
+            f"The final model's predictions are not compared, since {reason}. "
             "rbridge.check(result) compares them in R."
         )
 
 
 def _compare_predictions(fit: FinalFit, tolerance: float, findings: Findings) -> str | None:
     """Returns what stood in the way, if anything did."""
-    learner, n_classes = fit.ours.learner, len(fit.data.outcome.levels)
+    learner, n_classes = fit.learner, len(fit.data.outcome.levels)
     stored = PREDICTIONS.get(learner.method.name)
     if stored is None:
         return "R's model holds none"
@@ -46,7 +48,7 @@ def _compare_predictions(fit: FinalFit, tolerance: float, findings: Findings) ->
         return "the object does not tell which rows were sampled"
     if stored.needs_x and "pca" in learner.steps:
         return "the signs of R's components depend on its LAPACK"
-    folds = learner.prepare(learner.all_rows(fit.data, fit.stream)).folds
+    folds = learner.prepare(fit.data, fit.stream or fit.ours.stream.resume())[0].folds
     x = folds.training()[0].T
     if stored.needs_x and len(fit.theirs["xNames"].texts) not in (0, x.shape[1]):
         return "R's model has other columns"
@@ -64,10 +66,10 @@ def _compare_predictions(fit: FinalFit, tolerance: float, findings: Findings) ->
 
 
 def _predictions(fit: FinalFit, folds: Folds, class_probs: bool) -> Predictions:
-    learner = fit.ours.learner
+    learner = fit.learner
     settings = replace(learner.settings, class_probs=class_probs)
     if not learner.sampling:
-        model = replace(fit.ours, learner=replace(learner, settings=settings))
+        model = replace(fit.ours, settings=settings)
         return model.predict_table(fit.data.predictors)
     as_new = folds._replace(n_train=np.zeros_like(folds.n_train), n_held=folds.n_train)
     out = Predictions.blank(1, as_new.n_held, as_new.n_classes)
@@ -80,10 +82,10 @@ def _compare_parameters(fit: FinalFit, tolerance: float, findings: Findings) -> 
     if found is None or not found[2].size:
         return
     what, ours, theirs = found
-    if "pca" in fit.ours.learner.steps:  # A component's sign depends on R's LAPACK.
+    if "pca" in fit.learner.steps:  # A component's sign depends on R's LAPACK.
         ours, theirs = abs(ours), abs(theirs)
     # knn's rows come from the object itself, so they can show a fault and confirm nothing.
-    confirms = fit.ours.learner.method.name != "knn"
+    confirms = fit.learner.method.name != "knn"
     findings.compare(STAGE, f"its {what}", ours, theirs, tolerance, confirms=confirms)
 
 

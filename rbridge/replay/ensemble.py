@@ -7,9 +7,9 @@ import numpy as np
 
 from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
-from circumflex.models.contract import Settings
 from circumflex.models.registry import find_method
 from circumflex.protocols.pereira.study import PereiraResult, Window
+from circumflex.rcompat.departures import Departure
 from circumflex.selection.ensemble import scoring
 from circumflex.selection.ensemble.folds import ENSEMBLE
 from circumflex.selection.ensemble.select import EnsembleResult
@@ -156,7 +156,7 @@ def _own_code(result: EnsembleResult) -> list[str]:
 
 def _corrections(result: EnsembleResult, classifier: str, size: int) -> list[str]:
     """The patches that some fold calls for. Without any, the model is stock caret's."""
-    method, table = find_method(classifier), result.trials.data.predictors
+    table = result.trials.data.predictors
     has_constant = lacks_level = False
     for rows in _training_rows(result):
         for column, values in zip(table.columns, table.values[:, rows], strict=True):
@@ -165,10 +165,7 @@ def _corrections(result: EnsembleResult, classifier: str, size: int) -> list[str
             lacks_level |= n_values < len(column.levels)
     is_due = {"CONSTANT_COLUMN": has_constant or lacks_level, "ABSENT_LEVEL": lacks_level}
     is_due |= {"NO_VARIATION": has_constant, "IN_TURNS": True}
-    candidate = result.settings.candidate(classifier, size)
-    departures = method.departures(
-        candidate[None], result.data, Settings(True, False, method.defaults)
-    )
+    departures = result.evaluations[classifier].departures_of_fits - {Departure.CONSTANT_COLUMN}
     due = [name for name in method_in_r(classifier).corrections if is_due.get(name)]
     return due + [departure.name for departure in departures]
 

@@ -52,7 +52,7 @@ class _Distances:
                 usual = 1 - (ranks.value_counts(normalize=True) ** 2).sum()
             else:
                 usual = 2 * np.nanvar(ranks)
-            self.predictors.append((ranks.to_numpy(np.float64), is_category, float(usual)))
+            self.predictors.append((np.asarray(ranks, np.float64), is_category, float(usual)))
 
     def are_near(self, first: Ints, second: Ints) -> Bools:
         """A predictor that either row lacks is left out."""

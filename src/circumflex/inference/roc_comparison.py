@@ -48,7 +48,7 @@ def roc_test(
 def _on_shared_rows(first: Roc, second: Roc) -> tuple[Roc, Roc, tuple[str, ...]]:
     if len(first.scores) == len(second.scores):
         gaps = np.isnan([first.scores, second.scores])
-        shared = ~gaps.any(axis=0)
+        shared = np.asarray(~gaps.any(axis=0))
         if np.array_equal(first.is_event[shared], second.is_event[shared]):
             if np.array_equal(*gaps):
                 return first, second, ()

@@ -208,7 +208,7 @@ def _posterior_mean_fitter(similarities: Floats) -> Fitter:
     def fit(y: Floats, candidate: Floats, settings: Settings) -> tuple[Floats, float]:
         # LAPACK factors in place only without the padding, so the rows are first moved together.
         training = similarities[: len(y), : len(y)]
-        matrix = similarities.reshape(-1)[: training.size].reshape(training.shape)
+        matrix: Floats = similarities.reshape(-1)[: training.size].reshape(training.shape)
         for start in range(0, len(y), kernels.ROWS_AT_ONCE):
             rows = slice(start, start + kernels.ROWS_AT_ONCE)
             matrix[rows] = training[rows]
