@@ -8,7 +8,7 @@ import circumflex as cx
 from circumflex.rcompat.departures import Departure
 from tests.support import assert_r_agrees
 from validation import datasets
-from validation.cases import draw_case, pairings
+from validation.matrix.methods import PAIRINGS
 
 pytestmark = [
     pytest.mark.live_r,
@@ -19,7 +19,7 @@ PLAIN = {"two-class": "aSAH", "multi-class": "iris", "regression": "birthwt"}
 QUICK = {"rf": {"ntree": 30, "importance": True}}
 
 
-@pytest.mark.parametrize(("method", "task"), pairings())
+@pytest.mark.parametrize(("method", "task"), PAIRINGS)
 def test_defaults_and_importance_agree_and_survive_saving(method, task, tmp_path):
     x, y = datasets.load(PLAIN[task])
     options = dict(QUICK.get(method, {}))
@@ -30,13 +30,6 @@ def test_defaults_and_importance_agree_and_survive_saving(method, task, tmp_path
     assert assert_r_agrees(cx.var_imp(fit)).complete
     fit.save(tmp_path / "model.cxm")
     pd.testing.assert_series_equal(cx.load(tmp_path / "model.cxm").predict(x), fit.predict(x))
-
-
-@pytest.mark.parametrize(("number", "pairing"), list(enumerate(pairings())))
-def test_a_case_of_the_matrix(number, pairing):
-    cases = (draw_case(*pairing, number % 9, seed) for seed in range(100, 200))
-    case = next(each for each in cases if "pca" not in each.steps and each.data != "Cars93")
-    assert_r_agrees(case.fit())
 
 
 @pytest.mark.parametrize("method", ["rpart", "rf", "gbm", "naive_bayes", "multinom"])

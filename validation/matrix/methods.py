@@ -1,0 +1,83 @@
+"""What a caret user knows of each method: its outcomes, sensible candidates and its options."""
+
+from dataclasses import dataclass, field
+
+TWO, MORE, REGRESSION = TASKS = ("two-class", "multi-class", "regression")
+
+
+@dataclass(frozen=True)
+class Method:
+    """
+    candidates: for each tuning parameter, values to draw a grid from.
+    options: values to draw each option from. None leaves it out.
+    takes_factors: whether caret's x/y call hands factors to a function that knows them.
+    """
+
+    tasks: tuple = TASKS
+    candidates: dict = field(default_factory=dict)
+    options: dict = field(default_factory=dict)
+    takes_weights: bool = False
+    takes_factors: bool = False
+
+
+_COSTS, _DECAYS = [0.25, 1.0, 3.0, 10.0], [0.0, 0.001, 0.1, 0.5]
+_SIGMAS = [0.02, 0.1, 0.5, 2.0]
+METHODS = {
+    "gaussprRadial": Method(candidates={"sigma": _SIGMAS}),
+    "gbm": Method(
+        candidates={
+            "n.trees": [5, 12, 30],
+            "interaction.depth": [1, 2, 3],
+            "shrinkage": [0.1, 0.1, 0.3],
+            "n.minobsinnode": [2, 3],
+        },
+        options={"verbose": [False], "bag_fraction": [None, None, 0.8, 1.0]},
+        takes_weights=True,
+        takes_factors=True,
+    ),
+    "glm": Method((TWO, REGRESSION), takes_weights=True, takes_factors=True),
+    "glmnet": Method(
+        candidates={"alpha": [0.0, 0.5, 1.0], "lambda": [0.001, 0.02, 0.1, 0.5]}, takes_weights=True
+    ),
+    "knn": Method(candidates={"k": [1, 2, 3, 4, 7, 10]}),
+    "lda": Method((TWO, MORE), options={"tol": [None, None, 0.001]}),
+    "lm": Method(
+        (REGRESSION,), {"intercept": [True, False]}, takes_weights=True, takes_factors=True
+    ),
+    "multinom": Method(
+        (TWO, MORE),
+        {"decay": _DECAYS},
+        {"trace": [False], "maxit": [None, None, 20]},
+        takes_weights=True,
+        takes_factors=True,
+    ),
+    "naive_bayes": Method(
+        (TWO, MORE),
+        {"laplace": [0.0, 0.5, 1.0], "usekernel": [True, False], "adjust": [0.75, 1.0, 2.0]},
+        takes_factors=True,
+    ),
+    "nnet": Method(
+        candidates={"size": [1, 2, 3], "decay": _DECAYS},
+        options={"trace": [False], "maxit": [None, 15, 40], "rang": [None, None, 0.3]},
+        takes_weights=True,
+        takes_factors=True,
+    ),
+    "pls": Method(candidates={"ncomp": [1, 2]}),
+    "qda": Method((TWO, MORE)),
+    "rf": Method(
+        candidates={"mtry": [1, 2, 3]},
+        options={
+            "ntree": [10, 15, 24],
+            "nodesize": [None, None, 3, 8],
+            "importance": [None, None, True],
+        },
+        takes_factors=True,
+    ),
+    "rpart": Method(
+        candidates={"cp": [0.0, 0.01, 0.05, 0.2]}, takes_weights=True, takes_factors=True
+    ),
+    "svmLinear": Method(candidates={"C": _COSTS}),
+    "svmPoly": Method(candidates={"degree": [1, 2, 3], "scale": [0.01, 0.1, 0.5], "C": _COSTS}),
+    "svmRadial": Method(candidates={"sigma": _SIGMAS, "C": _COSTS}),
+}
+PAIRINGS = [(name, task) for name, method in METHODS.items() for task in method.tasks]
