@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bounds lint r benchmark matrix
+.PHONY: demo test bounds lint r benchmark matrix docs
 
 demo: r
 	$(BIN)/circumflex demo
@@ -24,6 +24,10 @@ benchmark: r
 
 matrix: r
 	$(BIN)/python -m validation.matrix
+
+docs: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[docs]'
+	$(BIN)/mkdocs build --strict
 
 r: .venv/installed
 	$(BIN)/circumflex r install
