@@ -27,8 +27,10 @@ validation:
   anchors: warn
 
 markdown_extensions:
-  - def_list
+  - attr_list
   - pymdownx.highlight
+  - pymdownx.snippets:
+      check_paths: true
   - pymdownx.superfences
   - tables
   - toc:
@@ -79,6 +81,8 @@ nav:
       - Metrics: reference/metrics.md
       - Formulas and steps: reference/preprocessing.md
       - Intervals and tests: reference/intervals.md
+      - Study settings: reference/studies.md
+      - What port reads: reference/port.md
       - Data files: reference/files.md
       - Refusals and limits: reference/limits.md
       - Stored formats: reference/formats.md

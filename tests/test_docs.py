@@ -1,27 +1,42 @@
 import re
 import runpy
 import sys
-from pathlib import Path
 
 import pytest
 
 import rbridge
+from validation import pages
+from validation.pages import ROOT
 
-ROOT = Path(__file__).parents[1]
-EXAMPLES = {
-    path.name: code
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if (code := "\n".join(re.findall(r"```python\n(.*?)```", path.read_text(), re.DOTALL)))
-}
+ROUNDING_ERROR = re.compile(r"\b\de-(09|1\d)\b")
+LATE_DIGITS = re.compile(r"(?<=\.\d{10})\d+")
 
 
-@pytest.mark.live_r
-@pytest.mark.parametrize("page", EXAMPLES)
-def test_examples_run_and_give_a_result(page, tmp_path, monkeypatch):
+def words(text):
+    """A page's lines without their spacing, or the tiny differences that vary by processor."""
+    steady = LATE_DIGITS.sub("", ROUNDING_ERROR.sub("0", text))
+    return [line.split() for line in steady.splitlines()]
+
+
+def as_case(page):
+    needs_r = re.search(r"^import rbridge", page.read_text(encoding="utf-8"), re.MULTILINE)
+    marks = [pytest.mark.live_r] if needs_r else []
+    return pytest.param(page, id=page.relative_to(ROOT).as_posix(), marks=marks)
+
+
+@pytest.mark.parametrize("page", [as_case(page) for page in pages.pages_with_examples()])
+def test_a_page_shows_what_its_examples_give(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(EXAMPLES[page], names)
-    assert any(hasattr(value, "display") for value in names.values())
+    shown = page.read_text(encoding="utf-8")
+    fresh = pages.with_fresh_outputs(shown)
+    assert words(fresh) == words(shown), f"Renew it: python -m validation.pages {page}"
+    for name in pages.sources_of_pictures(shown):
+        assert (pages.PICTURES / f"{name}.png").is_file()
+
+
+def test_a_stale_output_is_replaced():
+    page = "Text\n\n```python\nprint(1 + 1)\n```\n\n```text\n{}\n```\n\nMore\n"
+    assert pages.with_fresh_outputs(page.format(3)) == page.format(2)
 
 
 def test_the_tolerances_are_those_of_the_code():

@@ -36,7 +36,7 @@ BLOCK = re.compile(
     r"(?:\n```text\n(?P<output>.*?)^```\n)?",
     re.DOTALL | re.MULTILINE,
 )
-WINDOW = "900,1150"
+WINDOW = "900,1110"
 
 
 def pages_with_examples():
