@@ -50,6 +50,7 @@ plugins:
             show_source: false
             show_bases: false
             separate_signature: true
+            show_signature_annotations: true
             inherited_members: true
             filters: ["!^_"]
 

@@ -10,14 +10,13 @@ import rbridge
 
 ROOT = Path(__file__).parents[1]
 TOPICS = {
-    "training": "Tuning a model",
+    "training": "Tuning and loading a model",
     "assessment": "Reading a fit, and honest estimates",
     "inference": "Metrics, curves, intervals and tests",
     "selection": "Selecting features",
     "preprocess": "Preprocessing",
     "resampling": "Splitting rows",
     "data": "Data",
-    "storage": "Saved models",
     "protocols": "The two studies",
     "estimators": "Classes for scikit-learn",
     "rcompat": "R's random numbers",
