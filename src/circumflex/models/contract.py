@@ -7,12 +7,14 @@ from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from circumflex.arrays import Bools, Floats, Ints
-from circumflex.data.outcome import TASKS, Task
-from circumflex.data.table import Table
-from circumflex.errors import FitError, InputError
+from circumflex.data.outcome import TASKS, Outcome, Task
+from circumflex.data.table import Column, Table
+from circumflex.errors import FitError, InputError, listing
+from circumflex.models.final import FinalModel
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.departures import Departure
@@ -201,6 +203,27 @@ def against_first_class(log_odds: Floats) -> Floats:
     return np.vstack([np.zeros(later.shape[1]), later])
 
 
+class Described(NamedTuple):
+    """What a method is told, to show its final model."""
+
+    label: str
+    state: State
+    columns: tuple[Column, ...]
+    """Those that it was fitted to, after the pipeline."""
+    outcome: Outcome
+    settings: Settings
+    coefficients: pd.DataFrame | None
+    """For a linear method, `fit.coefficients`."""
+
+
+def plain_final_model(model: Described) -> FinalModel:
+    """Its coefficients or, if it has none, its arrays."""
+    if model.coefficients is None:
+        return FinalModel(f"{model.label}, with the parts {listing(model.state)}", model.state)
+    text = f"{model.label}\n\n{model.coefficients.to_string()}"
+    return FinalModel(text, {"coefficients": model.coefficients})
+
+
 Score = Callable[[Folds, Floats, Ints, Settings, Predictions], None]
 Fit = Callable[[Folds, Floats, Settings, RStream], State]
 Predict = Callable[[State, Folds, Settings, RStream, Predictions], None]
@@ -261,8 +284,8 @@ class Method:
     """For a linear method, from (state, number of classes)."""
     selects_columns: bool = False
     """Its equation gives the columns that it leaves out a coefficient of exactly 0."""
-    final_model: Callable[[State], object] = dict
-    """What users see as `fit.final_model`."""
+    final_model: Callable[[Described], object] = plain_final_model
+    """What users see as `fit.final_model`: for our own methods, a `FinalModel`."""
     departures_in: Callable[[Folds, Floats, Settings], list[Departure]] = lambda *call: []
     """Where its fits differ from R's on purpose, from (prepared folds, candidates, settings)."""
     notes: Callable[[Floats, Settings], list[str]] = lambda *call: []

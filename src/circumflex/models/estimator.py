@@ -134,7 +134,7 @@ def method_of(estimator: Any, grid: Any, outcome: Outcome) -> tuple[Method, Any]
         takes_weights=has_fit_parameter(estimator, "sample_weight"),
         importance=_importance,
         gives_probabilities=hasattr(estimator, "predict_proba"),
-        final_model=lambda state: state["estimator"][0],
+        final_model=lambda model: model.state["estimator"][0],
         stored=_refuse_to_store,
         origin=(_method_alone, (template, grid, outcome.take(np.empty(0, np.int64)))),
     )

@@ -15,7 +15,7 @@ from circumflex.data.ranges import Ranges, extrapolations, ranges_of
 from circumflex.data.table import Table
 from circumflex.drawing.display import Displayed
 from circumflex.errors import FitError, InputError, warn
-from circumflex.models.contract import Predictions
+from circumflex.models.contract import Described, Predictions
 from circumflex.rcompat.stream import StreamState
 from circumflex.storage.archive import write_archive
 from circumflex.training.coefficients import coefficient_table
@@ -39,10 +39,15 @@ class Fitted(Displayed):
 
     @property
     def final_model(self) -> Any:
-        """The fitted scikit-learn estimator or, for our own methods, their parts by name."""
-        if self.model.method.equation is not None:
-            return {"coefficients": self.coefficients}
-        return self.model.method.final_model(self.model.state)
+        """The model as R prints it, with its parts; or the fitted scikit-learn estimator."""
+        model, method = self.model, self.model.method
+        columns = model.pipeline.columns_after().table().columns
+        coefficients = None if method.equation is None else self.coefficients
+        return method.final_model(
+            Described(
+                method.label, model.state, columns, model.outcome, model.settings, coefficients
+            )
+        )
 
     @property
     def coefficients(self) -> pd.DataFrame:
