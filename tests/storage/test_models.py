@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import circumflex as cx
-from circumflex.cli import fits
+from circumflex.cli import saved_models
 from circumflex.data.outcome import TASKS
 from circumflex.models.registry import methods_for
 from tests.support import assert_close, simulated
@@ -107,7 +107,8 @@ def test_check_redoes_a_saved_model_from_its_data_alone(tmp_path, name):
     fit.save(tmp_path / "full.cxm", with_data=True)
 
     def check(model, data):
-        return fits.check(tmp_path / model, data and tmp_path / data, None, 5, 1, None)
+        path, table = tmp_path / model, data and tmp_path / data
+        return saved_models.check(path, table, None, None, 5, 1, None).ok
 
     assert check("bare.cxm", "same.csv")
     assert check("full.cxm", None)

@@ -19,7 +19,7 @@ from circumflex.training.saved import SavedModel
 _CALLS = {kind.__name__: kind for kind in (Train, TrainControl, Rfe, RfeControl, Sbf, SbfControl)}
 
 
-def _provenance(saved: SavedModel) -> Provenance:
+def stored_provenance(saved: SavedModel) -> Provenance:
     if saved.stored_provenance is None:
         raise InputError(
             "This file does not hold its call: it is a study's model, or in format version 1. "
@@ -30,17 +30,22 @@ def _provenance(saved: SavedModel) -> Provenance:
 
 def training_data(saved: SavedModel, table: pd.DataFrame | None) -> Dataset:
     """From its training table, or else the data that were saved with it."""
-    return _provenance(saved).data(saved.model, table)
+    return stored_provenance(saved).data(saved.model, table)
 
 
-def run_again(saved: SavedModel, data: Dataset, runner: Runner) -> ResampledFit:
-    provenance = _provenance(saved)
+def stored_call(saved: SavedModel) -> Any:
+    """The request of train, rfe or sbf that made the model."""
+    provenance = stored_provenance(saved)
     if provenance.call is None:
         raise InputError(
             "This model's call has a metric or an estimator of your own, which a file cannot "
             "hold. Pass the result to rbridge.check in Python."
         )
-    call = _rebuilt(provenance.call)
+    return _rebuilt(provenance.call)
+
+
+def run_again(saved: SavedModel, data: Dataset, runner: Runner) -> ResampledFit:
+    call = stored_call(saved)
     result: ResampledFit = call.run(data, saved.start.resume(), saved.model.as_in, runner)
     return result
 

@@ -1,4 +1,4 @@
-"""What `train`, `predict` and `check` do with a single model."""
+"""What `train` does with a single model."""
 
 import json
 import sys
@@ -7,12 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from circumflex.data.files.reading import read_table
 from circumflex.data.identifiers import require_no_identifier, require_one_row_each
 from circumflex.data.labels import find_column, levels_and_codes
 from circumflex.errors import InputError
-from circumflex.running.runner import running
-from circumflex.training.fitted import Fitted
 from circumflex.training.tuning import TrainResult
 
 
@@ -76,33 +73,3 @@ def show(fit: TrainResult, as_json: bool) -> None:
     print(fit)
     if fit.call.control.scheme.holds_out_pairs and not pd.isna(fit.pairs.matrix).any():
         print("\n" + fit.pairs.ci().display().without_notes())
-
-
-def check(
-    path: Path,
-    data_file: Path | None,
-    sheet: str | None,
-    max_fits: int,
-    jobs: int | None,
-    scheduler: str | None,
-) -> bool:
-    """Redo a saved model's call here and in R, and compare with what the file holds."""
-    import rbridge
-    from circumflex.assessment import rerun
-    from circumflex.study.results import leaves, plain
-    from circumflex.training.saved import load
-
-    saved = load(path)
-    data = rerun.training_data(saved, read_table(data_file, sheet) if data_file else None)
-    rbridge.status()
-    with running(jobs, True, scheduler) as runner:
-        again = rerun.run_again(saved, data, runner)
-
-    def numbers(fit: Fitted) -> dict[str, object]:
-        found = fit.predict_table(data.predictors)
-        predicted = [each.tolist() for each in (found.predicted, found.probabilities)]
-        return dict(leaves(plain({"tuning": fit.tuning(), "predictions": predicted})))
-
-    report = rbridge.check(again, max_fits).with_stored(numbers(saved), numbers(again))
-    print(report)
-    return report.ok

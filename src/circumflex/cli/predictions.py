@@ -31,7 +31,7 @@ def predictions(
     model = fit.model
     if threshold is not None:
         _require_usable_threshold(model, threshold)
-    new = read_new_rows(path, sheet, decimal, _levels_by_column(model), keep)
+    new = read_new_rows(path, sheet, decimal, levels_by_column(model), keep)
     table, _ = model.read(new.inputs)
     fit.warn_of_extrapolation(table)
     can_predict = model.pipeline.usable_rows(table) & ~new.is_empty
@@ -64,7 +64,7 @@ def _require_usable_threshold(model: FittedModel, threshold: float) -> None:
         raise InputError(f"--threshold is a probability, from 0 to 1, not {threshold:g}.")
 
 
-def _levels_by_column(model: FittedModel) -> dict[str, tuple[str, ...]]:
+def levels_by_column(model: FittedModel) -> dict[str, tuple[str, ...]]:
     """The columns that a file must have, and the levels of those that are factors."""
     formula, columns = model.schema.formula, model.schema.columns
     if formula is None:

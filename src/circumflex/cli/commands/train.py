@@ -102,6 +102,6 @@ def train(
     if check:
         import rbridge
 
-        report = rbridge.check(fit)
+        report = rbridge.check(fit, progress=True)
         print(f"\n{report}", file=sys.stderr if as_json else sys.stdout)
         finish(report)
