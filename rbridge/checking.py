@@ -50,11 +50,33 @@ def check(
 ) -> Report:
     """Rerun a result in R from its data, options and seed, and compare stage by stage.
 
-    max_fits: R always refits the winner in every resample, and at most this many other fits,
-        chosen at random. None refits all.
-    timeout: seconds to wait for R; by default ten minutes plus five seconds a fit.
-    progress: whether a check that takes over five seconds says how far R is, on standard error.
-        By default it does so only on a terminal.
+    Stock R runs first, on the frame and the call as they were given. A corrected run follows only
+    where a departure applies, or where stock R cannot run the call.
+
+    Parameters
+    ----------
+    result : object
+        A result of `train`, `rfe`, `sbf`, `roc`, a study or a tool, an interval or a test.
+    max_fits : int or None, default 2000
+        R always refits the winner in every resample, and at most this many other fits, chosen at
+        random. None refits all.
+    timeout : float, optional
+        Seconds to wait for R. By default ten minutes, and five seconds for each fit.
+    progress : bool, optional
+        Whether a check that takes over five seconds says how far R is, on standard error. By
+        default it does so only on a terminal.
+
+    Returns
+    -------
+    Report
+        The verdict, the stages, and whatever was patched in R.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> fit = cx.train("Class ~ tau", cx.ad_data(), "glm", control=cx.TrainControl("cv", 3), seed=1)
+    >>> check(fit).verdict
+    'R agrees'
     """
     replay = plan_replay(result, max_fits)
     return compare_with(replay, ask_r(replay, timeout, progress))
@@ -85,9 +107,33 @@ def to_script(
     *,
     overwrite: bool = False,
 ) -> Path:
-    """Write analysis.R and data.rds, the script that `check` runs, and return the script's path.
+    """Write the R script that `check` runs. It needs no Python: `Rscript analysis.R`.
 
-    It needs no Python: `Rscript analysis.R`. data.rds holds every row of the data.
+    Parameters
+    ----------
+    result : object
+        Anything that `check` takes.
+    folder : path
+        Where to write analysis.R and data.rds, which holds every row of the data. helpers.R is
+        added if the script needs more than caret.
+    max_fits : int or None, default 2000
+        As in `check`. With None, a large search too is one plain call of train.
+    overwrite : bool, default False
+        Whether to replace files of those names.
+
+    Returns
+    -------
+    pathlib.Path
+        The path of analysis.R.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import circumflex as cx
+    >>> fit = cx.train("Class ~ tau", cx.ad_data(), "glm", control=cx.TrainControl("cv", 3), seed=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     print(to_script(fit, folder).read_text().splitlines()[-2])
+    fit <- train(formula, data = data, method = "glm", metric = "Accuracy", trControl = control)
     """
     script, path = plan_replay(result, max_fits).script, Path(folder, "analysis.R")
     for taken in map(path.with_name, script.files()):

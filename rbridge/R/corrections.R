@@ -145,10 +145,16 @@ bounded_box_cox <- function(stock) function(object, newdata, ...) {
   replace(changed, !is.finite(changed) & !is.na(newdata), stock(object, object$summary[["Min."]]))
 }
 
+# Under leave-one-out, sbf hands sbfIter its control in the place of another argument, and stops.
+with_control_in_place <- function(stock) function(x, y, testX, testY, control, ...) {
+  stock(x, y, testX, testY, sbfControl = control, ...)
+}
+
 with_corrections <- function(corrections, analysis) {
   replacements <- list(
     COUPLING = list("kernlab", "couple", pairwise_coupling),
     CLASS_PAIRS = list("caret", "filterVarImp", pairwise_filter),
+    SBF_LOOCV = list("caret", "sbfIter", with_control_in_place),
     BOX_COX_FLOOR = list("caret", "predict.BoxCoxTrans", bounded_box_cox)
   )
   due <- intersect(corrections, names(replacements))

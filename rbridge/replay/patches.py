@@ -23,6 +23,7 @@ PATCHES = {departure.name: departure.value for departure in Departure} | {
     "SINGLE_LEVEL": (
         "A column with a single level counted as the constant 0; R's model.matrix would stop."
     ),
+    "SBF_LOOCV": "sbf was mended to pass its control on; under leave-one-out it would stop.",
     "AS_IN_2018": (
         "rfe's forests computed importance only in the first and the last fit, as those of caret "
         "6.0-80 did."
@@ -32,7 +33,7 @@ PATCHES = {departure.name: departure.value for departure in Departure} | {
         "columns and the weights, and stop at a lone factor."
     ),
 }
-_REPLACED_FUNCTIONS = ("COUPLING", "CLASS_PAIRS", "BOX_COX_FLOOR")
+_REPLACED_FUNCTIONS = ("COUPLING", "CLASS_PAIRS", "BOX_COX_FLOOR", "SBF_LOOCV")
 
 
 def among(patches: Iterable[str], *wanted: str) -> list[str]:

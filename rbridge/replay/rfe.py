@@ -34,6 +34,8 @@ def selection_patches(result: RfeResult | SbfResult) -> list[str]:
             raise InputError("R cannot redo an rfe that chooses by a Python function of your own.")
         if functions.name == "rf" and not functions.learner.rules.importance_in_every_forest:
             patches.append("AS_IN_2018")
+    elif result.call.control.method == "LOOCV":
+        patches.append("SBF_LOOCV")
     if functions.tuning is not None:
         patches += calls.train_patches(functions.tuning, result.data)
         row = method_in_r(functions.learner.method.name)

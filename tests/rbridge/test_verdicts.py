@@ -148,6 +148,9 @@ PATCHED = {
     "given to gbm": lambda: cx.train(
         mixed(n_rows=72)[["x0", "on"]], mixed(n_rows=72).y, "gbm", tune_length=1, control=CV, seed=1
     ),
+    "sbf was mended": lambda: cx.sbf(
+        *simulated(0, 12), functions="lda", control=cx.SbfControl("LOOCV"), cutoff=0.5, seed=1
+    ),
     "precision-recall": lambda: cx.train(*simulated(0), "glm", metric="AUC", control=CV, seed=1),
     "Rsquared is undefined": lambda: cx.train(
         "x0 ~ x1", mixed(n_rows=12), "lm", control=cx.TrainControl("cv", 5), seed=1
