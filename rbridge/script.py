@@ -116,8 +116,7 @@ class Script:
     readers: dict[str, Code] = field(default_factory=dict)
     """For a step whose value is an object of caret's, the call that reads its stages."""
     reported_versions: Sequence[str] = ()
-    current_data: Sequence[str] = ()
-    """The statements that last set the variables which hold the data."""
+    _current: dict[str, Sequence[str]] = field(default_factory=dict)
     _leading: dict[str, list[str]] = field(default_factory=dict)
     _pending: list[str] = field(default_factory=list)
     _sent: dict[Hashable, Code] = field(default_factory=dict)
@@ -138,6 +137,12 @@ class Script:
     def say(self, *statements: str) -> None:
         """Add statements or comments that lead up to the next step."""
         self._pending += statements
+
+    def say_once(self, topic: str, *statements: str) -> None:
+        """As `say`, unless these are the last statements that were made on that topic."""
+        if self._current.get(topic) != statements:
+            self._current[topic] = statements
+            self.say(*statements)
 
     def step(self, name: str, code: Code) -> Code:
         """Add `name <- code`, under a name that is still free, and return that name."""
@@ -164,7 +169,7 @@ class Script:
             lines.append(wrapped(f"{name} <- {code}") if is_ours else f"{name} <- {code}")
         lines += self._pending
         if self.libraries:
-            lines += ["", wrapped(call("show_results", *map(Code, self.steps)).text)]
+            lines += ["", wrapped(f"show_results({', '.join(self.steps)})")]
         else:
             lines += [f"print({name})" for name in self.steps]
         return "\n".join([*lines, ""])

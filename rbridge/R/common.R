@@ -8,7 +8,7 @@ attach_packages <- function(...) {
 start_stream <- function(stream) {
   suppressWarnings(set.seed(
     if (is.null(stream$seed)) 1 else stream$seed,
-    kind = "Mersenne-Twister", normal.kind = "Inversion", sample.kind = stream$kind
+    kind = "Mersenne-Twister", normal.kind = "Inversion", sample.kind = c(stream$kind, "Rejection")[1]
   ))
   if (is.null(stream$seed)) {
     words <- suppressWarnings(as.integer(stream$state))

@@ -20,7 +20,8 @@ grassi_cohort <- function(table, max_missing) {
 
 # Some of the cohort's variables, as x and y. Unless `whole`, factors
 # become treatment dummies, and continuous variables their raw powers up to `degree`.
-grassi_data <- function(cohort, variables, names, degree = 1, whole = FALSE) {
+grassi_data <- function(cohort, wanted, degree = 1, whole = FALSE) {
+  variables <- wanted$variables
   as_columns <- function(values, is_continuous) {
     if (is.factor(values) && whole) {
       return(list(list(values = as.integer(values) - 1, levels = levels(values), ordered = FALSE)))
@@ -31,7 +32,7 @@ grassi_data <- function(cohort, variables, names, degree = 1, whole = FALSE) {
     lapply(unname(columns), function(column) list(values = column))
   }
   columns <- do.call(c, Map(as_columns, cohort$x[variables], cohort$continuous[variables]))
-  read_study(list(columns = columns, names = names, classes = cohort$classes, y = cohort$y))
+  read_study(list(columns = columns, names = wanted$names, classes = cohort$classes, y = cohort$y))
 }
 
 # The variables with a non-zero coefficient on any of their dummies.

@@ -10,7 +10,7 @@
 # select: a function of x, y and groups that chooses columns, at a cost of `selection_fits` fits.
 # encode: what is done to those columns before train sees them.
 # The other arguments are train's. The result is train's too, with `candidates` and `chosen` added.
-train_in_part <- function(x, y, method, ..., metric, maximize = !metric %in% c("RMSE", "MAE", "logLoss"),
+train_in_part <- function(x, y, method, ..., metric, maximize = TRUE,
                           preProcess = NULL, weights = NULL, trControl, tuneGrid = NULL,
                           tuneLength = 3, resampling, groups = NULL, winner, given, max_fits,
                           together = FALSE, select = NULL, selection_fits = 0, encode = identity) {

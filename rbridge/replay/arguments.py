@@ -71,7 +71,8 @@ def stream_argument(script: Script, stream: StreamState | None) -> dict[str, Any
     if stream is None:
         return None
     state = script.send("stream", r_state(stream)) if stream.seed is None else None
-    return {"seed": stream.seed, "state": state, "kind": stream.sample_kind}
+    kind = None if stream.sample_kind == "Rejection" else stream.sample_kind
+    return {"seed": stream.seed, "state": state, "kind": kind}
 
 
 def resampling_argument(script: Script, control: Resampling) -> dict[str, Any]:

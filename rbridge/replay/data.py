@@ -115,7 +115,7 @@ def compare_coding(data: Dataset, answer: Answer, findings: Findings) -> bool:
 
 def made_in_r(script: Script, study: Code) -> DataInR:
     """Data that R has made itself: `study` is a list of x and y."""
-    _say_once(script, [f"study <- {study}"])
+    script.say_once("data", f"study <- {study}")
     return DataInR(Code("study$x"), outcome=Code("study$y"))
 
 
@@ -159,7 +159,7 @@ def put_data(
         lines += more
     if any("alias(" in line or "read_formula(" in line for line in lines):
         script.use_caret_helpers()
-    _say_once(script, lines)
+    script.say_once("data", "", *lines)
     return replace(
         in_r,
         groups=_send_positions(script, "groups", data.groups),
@@ -184,12 +184,6 @@ def _as_if_given(data: Dataset, new: Dataset | None) -> Given:
 
 def _send_positions(script: Script, name: str, positions: Any) -> Code | None:
     return None if positions is None else script.send(name, positions.astype(np.int32) + 1)
-
-
-def _say_once(script: Script, lines: list[str]) -> None:
-    if lines != script.current_data:
-        script.say("", *lines)
-        script.current_data = lines
 
 
 def _member(frame: str, name: str) -> Code:

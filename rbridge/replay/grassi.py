@@ -32,6 +32,7 @@ def replay_study(study: GrassiResult, replay: Replay, data_file: Path | None = N
     sources = {model.entry: steps.model(model.entry) for model in search.models}
     if "EN" in search.selected:
         steps.elastic_net(sources[Entry("EN", "all")])
+    replay.script.say("", "# Tests between the models, operating points and subgroups")
     baselines = {entry: entry._replace(features="all") for entry in published.against_all_features}
     tests = [(search.best.entry, entry, test) for entry, test in published.against_best.items()]
     tests += [
@@ -92,7 +93,11 @@ class _Steps:
         places = np.array([self.names.index(name) + 1 for name in variables], np.int32)
         sent = self.script.send("columns", {"variables": places, "names": np.array(columns)})
         return call(
-            "grassi_data", self.cohort, sent["variables"], sent["names"], degree=degree, whole=whole
+            "grassi_data",
+            self.cohort,
+            sent,
+            degree=degree if degree > 1 else None,
+            whole=whole or None,
         )
 
     def _scored(
@@ -107,6 +112,7 @@ class _Steps:
 
     def model(self, entry: Entry) -> Source:
         models = {model.entry: model for model in self.study.search.models}
+        self.script.say("", f"# The learner {entry.learner} on the features {entry.features!r}")
         replay = self.replay.about(entry.name, share=0.5 / len(models), headline=True)
         return self._scored(self.study.published.models[entry], models[entry].features, replay)
 
@@ -158,6 +164,7 @@ class _Steps:
 
     def single_features(self) -> None:
         """R refits as many as `max_fits` allows and at least one, and resamples all."""
+        self.script.say("", "# Each feature alone, the best first")
         features = Features.learn(self.study.cohort.data.predictors)
         scored = self.study.published.single_features
         for place, name in enumerate(sorted(scored, key=lambda name: -scored[name].pairs.auc)):

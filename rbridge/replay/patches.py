@@ -120,9 +120,10 @@ def write_runs(
     script.use_caret_helpers()
     stock: Sequence[Code] = ()
     if "NO_VARIATION" not in due:
-        script.say("", "# First the call in stock caret.")
+        script.say("# First the call in stock caret.")
         stock = write(Run(script, is_superseded=True))
-    script.say("", "# The call once corrected.", *(f"# {PATCHES[name]}" for name in due))
+    script.say("# Then the call once corrected.")
+    script.say_once("patches", *(f"# {PATCHES[name]}" for name in due))
     return Runs(write(Run(script, due)), stock, due)
 
 

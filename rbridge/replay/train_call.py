@@ -200,16 +200,17 @@ class TrainWriter:
         script.use_caret_helpers()
         script.use("train")
         selecting = self._selection_arguments(run)
-        script.say(f"control <- {call('trainControl', **calls.control_arguments(run, tuning))}")
+        fitting = call("trainControl", **calls.control_arguments(run, tuning))
+        script.say_once("fitting", f"fitting <- {fitting}")
         return call(
             "train_in_part",
             self._predictors(run, in_r.x, is_selected=self.selection is None),
             in_r.y,
             **calls.model_arguments(run, tuning),
             metric=OWN_METRIC if self.has_own_metric else tuning.metric,
-            maximize=tuning.scoring.maximize,
+            maximize=None if tuning.scoring.maximize else False,
             weights=in_r.weights,
-            trControl=Code("control"),
+            trControl=Code("fitting"),
             resampling=resampling_argument(script, tuning.control),
             groups=in_r.groups,
             winner=self.fit.winner + 1,

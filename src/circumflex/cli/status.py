@@ -17,8 +17,10 @@ class Exit(IntEnum):
     """R is unavailable, fails, or could confirm nothing."""
 
 
-def finish(report: "Report | None") -> NoReturn:
+def finish(report: "Report | bool | None") -> NoReturn:
     """End the command with the status of R's verdict. None means that R was not asked."""
+    if isinstance(report, bool):
+        raise typer.Exit(Exit.SUCCESS if report else Exit.R_DISAGREES)
     if report is None or report.ok:
         raise typer.Exit(Exit.SUCCESS)
     raise typer.Exit(Exit.R_FAILED if report.first_difference is None else Exit.R_DISAGREES)
