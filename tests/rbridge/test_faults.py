@@ -24,8 +24,15 @@ CALLS = {
     "classes": lambda: cx.train("y ~ .", X.assign(y=Y), "knn", metric="ROC", control=CV, seed=1),
     "values": lambda: cx.train(X, X.x0 + Y, "knn", control=CV, tune_length=2, seed=1),
     "select": lambda: cx.train(
-        X, Y, "lda", select=cx.Rfe([2], "lr", cx.RfeControl("cv", 2)), control=CV, seed=1
+        X,
+        Y,
+        "lda",
+        metric="ROC",
+        select=cx.Rfe([2], "lr", cx.RfeControl("cv", 2)),
+        control=CV,
+        seed=1,
     ),
+    "var_imp": lambda: cx.var_imp(cx.train(X, Y, "glm", control=CV, seed=1)),
     "rfe": lambda: cx.rfe(X, Y, [2, 3], functions="lr", control=cx.RfeControl("cv", 3), seed=1),
     "sbf": lambda: cx.sbf(X, Y, functions="lda", control=cx.SbfControl("cv", 3), seed=1),
 }
@@ -115,6 +122,10 @@ def importance(profile):
     profile.importance[0, -1, 0] += 1e-6
 
 
+def scaled_importance(found):
+    found.importance.iloc[1, 0] += 1e-4
+
+
 def size(profile):
     return replace(profile, opt_size=2 if profile.opt_size == 3 else 3)
 
@@ -147,6 +158,7 @@ FAULTS = [
     ("values", stream, "final model: random stream"),
     ("select", selection, "selected features"),
     ("select", held_out_probability, "predictions: held-out probabilities"),
+    ("var_imp", scaled_importance, "importance"),
     ("rfe", importance, "importance"),
     ("rfe", size, "choice"),
     ("rfe", selected, "selected features"),
