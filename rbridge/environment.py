@@ -6,22 +6,26 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
-from circumflex.errors import one_of
+from circumflex.errors import listing, one_of
+from circumflex.models.caret_methods import caret_packages
 from rbridge.errors import RUnavailableError
 
 R_VERSION = "4.5.3"
 PACKAGES = {
     "boot": "1.3-32",
     "caret": "7.0-1",
+    "dplyr": "1.2.1",
     "e1071": "1.7-17",
     "gam": "1.22-7",
     "gbm": "2.2.3",
     "glmnet": "5.0",
+    "ipred": "0.9-15",
     "kernlab": "0.9-33",
     "MASS": "7.3-66",
     "mlbench": "2.1-8",
@@ -29,19 +33,24 @@ PACKAGES = {
     "naivebayes": "1.0.0",
     "nnet": "7.3-21",
     "pls": "2.9-0",
+    "plyr": "1.8.9",
     "pROC": "1.19.1",
     "randomForest": "4.7-1.2",
     "ranger": "0.18.0",
     "RANN": "2.6.2",
     "rpart": "4.1.27",
     "stabm": "1.2.2",
+    "xgboost": "3.2.0.1",
 }
-PINS = [
-    "python=3.12",
-    "rpy2==3.6.8",
-    f"r-base=={R_VERSION}",
-    *(f"r-{name.lower()}=={version.replace('-', '_')}" for name, version in PACKAGES.items()),
-]
+PINS = {
+    "rpy2": "3.6.8",
+    "r-base": R_VERSION,
+    **{f"r-{name.lower()}": version.replace("-", "_") for name, version in PACKAGES.items()},
+    "r-xgboost": "3.2.0",  # conda-forge numbers it as the library that it calls.
+}
+"""By conda-forge's names."""
+_BUILDS = ("python=3.12", "libxgboost[build=cpu*]")
+_PART_OF_R = {"methods", "parallel", "splines", "stats"}
 HOW_TO_MEND = "Run `circumflex r install`, which needs no root and changes no other R."
 
 _SAME_EVERYWHERE = {
@@ -68,33 +77,84 @@ def prefix() -> Path:
 
 
 def _receipt() -> Path:
-    """Written last, so an environment without one was interrupted."""
+    """Made last, so an environment without one was interrupted."""
     return prefix() / "circumflex-pins.txt"
 
 
+def _held() -> dict[str, str]:
+    """The version of each package that has been installed whole, by conda-forge's names."""
+    records = (prefix() / "conda-meta").glob("*-*-*.json")
+    return {name: version for name, version, _ in (each.stem.rsplit("-", 2) for each in records)}
+
+
 def is_installed() -> bool:
-    return _receipt().is_file() and _receipt().read_text().splitlines() == PINS
+    """The environment holds every pin. It may hold more."""
+    return _receipt().is_file() and PINS.items() <= _held().items()
 
 
-def install(*, force: bool = False, progress: bool = False) -> Path:
-    """Download R, its packages and rpy2 into the cache folder. Safe to repeat or interrupt."""
+def install(*, methods: Iterable[str] = (), force: bool = False, progress: bool = False) -> Path:
+    """Download R, its packages and rpy2 into the cache folder. Safe to repeat or interrupt.
+
+    An R that is already there keeps what it has, and gains what it lacks.
+
+    Parameters
+    ----------
+    methods : list of str, optional
+        Names of caret's methods, such as ``["C5.0"]``. The R packages that they need are
+        installed too, for `rbridge.method`.
+    force : bool, default False
+        Delete the R that is there, and install afresh.
+    progress : bool, default False
+        Show progress bars.
+
+    Returns
+    -------
+    pathlib.Path
+        The folder that holds R.
+
+    Examples
+    --------
+    >>> import rbridge
+    >>> rbridge.install(methods=["C5.0"])  # doctest: +SKIP
+    """
     from filelock import FileLock
 
+    extras = _packages_for([methods] if isinstance(methods, str) else methods)
     try:
         prefix().parent.mkdir(parents=True, exist_ok=True)
         with FileLock(prefix().with_suffix(".lock")):
-            if force or not is_installed():
+            if force or not _receipt().is_file():
                 _receipt().unlink(missing_ok=True)
                 shutil.rmtree(prefix(), ignore_errors=True)
-                asyncio.run(_download(progress))
+            if not is_installed() or extras - _held().keys():
+                asyncio.run(_download(extras, progress))
                 _allow_spaces()
-                _receipt().write_text("\n".join(PINS))
+                _receipt().touch()
     except Exception as error:  # rattler's errors share no base class.
-        raise RUnavailableError(
-            f"R could not be installed in {prefix()}: {error}\nCheck the network and that 3 GB "
-            "are free, then run `circumflex r install` again."
-        ) from error
+        raise RUnavailableError(_why_not_installed(error, extras - _held().keys())) from error
     return prefix()
+
+
+def _packages_for(methods: Iterable[str]) -> set[str]:
+    """By conda-forge's names."""
+    known = caret_packages()
+    needed = {name for each in methods for name in known[one_of(each, known, "method of caret's")]}
+    return {f"r-{name.lower()}" for name in needed - _PART_OF_R}
+
+
+def _why_not_installed(error: Exception, extras: set[str]) -> str:
+    from rattler.exceptions import SolverError
+
+    if extras and isinstance(error, SolverError):
+        return (
+            f"conda-forge cannot supply {listing(sorted(extras))} for R {R_VERSION}, so nothing "
+            f"was changed. {str(error).strip()}\nTo use that method, install its packages in an R "
+            "of your own, and set CIRCUMFLEX_R=own."
+        )
+    return (
+        f"R could not be installed in {prefix()}: {error}\nCheck the network and that 3 GB are "
+        "free, then run `circumflex r install` again."
+    )
 
 
 def _allow_spaces() -> None:
@@ -104,13 +164,20 @@ def _allow_spaces() -> None:
         launcher.write_text(re.sub(r"(?m)^SED=.*$", "SED=sed", text), "utf-8")
 
 
-async def _download(progress: bool) -> None:
+async def _download(extras: set[str], progress: bool) -> None:
     import rattler
 
     downloads = prefix().parent / "downloads"
     gateway = rattler.Gateway(cache_dir=downloads / "index")
-    machine = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], PINS, gateway=gateway, virtual_packages=machine)
+    held = [rattler.PrefixRecord.from_path(each) for each in prefix().glob("conda-meta/*.json")]
+    unpinned = extras | {name for name in _held() if name.startswith("r-")}
+    records = await rattler.solve(
+        ["conda-forge"],
+        [*_BUILDS, *(f"{name}=={version}" for name, version in PINS.items()), *sorted(unpinned)],
+        gateway=gateway,
+        locked_packages=held,
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
     await rattler.install(
         records, prefix(), cache_dir=downloads / "packages", show_progress=progress
     )

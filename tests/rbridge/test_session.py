@@ -83,12 +83,14 @@ def test_the_managed_r_ignores_the_users_r_settings(tmp_path):
 
 
 def test_an_interrupted_install_does_not_count_and_is_redone(tmp_path, monkeypatch):
-    async def interrupted(progress):
+    async def interrupted(extras, progress):
         (environment.prefix() / "half").mkdir(parents=True)
         raise ConnectionError("network lost")
 
-    async def whole(progress):
-        environment.prefix().mkdir()
+    async def whole(extras, progress):
+        (environment.prefix() / "conda-meta").mkdir(parents=True)
+        for name, version in environment.PINS.items():
+            (environment.prefix() / "conda-meta" / f"{name}-{version}-0.json").touch()
 
     monkeypatch.setattr(environment, "prefix", lambda: tmp_path / "r")
     monkeypatch.setattr(environment, "_download", interrupted)

@@ -59,11 +59,20 @@ app.add_typer(r_app, name="r")
 
 
 @r_app.command()
-def install(force: Annotated[bool, Option("--force", help="Install afresh.")] = False) -> None:
+def install(
+    method: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="Also install the R packages of this caret method. Repeatable."
+        ),
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Install afresh.")] = False,
+) -> None:
     """Download a pinned R, caret and rpy2 into your cache folder (about 2 GB; no root)."""
     import rbridge
 
-    print(f"R is installed in {rbridge.install(force=force, progress=sys.stderr.isatty())}")
+    folder = rbridge.install(methods=method or (), force=force, progress=sys.stderr.isatty())
+    print(f"R is installed in {folder}")
 
 
 @r_app.command()
