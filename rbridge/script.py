@@ -74,6 +74,8 @@ def literal(value: Any) -> str:
             return f'"{_word(value)}"'
         case Mapping():
             return call("list", **value).text
+        case (tuple(), *_):  # The rows of a matrix.
+            return call("rbind", *value).text
     return literal(value[0]) if len(value) == 1 else call("c", *value).text
 
 

@@ -3,9 +3,10 @@
 import itertools
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from circumflex.data.files.r_values import NULL, Node
+from circumflex.data.files.r_values import NULL, Kind, Node
 from circumflex.data.outcome import Task
 from circumflex.errors import InputError, listing
 from circumflex.inference.scoring import Metric, Summary, summaries_for
@@ -39,10 +40,21 @@ def model_options(dots: list[tuple[str, Node]], method: Method) -> dict[str, Any
                 f"R's call gave {method.name} {given}, which circumflex does not have, so it "
                 f"cannot be ported. Its options are: {listing(method.defaults) or 'none'}."
             )
-        if node.scalar is None:
-            raise InputError(f"R's call gave {name!r} a value that is not one number or truth.")
-        options[known[0].replace(".", "_")] = _plain(node.scalar)
+        options[known[0].replace(".", "_")] = _option_value(name, node)
     return options
+
+
+def _option_value(name: str, node: Node) -> Any:
+    """One value, a list for a vector, a list of rows for a matrix, and a dict for R's list."""
+    if node.kind == Kind.LIST:
+        return {part: _option_value(name, each) for part, each in node.items()}
+    if node.scalar is not None:
+        return _plain(node.scalar)
+    if len(node.numbers) < 2 or np.isnan(node.numbers).any():
+        raise InputError(f"R's call gave {name!r} a value that is neither numbers nor a word.")
+    if node.array.ndim == 2:
+        return [list(map(_plain, row)) for row in node.array.tolist()]
+    return list(map(_plain, node.numbers.tolist()))
 
 
 def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | None:

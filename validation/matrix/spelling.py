@@ -30,6 +30,10 @@ def in_r(value):
             return repr(value) if (value * 8).is_integer() else value.hex()
         case str():
             return json.dumps(value, ensure_ascii=False)
+        case dict():
+            return f"list({', '.join(f'{name} = {in_r(each)}' for name, each in value.items())})"
+        case [list(), *_]:
+            return f"rbind({', '.join(map(in_r, value))})"
         case _:
             return f"c({', '.join(map(in_r, value))})"
 

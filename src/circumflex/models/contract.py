@@ -23,7 +23,7 @@ from circumflex.rcompat.stream import RStream
 State = dict[str, NDArray[Any]]
 """A fitted model: named arrays, so that it can be stored without storing code."""
 
-Grid = dict[str, Floats | Ints]
+Grid = dict[str, NDArray[Any]]
 Options = Mapping[str, Any]
 MAX_CANDIDATES = 100_000
 MAX_SPLIT_LEVELS = 53
@@ -157,9 +157,15 @@ class Parameter:
     low: float = 0.0
     high: float = np.inf
     low_allowed: bool = False
-    default: float | None = None
+    default: Any = None
     choices: tuple[Any, ...] = ()
     """If there are any, a candidate holds a position among them."""
+    read: "Callable[[Parameter, Any, Any], Any] | None" = None
+    """Checks an option that is not one value, from (option, given, dataset): `models.options`."""
+
+
+def word(name: str, choices: tuple[str, ...], default: str | None = None) -> Parameter:
+    return Parameter(name, str, default=default, choices=choices)
 
 
 def flag(name: str, default: bool | None = None) -> Parameter:
@@ -262,6 +268,8 @@ class Method:
     regression: "Method | None" = None
     """The record for a regression, if that is not this one."""
     takes_weights: bool = False
+    takes_gaps: bool = False
+    """It fits and predicts rows with missing values, which `na_action="pass"` lets through."""
     coding: Literal["dummies", "terms", "splits", "levels"] = "dummies"
     """How an x/y call gives it factors; see `preprocess.coding`."""
     drops_absent_levels: bool = False

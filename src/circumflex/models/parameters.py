@@ -8,16 +8,24 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
+from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError, listing, one_of
 from circumflex.models.contract import Method, Options, Parameter, crossed
 
 
-def read_options(known: Sequence[Parameter], given: Options) -> dict[str, Any]:
+def read_options(
+    known: Sequence[Parameter], given: Options, data: Dataset | None = None
+) -> dict[str, Any]:
     """Every option of a method, checked, with the defaults filled in."""
     values = {option.name: option.default for option in known}
     for option in known:
-        if option.name in given:
-            values[option.name] = _read_parameter(option, [given[option.name]], "").item()
+        if option.name not in given or (given[option.name] is None and option.default is None):
+            continue
+        if option.read is None:
+            values[option.name] = read_values(option, [given[option.name]]).item()
+        else:
+            assert data is not None
+            values[option.name] = option.read(option, given[option.name], data)
     return values
 
 
@@ -39,7 +47,10 @@ def read_grid(given: Any, method: Method) -> pd.DataFrame:
     if grid.empty or sorted(found) != sorted(names):
         raise InputError(f"tune_grid for {method.name} needs a row, and columns {listing(names)}.")
     cells = dict(zip(found, grid.to_numpy(object).T.tolist(), strict=True))
-    checked = {each.name: _read_parameter(each, cells[each.name]) for each in method.parameters}
+    checked = {
+        each.name: read_values(each, cells[each.name], " in tune_grid")
+        for each in method.parameters
+    }
     rows = list(zip(*(values.tolist() for values in checked.values()), strict=True))
     firsts = sorted({row: i for i, row in reversed(list(enumerate(rows)))}.values())
     return pd.DataFrame({name: values[firsts] for name, values in checked.items()})
@@ -52,7 +63,11 @@ def _number(value: Any) -> float:
         return math.nan
 
 
-def _read_parameter(parameter: Parameter, given: list[Any], where: str = " in tune_grid") -> Any:
+def read_values(parameter: Parameter, given: list[Any], where: str = "") -> Any:
+    """An array of the parameter's kind, once every value is found to be allowed."""
+    if parameter.kind is str:
+        what = f"{parameter.name}{where}"
+        return np.array([one_of(each, parameter.choices, what) for each in given])
     if parameter.choices:
         return np.array(given, np.int64)
     if parameter.kind is bool and not all(each is not pd.NA and each in (0, 1) for each in given):
@@ -69,6 +84,16 @@ def _read_parameter(parameter: Parameter, given: list[Any], where: str = " in tu
         wrong = given[np.argmin(valid)]
         raise InputError(f"{parameter.name}{where} must be {kind} {low}{high}, not {wrong!r}.")
     return values.astype(parameter.kind)
+
+
+def candidate_numbers(method: Method, table: pd.DataFrame) -> Floats:
+    """[candidate, parameter], from what `read_grid` gave. A word becomes its position."""
+    positions = {
+        each.name: table[each.name].map(each.choices.index)
+        for each in method.parameters
+        if each.kind is str
+    }
+    return np.array(table.assign(**positions).to_numpy(), np.float64, order="C")
 
 
 def candidate_table(method: Method, grid: Floats) -> pd.DataFrame:

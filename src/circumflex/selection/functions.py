@@ -73,6 +73,7 @@ class Functions:
             rounding=wanted.rounding,
             as_in=wanted.as_in,
             options=options | fixed,
+            data=wanted.data,
             steps=steps,
         )
         return cls(learner)

@@ -138,16 +138,20 @@ def make_learner(
     rounding: bool,
     as_in: str | None = None,
     options: Options | None = None,
+    data: Dataset | None = None,
     steps: Sequence[str] = (),
     step_options: StepOptions | None = None,
     sampling: str | None = None,
 ) -> Learner:
-    """Options that are not given take the method's defaults. `rounding` is the stream's rule."""
+    """Options that are not given take the method's defaults. `rounding` is the stream's rule.
+
+    Options that are given by class or by column need the `data`.
+    """
     rules = rules_for(as_in)
     settings = Settings(
         class_probs,
         rounding,
-        read_options(method.options, options or {}),
+        read_options(method.options, options or {}, data),
         rules.class_pairs_are_mixed_up,
         rules.small_class_weighs_one,
     )

@@ -11,7 +11,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError, whole_number
 from circumflex.models.contract import Failure, UnfitError
-from circumflex.models.parameters import read_grid
+from circumflex.models.parameters import candidate_numbers, read_grid
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
 from circumflex.resampling.control import Resampling
@@ -50,7 +50,7 @@ def draw_resamples(control: Resampling, data: Dataset, stream: RStream) -> Resam
 def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, frozenset[Departure]]:
     resamples = draw_resamples(call.control, data, stream)
     candidates, departures = _candidates(call, data, stream)
-    grid = np.array(candidates.to_numpy(), np.float64, order="C")
+    grid = candidate_numbers(call.learner.method, candidates)
     if not call.control.scheme.resamples:
         if len(grid) > 1:
             raise InputError(f"Without resampling there can be one candidate, not {len(grid)}.")

@@ -77,6 +77,7 @@ class Train:
             rounding=rounding,
             as_in=as_in,
             options=options,
+            data=data,
             steps=self._steps(method, data, as_in),
             step_options=read_step_options(control.pre_process_options),
             sampling=control.sampling,
