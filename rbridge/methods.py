@@ -19,6 +19,8 @@ class MethodInR(NamedTuple):
     """A candidate's numbers depend on the rest of the grid, so R never refits it alone."""
     sorts_importance: bool = False
     """varImp lists its columns by their scores."""
+    attached_for_importance: bool = False
+    """varImp finds its measure only if the package is attached."""
     corrections: tuple[str, ...] = ()
     """The patches that `corrected_model` may apply to it, by their names in replay/patches.py."""
 
@@ -31,7 +33,9 @@ METHODS = {
         regression_tolerance=1e-8,
         corrections=("CONSTANT_COLUMN", "IN_TURNS"),
     ),
-    "gbm": MethodInR("gbm", quiet={"verbose": False}, corrections=("LOGICALS",)),
+    "gbm": MethodInR(
+        "gbm", quiet={"verbose": False}, attached_for_importance=True, corrections=("LOGICALS",)
+    ),
     "glm": MethodInR("stats", corrections=("ABSENT_LEVEL",)),
     "glmnet": MethodInR("glmnet"),
     "knn": MethodInR("caret", 0.0),

@@ -118,6 +118,8 @@ def model_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
     learner, name = tuning.learner, tuning.learner.method.name
     row = method_in_r(name)
     run.script.required.append(row.package)
+    if row.attached_for_importance:
+        run.script.attached.append(row.package)
     due = among(run.patches, *row.corrections)
     grid = tuning.tune_grid if learner.method.parameters else None
     has_length = grid is None and learner.method.parameters
