@@ -15,6 +15,7 @@ from circumflex.errors import InputError, listing, one_of, share
 from circumflex.inference.pairing import require_same_subjects
 from circumflex.rcompat.summaries import quantiles
 from circumflex.training.evaluation import Evaluation
+from circumflex.training.resampled import ResampledFit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,11 +29,25 @@ _OVERLAP = (
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Differences(Displayed):
+    """What `Resampled.diff` returns: paired t tests between models.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> knn = cx.train(x, y, "knn", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> cx.resamples([fit, knn]).diff().table["metric"].tolist()
+    """
+
     table: pd.DataFrame
     """A row per metric and pair of models: the first minus the second."""
     level: float
-    """Of each interval, once adjusted for the number of pairs."""
+    """The confidence level of each interval, once adjusted for the number of pairs."""
     source: "Resampled"
+    """The values that were compared."""
 
     def plot(self) -> "Figure":
         """The differences and their intervals."""
@@ -47,9 +62,26 @@ class Differences(Displayed):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Resampled(Displayed):
+    """What `resamples` returns: several models' metrics on the same resamples.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> knn = cx.train(x, y, "knn", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> both = cx.resamples({"glm": fit, "knn": knn})
+    >>> both.correlations("ROC").shape
+    >>> both.diff("ROC").table["difference"].round(3).tolist()
+    >>> figure = both.plot("ROC")
+    """
+
     by_metric: dict[str, pd.DataFrame]
     """A row per resample and a column per model."""
-    fits: dict[str, Any]
+    fits: dict[str, ResampledFit]
+    """The results, by name."""
 
     @property
     def values(self) -> pd.DataFrame:
@@ -62,6 +94,7 @@ class Resampled(Displayed):
         return pd.DataFrame(columns).reset_index()
 
     def summary(self) -> pd.DataFrame:
+        """The quartiles, range and mean of each metric for each model."""
         rows = [
             (metric, model, *_six_numbers(values.dropna().to_numpy()), values.isna().sum())
             for metric, table in self.by_metric.items()
@@ -71,11 +104,25 @@ class Resampled(Displayed):
         return pd.DataFrame(rows, columns=["metric", "model", *numbers])
 
     def correlations(self, metric: str | None = None) -> pd.DataFrame:
-        """caret's `modelCor`."""
+        """The correlations between the models over the resamples: caret's `modelCor`.
+
+        Parameters
+        ----------
+        metric : str, optional
+            The metric to correlate, by default the first.
+        """
         return next(iter(self._only(metric).values())).corr()
 
     def diff(self, metric: str | None = None, level: float = 0.95) -> Differences:
-        """A paired t test of each model against each later one."""
+        """A paired t test of each model against each later one.
+
+        Parameters
+        ----------
+        metric : str, optional
+            The one metric to test, by default all.
+        level : float, default 0.95
+            The joint confidence level of a metric's intervals, by Bonferroni's rule.
+        """
         pairs = list(itertools.combinations(self.fits, 2))
         level = 1 - (1 - share(level, "level")) / len(pairs)
         rows = [
@@ -100,7 +147,13 @@ class Resampled(Displayed):
         return {metric: self.by_metric[one_of(metric, self.by_metric, "metric")]}
 
     def plot(self, metric: str | None = None) -> "Figure":
-        """Box plots."""
+        """Box plots of each model's values over the resamples.
+
+        Parameters
+        ----------
+        metric : str, optional
+            The one metric to draw, by default all.
+        """
         from circumflex.drawing import charts
 
         return charts.shown(charts.boxes, self._only(metric))
@@ -125,8 +178,29 @@ def _t_test(gaps: Floats, level: float) -> tuple[Any, ...]:
     return centre, centre - reach, centre + reach, t, 2 * special.stdtr(freedom, -abs(t))
 
 
-def resamples(fits: Mapping[str, Any] | Sequence[Any]) -> Resampled:
-    """Put side by side the results of train, rfe or sbf that share their rows and resamples."""
+def resamples(fits: Mapping[str, ResampledFit] | Sequence[ResampledFit]) -> Resampled:
+    """Put side by side the results of train, rfe or sbf that share their rows and resamples.
+
+    Parameters
+    ----------
+    fits : dict or list of ResampledFit
+        Two or more results, by name. Give the calls one seed and one control.
+
+    Returns
+    -------
+    Resampled
+        Each model's metrics in each resample.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> knn = cx.train(x, y, "knn", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> cx.resamples({"glm": fit, "knn": knn}).by_metric["ROC"].mean().round(3).to_dict()
+    """
     named = (
         {str(name): fit for name, fit in fits.items()}
         if isinstance(fits, Mapping)

@@ -1,7 +1,7 @@
 """caret's varImp."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -22,12 +22,30 @@ _ROWS_SHOWN = 20
 
 @dataclass(frozen=True, repr=False, eq=False)
 class VarImp(Displayed):
+    """What `var_imp` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> importance = cx.var_imp(fit, scale=False)
+    >>> importance.importance.round(2)
+    >>> figure = importance.plot(top=2)
+    """
+
     importance: pd.DataFrame
     """A row per column of the model, and the column `Overall` or one for each class."""
     scaled: bool
+    """Whether the values run from 0 to 100."""
     use_model: bool
+    """Whether the model's own measure was asked for."""
     departures: tuple[Departure, ...]
-    source: Any
+    """Where the numbers differ from stock caret's on purpose."""
+    source: TrainResult | RfeResult
+    """The result that was read."""
 
     @property
     def ranked(self) -> pd.DataFrame:
@@ -36,7 +54,13 @@ class VarImp(Displayed):
         return self.importance.iloc[order]
 
     def plot(self, top: int = _ROWS_SHOWN) -> "Figure":
-        """The `top` columns."""
+        """Draw the most important columns.
+
+        Parameters
+        ----------
+        top : int, optional
+            How many to draw.
+        """
         from circumflex.drawing import charts
 
         return charts.shown(charts.importance, self.ranked.head(top))
@@ -51,11 +75,33 @@ class VarImp(Displayed):
         return Display(title, facts, table, self.departures)
 
 
-def var_imp(fit: Any, scale: bool | None = None, use_model: bool = True) -> VarImp:
+def var_imp(
+    fit: TrainResult | RfeResult, scale: bool | None = None, use_model: bool = True
+) -> VarImp:
     """The importance of a train result's columns, or of the variables that an rfe kept.
 
-    scale: shift and stretch a train result's values to run from 0 to 100, which is the default.
-    use_model: False scores each predictor on its own, as for methods without a measure.
+    Parameters
+    ----------
+    fit : TrainResult or RfeResult
+        The result to read.
+    scale : bool, optional
+        Shift and stretch the values to run from 0 to 100, which is the default for `train`.
+    use_model : bool, default True
+        False scores each predictor on its own, as for methods without a measure.
+
+    Returns
+    -------
+    VarImp
+        The values of caret's `varImp`.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> cx.var_imp(fit).ranked.round(1)
     """
     departures: tuple[Departure, ...] = ()
     if isinstance(fit, TrainResult):

@@ -1,7 +1,7 @@
 """The honest estimate: redo the whole analysis inside outer folds."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,25 +24,51 @@ from circumflex.running.runner import Runner, running
 from circumflex.training.evaluation import mean_by_row
 from circumflex.training.fitted import Fitted
 from circumflex.training.planning import draw_seeds
-from circumflex.training.repeatable import InnerLimits, Repeatable, repeatable, side_by_side
+from circumflex.training.repeatable import (
+    Analysis,
+    InnerLimits,
+    Repeatable,
+    repeatable,
+    side_by_side,
+)
 from circumflex.training.resampled import ResampledFit
+from circumflex.types import Scheduler
 
 _MOST_FITS_KEPT = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Nested(Displayed):
+    """What `nested` returns: an AUC that no choice made in the analysis has flattered.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> honest = cx.nested(fit, outer=3, seed=1)
+    >>> honest.folds["AUC"].round(3).tolist()
+    >>> round(honest.ci().lower, 3)
+    """
+
     auc: float
     """The mean of the outer folds' AUCs."""
     folds: pd.DataFrame
     """Each outer fold's class counts, its AUC, and what the analysis chose there."""
     held_out_probabilities: Floats
-    """Of the event, for the held-out rows of one fold after another."""
+    """The probability of the event, for the held-out rows of one fold after another."""
     resamples: Resamples
+    """The rows of the outer folds."""
     outer: Resampling
+    """How the outer folds were made."""
     limits: InnerLimits
+    """The limits on pairs, runs and repeats under which the analysis was redone."""
     source: Repeatable
+    """The analysis that was redone."""
     start: StreamState
+    """The state of R's random numbers when the call began."""
     fits: tuple[Fitted, ...]
     """Each fold's result, kept for train and rfe calls so that R can redo it."""
 
@@ -56,6 +82,7 @@ class Nested(Displayed):
 
     @property
     def event(self) -> Label:
+        """The class that counts as positive."""
         return self.outcome.event
 
     @property
@@ -74,8 +101,16 @@ class Nested(Displayed):
         held_out = self.source.data.take(np.unique(self.resamples.held_out.rows))
         return independent_sizes(held_out.outcome.is_event, held_out.groups)
 
-    def ci(self, method: str = "score", *, level: float = 0.95) -> Interval:
-        """The approximate score interval with tripled variance."""
+    def ci(self, method: Literal["score"] = "score", *, level: float = 0.95) -> Interval:
+        """The approximate score interval with tripled variance.
+
+        Parameters
+        ----------
+        method : {"score"}, default "score"
+            The only kind that allows for the folds' shared training rows.
+        level : float, default 0.95
+            The confidence level.
+        """
         method = one_of(method, ("score",), "interval method")
         level = share(level, "level")
         return Interval(
@@ -100,7 +135,7 @@ class Nested(Displayed):
 
 
 def nested(
-    result: Any,
+    result: Analysis,
     outer: int | Resampling = 5,
     *,
     inner_max_pairs: int | None = None,
@@ -109,14 +144,48 @@ def nested(
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    scheduler: Any = None,
+    scheduler: Scheduler | None = None,
 ) -> Nested:
     """Estimate the AUC of train, rfe, the ensemble or a study on subjects that it never saw.
 
-    outer: a number of stratified folds, or a `TrainControl` that describes the outer resamples.
-        After time slices, the folds are consecutive blocks, each predicted from the rows before it.
-    inner_max_pairs, inner_rfe_runs, inner_repeats: savings inside each fold. Studies and the
-        ensemble have their own defaults.
+    The whole analysis is redone in each outer fold. Studies and the ensemble have their own
+    defaults for the three `inner_` limits.
+
+    Parameters
+    ----------
+    result : Analysis
+        A result of `train`, `rfe`, `sbf`, `ensemble_select` or `grassi`, with two classes.
+    outer : int or Resampling, default 5
+        A number of stratified folds, or a `TrainControl` that describes the outer resamples. After
+        time slices, the folds are consecutive blocks, each predicted from the rows before it.
+    inner_max_pairs : int, optional
+        To save time under leave-pair-out, each rerun uses a sample of at most this many pairs.
+    inner_rfe_runs : int, optional
+        The number of rfe runs in each rerun of Grassi's study.
+    inner_repeats : int, optional
+        The number of rounds of cross-validation in each rerun of the ensemble.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+    progress : bool, default False
+        Show a progress bar.
+    scheduler : str or Client, optional
+        A dask.distributed scheduler's address, or a client, to run the fits there.
+
+    Returns
+    -------
+    Nested
+        The AUC, and what the analysis chose in each outer fold.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> round(cx.nested(fit, outer=3, seed=1).auc, 3)
     """
     source = repeatable(result)
     stream = open_stream(seed, source.start.sample_kind == "Rounding")

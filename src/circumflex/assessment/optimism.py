@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -26,16 +25,37 @@ _VALUES_AT_ONCE = 4_000_000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class BiasCorrected(Displayed):
+    """What `bias_corrected` returns: the bootstrap estimate of Tsamardinos et al. 2018.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> corrected = cx.bias_corrected(fit, n_boot=100, seed=1)
+    >>> round(corrected.lower, 3), round(corrected.upper, 3)
+    """
+
     auc: float
+    """The mean of the replicates."""
     lower: float
+    """The lower percentile limit."""
     upper: float
+    """The upper percentile limit."""
     level: float
+    """The confidence level."""
     naive: float
     """The best AUC among the candidates."""
     n_candidates: int
+    """How many candidates competed."""
     replicates: Floats
+    """Each resample's AUC of its winner, on the subjects that it did not draw."""
     event: Label
+    """The class that counts as positive."""
     start: StreamState
+    """The state of R's random numbers when the call began."""
 
     def display(self) -> Display:
         return Display(
@@ -52,12 +72,40 @@ class BiasCorrected(Displayed):
 
 
 def bias_corrected(
-    fits: Any, *, n_boot: int = 1000, level: float = 0.95, seed: Seed = None
+    fits: TrainResult | Sequence[TrainResult],
+    *,
+    n_boot: int = 1000,
+    level: float = 0.95,
+    seed: Seed = None,
 ) -> BiasCorrected:
     """The AUC to expect of the best candidate of a fit, or of several fits on the same resamples.
 
     Each round resamples the subjects, picks the candidate with the best AUC among them, and scores
     it on the pairs of subjects that were not drawn. Nothing is refitted.
+
+    Parameters
+    ----------
+    fits : TrainResult or list of TrainResult
+        Results of `train` with two classes and held-out probabilities.
+    n_boot : int, default 1000
+        The number of bootstrap resamples.
+    level : float, default 0.95
+        The confidence level.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+
+    Returns
+    -------
+    BiasCorrected
+        The corrected AUC and its interval.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> fit = cx.train(x, y, "knn", metric="ROC", control=cx.TrainControl("cv", 3), seed=1)
+    >>> round(cx.bias_corrected(fit, n_boot=100, seed=1).auc, 3)
     """
     listed = list(fits) if isinstance(fits, Sequence) else [fits]
     if not listed or not all(isinstance(fit, TrainResult) for fit in listed):

@@ -1,7 +1,6 @@
 """Is an analysis better than chance? Shuffle the labels and redo all of it."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -13,19 +12,45 @@ from circumflex.inference.pairs import require_no_groups
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.running.runner import Arrays, Runner, running
 from circumflex.training.planning import draw_seeds
-from circumflex.training.repeatable import InnerLimits, Repeatable, repeatable, side_by_side
+from circumflex.training.repeatable import (
+    Analysis,
+    InnerLimits,
+    Repeatable,
+    repeatable,
+    side_by_side,
+)
+from circumflex.types import Scheduler
 
 MAX_PERMUTATIONS = 100_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PermutationTest(Displayed):
+    """What `permutation_test` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> test = cx.permutation_test(fit, 9, seed=1)
+    >>> bool(test.observed > test.permuted.max())
+    """
+
     p_value: float
+    """The share of labellings, the real one included, that do at least as well as the real one."""
     observed: float
+    """The estimate with the real labels, negated if lower is better."""
     permuted: Floats
+    """The same for each permutation."""
     limits: InnerLimits
+    """The limits on pairs, runs and repeats under which the analysis was redone."""
     source: Repeatable
+    """The analysis that was tested."""
     start: StreamState
+    """The state of R's random numbers when the call began."""
 
     def display(self) -> Display:
         return Display(
@@ -40,7 +65,7 @@ class PermutationTest(Displayed):
 
 
 def permutation_test(
-    result: Any,
+    result: Analysis,
     n_permutations: int = 199,
     *,
     inner_max_pairs: int | None = None,
@@ -49,12 +74,47 @@ def permutation_test(
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    scheduler: Any = None,
+    scheduler: Scheduler | None = None,
 ) -> PermutationTest:
     """How often shuffled labels give as good a winner as the real ones.
 
-    The statistic is the analysis's own estimate for its winner. That is optimistic, but equally
-    so for every permutation, so the one-sided p-value is valid.
+    The statistic is the analysis's own estimate for its winner. That is optimistic, but equally so
+    for every permutation, so the one-sided p-value is valid.
+
+    Parameters
+    ----------
+    result : Analysis
+        A result of `train`, `rfe`, `sbf`, `ensemble_select` or `grassi`.
+    n_permutations : int, default 199
+        How often the labels are shuffled. The smallest p-value is one over this plus one.
+    inner_max_pairs : int, optional
+        To save time under leave-pair-out, each rerun uses a sample of at most this many pairs.
+    inner_rfe_runs : int, optional
+        The number of rfe runs in each rerun of Grassi's study.
+    inner_repeats : int, optional
+        The number of rounds of cross-validation in each rerun of the ensemble.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+    progress : bool, default False
+        Show a progress bar.
+    scheduler : str or Client, optional
+        A dask.distributed scheduler's address, or a client, to run the fits there.
+
+    Returns
+    -------
+    PermutationTest
+        The p-value, and the estimate under each permutation.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> cx.permutation_test(fit, 19, seed=1).p_value
     """
     source = repeatable(result)
     stream = open_stream(seed, source.start.sample_kind == "Rounding")
@@ -85,7 +145,7 @@ def run_permutations(
         return (np.array(source.redo(shuffled, stream.reseeded(task[1]), limits, inner).estimate),)
 
     observed = source.estimate
-    if limits != InnerLimits():  # The real labels must be analysed with the same savings.
+    if limits != InnerLimits():  # The real labels must be analysed within the same limits.
         observed = source.redo(
             data, source.start.resume(), limits, replace(runner, share=0)
         ).estimate

@@ -1,10 +1,10 @@
 """caret's thresholder: how a fit would do at other probability cut-offs."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats
 from circumflex.errors import InputError, one_of
@@ -18,14 +18,41 @@ from circumflex.training.tuning import TrainResult
 
 
 def thresholder(
-    fit: TrainResult, threshold: Any, *, final: bool = True, statistics: Sequence[str] | None = None
+    fit: TrainResult,
+    threshold: ArrayLike,
+    *,
+    final: bool = True,
+    statistics: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """A row per threshold, with each statistic's mean over the resamples.
+    """How a fit would classify at other cut-offs of the probability: caret's `thresholder`.
 
-    A row counts as the event if its probability is above the threshold. The best row is optimistic.
+    A row counts as the event if its probability is above the threshold. The figures of the best
+    threshold are optimistic.
 
-    final: only the chosen candidate, or else all of them.
-    statistics: the columns wanted; by default all.
+    Parameters
+    ----------
+    fit : TrainResult
+        A result with two classes and held-out probabilities.
+    threshold : array-like
+        One or more cut-offs, from 0 to 1.
+    final : bool, default True
+        Give only the chosen candidate, and not all of them.
+    statistics : list of str, optional
+        The columns wanted, by default all.
+
+    Returns
+    -------
+    DataFrame
+        A row per candidate and threshold, with each statistic's mean over the resamples.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> cx.thresholder(fit, [0.3, 0.5])["Sensitivity"].round(3).tolist()
     """
     if not isinstance(fit, TrainResult):
         raise InputError(f"thresholder needs a result of train, not a {type(fit).__name__}.")

@@ -25,17 +25,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Tournament(Displayed):
+    """What `tournament` returns: the ranking of Montoya Perez et al. 2019.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad, control = cx.ad_data().head(40), cx.TrainControl("lpocv")
+    >>> fit = cx.train("Class ~ tau", ad, "glm", control=control, event="Impaired", seed=1)
+    >>> cx.tournament(fit, seed=1).scores[:3].tolist()
+    """
+
     scores: Floats
     """How many of its pairs each subject wins, a tie counting one half."""
     curve: Roc
+    """The ROC curve of those scores."""
     fit: TrainResult
+    """The winner, refitted without each pair."""
     cautions: tuple[str, ...]
+    """Why the AUC is optimistic, if it is."""
 
     @property
     def auc(self) -> float:
+        """The area under the curve."""
         return self.curve.auc
 
     def plot(self) -> "Figure":
+        """The ROC curve."""
         return self.curve.plot()
 
     def display(self) -> Display:
@@ -49,7 +64,31 @@ class Tournament(Displayed):
 def tournament(
     fit: TrainResult, *, seed: Seed = None, n_jobs: int | None = None, progress: bool = False
 ) -> Tournament:
-    """Refit a fit's winner without every pair of subjects, of any classes, and rank by wins."""
+    """Refit a fit's winner without every pair of subjects, of any classes, and rank by wins.
+
+    Parameters
+    ----------
+    fit : TrainResult
+        A result with two classes.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+    progress : bool, default False
+        Show a progress bar.
+
+    Returns
+    -------
+    Tournament
+        A score for each subject, and their ROC curve.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad, control = cx.ad_data().head(40), cx.TrainControl("lpocv")
+    >>> fit = cx.train("Class ~ tau", ad, "glm", control=control, event="Impaired", seed=1)
+    >>> round(cx.tournament(fit, seed=1).auc, 3)
+    """
     if not isinstance(fit, TrainResult):
         raise InputError(f"A tournament needs a result of train, not a {type(fit).__name__}.")
     with running(n_jobs, progress) as runner:

@@ -1,15 +1,17 @@
 """The resampling options that train, rfe and sbf share."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
 
 from circumflex.data.dataset import Dataset
 from circumflex.data.identifiers import IF_INDEPENDENT
 from circumflex.errors import InputError, one_of, share, whole_number
+from circumflex.inference.scoring import Metric
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.listed import listed_resamples, named_rows
 from circumflex.resampling.resamples import Resamples
 from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Request, Scheme, require_few_listed
+from circumflex.types import RowLists, SchemeName
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,19 +30,19 @@ class Resampling:
         default it is the summary that holds the metric.
     """
 
-    method: str = "boot"
+    method: SchemeName = "boot"
     number: int | None = None
     repeats: int | None = None
     p: float = 0.75
-    index: Any = field(default=None, repr=False)
-    index_out: Any = field(default=None, repr=False)
+    index: RowLists | None = field(default=None, repr=False)
+    index_out: RowLists | None = field(default=None, repr=False)
     max_pairs: int | None = None
     _: KW_ONLY
     initial_window: int | None = None
     horizon: int = 1
     fixed_window: bool = True
     skip: int = 0
-    summary_function: Any = None
+    summary_function: str | Metric | Sequence[str | Metric] | None = None
 
     def __post_init__(self) -> None:
         one_of(self.method, SCHEMES, "resampling method")

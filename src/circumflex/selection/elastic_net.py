@@ -7,7 +7,26 @@ from circumflex.training.tuning import TrainResult
 
 
 def elastic_net_selection(fit: TrainResult) -> list[str]:
-    """The variables that a glmnet fit's final model uses. A factor counts if any dummy does."""
+    """The variables that a glmnet fit's final model uses. A factor counts if any dummy does.
+
+    Parameters
+    ----------
+    fit : TrainResult
+        A result of `train` with `method="glmnet"`.
+
+    Returns
+    -------
+    list[str]
+        The variables with a coefficient other than 0, in the order of the columns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> grid, control = {"alpha": [1], "lambda": [0.1]}, cx.TrainControl("none")
+    >>> cx.elastic_net_selection(cx.train(x, y, "glmnet", tune_grid=grid, control=control))
+    """
     model, data = fit.model, fit.data
     method = model.method
     if not (method.selects_columns and method.equation):

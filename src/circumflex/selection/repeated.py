@@ -3,29 +3,43 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from circumflex.data.dataset import Dataset, read_dataset
+from circumflex.data.labels import Label
 from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import whole_number
+from circumflex.inference.scoring import Metric
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
 from circumflex.running.runner import Runner, running
 from circumflex.selection.rfe import Elimination, Rfe, RfeControl, RfeResult
 from circumflex.training.planning import draw_seeds
+from circumflex.types import ColumnLike, FunctionsName, Option, Release, Scheduler, TableLike
 
 MAX_RUNS = 10_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RepeatedRfe(Displayed):
+    """What `repeated_rfe` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> runs = cx.repeated_rfe(x, y, runs=4, functions="lr", control=cx.RfeControl("cv", 3), seed=1)
+    >>> runs.rates.to_dict()
+    """
+
     rates: "pd.Series[float]"
     """The share of runs that selected each variable."""
     selected: list[str]
     """The variables that more than half of the runs selected, in the order of the columns."""
     runs: tuple[RfeResult, ...]
+    """Each run's own result."""
     start: StreamState | None = None
     """The stream that the runs' seeds were drawn from, unless a study drew them."""
 
@@ -58,27 +72,76 @@ def repeat_rfe(
 
 
 def repeated_rfe(
-    x: Any,
-    y: Any,
+    x: TableLike,
+    y: ColumnLike,
     sizes: Sequence[int] | None = None,
     *,
     runs: int = 100,
-    functions: str = "rf",
+    functions: FunctionsName = "rf",
     control: RfeControl | None = None,
-    metric: str | None = None,
-    groups: Any = None,
+    metric: str | Metric | None = None,
+    groups: ColumnLike | str | None = None,
     independent: Sequence[str] = (),
-    event: object = None,
+    event: Label | None = None,
     seed: Seed = None,
-    as_in: str | None = None,
+    as_in: Release | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    scheduler: Any = None,
-    **options: Any,
+    scheduler: Scheduler | None = None,
+    **options: Option,
 ) -> RepeatedRfe:
-    """Run `rfe` from `runs` seeds, drawn first from `seed`.
+    """Run `rfe` from many seeds, and keep the variables that most runs select.
 
-    By default it tries every size under 10-fold cross-validation, as in Grassi 2018.
+    The defaults are those of Grassi et al. 2018. The runs' seeds are drawn first from `seed`.
+
+    Parameters
+    ----------
+    x : table
+        The predictors, with a row per subject.
+    y : array-like
+        The outcome of each row.
+    sizes : list of int, optional
+        The numbers of variables to try, by default every number.
+    runs : int, default 100
+        The number of runs.
+    functions : {"rf", "lr", "lda", "lm", "caret"}, default "rf"
+        The model that is fitted, as in `rfe`.
+    control : RfeControl, optional
+        The resampling of each run, by default 10-fold cross-validation.
+    metric : str or Metric, optional
+        What picks the winner. By default "Accuracy", "RMSE" in a regression, and "ROC" under
+        "lpocv".
+    groups : array-like or str, optional
+        Each row's subject or site, or the name of that column. No resample splits a group.
+    independent : list of str, optional
+        Unused columns whose repeated values do not mark rows of one subject, such as matched sets.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+    as_in : {"caret-7.0", "caret-6.0-80"}, optional
+        Give that release's numbers, bugs included.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+    progress : bool, default False
+        Show a progress bar.
+    scheduler : str or Client, optional
+        A dask.distributed scheduler's address, or a client, to run the fits there.
+    **options
+        The method's own options, such as `ntree`.
+
+    Returns
+    -------
+    RepeatedRfe
+        How often each variable was selected, and each run's result.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.RfeControl("cv", 3)
+    >>> cx.repeated_rfe(x, y, runs=3, functions="lr", control=control, seed=1).selected
     """
     data = read_dataset(x, y, event, groups=groups, independent=independent)
     stream = open_stream(seed, rules_for(as_in).rounding)

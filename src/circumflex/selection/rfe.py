@@ -12,8 +12,10 @@ import pandas as pd
 
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_dataset
+from circumflex.data.labels import Label
 from circumflex.drawing.display import Display
 from circumflex.errors import FitError, InputError, counted, listing, one_of, warn, whole_number
+from circumflex.inference.scoring import Metric
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.collation import collation_key
 from circumflex.rcompat.departures import Departure, in_order
@@ -29,6 +31,7 @@ from circumflex.training.repeatable import InnerLimits
 from circumflex.training.resampled import ResampledFit
 from circumflex.training.rules import choose
 from circumflex.training.search import Block, Found, Search, one_block_each, require_room
+from circumflex.types import ColumnLike, FunctionsName, Option, Release, TableLike, TaskName
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +41,46 @@ MAX_SCORES = 200_000_000
 
 @dataclass(frozen=True, eq=False)
 class RfeControl(Resampling):
-    """caret's `rfeControl`: the options of `Resampling`, and `rerank` to rank at every size."""
+    """How `rfe` resamples: caret's `rfeControl`.
+
+    Parameters
+    ----------
+    method : str, default "boot"
+        The resampling scheme, as in `TrainControl`. It must hold rows out.
+    number : int, optional
+        The number of folds (10 by default) or of resamples (25).
+    repeats : int, optional
+        The number of rounds of "repeatedcv" (1 by default).
+    p : float, default 0.75
+        The share of rows that "LGOCV" trains on.
+    index : list or dict of arrays, optional
+        Your own training rows for each resample, as positions from 0.
+    index_out : list or dict of arrays, optional
+        Your own held-out rows. If only one of the two is given, the other is its complement.
+    max_pairs : int, optional
+        Under "lpocv", use a seeded sample of at most this many pairs.
+    initial_window : int, optional
+        The number of training rows in the first time slice.
+    horizon : int, default 1
+        The number of held-out rows that follow each time slice.
+    fixed_window : bool, default True
+        Keep all time slices of one length. Otherwise each starts at the first row.
+    skip : int, default 0
+        How many time slices to pass over between those that are used.
+    summary_function : str or Metric or list of str or Metric, optional
+        One of caret's summaries by name, a `Metric`, or a list of them. By default it is the
+        summary that holds the metric.
+    rerank : bool, default False
+        Rank the remaining variables again at every size.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.RfeControl("cv", 3, rerank=True)
+    >>> cx.rfe(x, y, [1, 2], functions="lr", control=control, seed=1).opt_variables
+    """
 
     rerank: bool = False
 
@@ -49,13 +91,37 @@ class RfeControl(Resampling):
 
 @dataclass(frozen=True, eq=False)
 class Rfe:
-    """A description of an rfe call, for `train(select=...)`. See `rfe` for the fields."""
+    """Recursive feature elimination without its data, for `train(select=...)`.
+
+    Parameters
+    ----------
+    sizes : list of int, default (4, 8, 16)
+        The numbers of variables to try. All of them together are always tried too.
+    functions : {"rf", "lr", "lda", "lm", "caret"}, default "rf"
+        The model that is fitted, as in `rfe`.
+    control : RfeControl, optional
+        The resampling within each set of training rows.
+    metric : str or Metric, optional
+        What picks the winner. By default "Accuracy", "RMSE" in a regression, and "ROC" under
+        "lpocv".
+    options : dict, optional
+        The model's own options, as in `rfe`.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> select = cx.Rfe([1, 2], "lr", cx.RfeControl("cv", 3))
+    >>> fit = cx.train(x, y, "glm", select=select, control=cx.TrainControl("cv", 3), seed=1)
+    >>> fit.selection.opt_variables
+    """
 
     sizes: Sequence[int] = (4, 8, 16)
-    functions: str = "rf"
+    functions: FunctionsName = "rf"
     control: RfeControl = field(default_factory=RfeControl)
-    metric: Any = None
-    options: Mapping[str, Any] = field(default_factory=dict)
+    metric: str | Metric | None = None
+    options: Mapping[str, Option] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not isinstance(self.control, RfeControl):
@@ -201,10 +267,22 @@ def top_variables(names: Sequence[str], importance: Floats, size: int) -> list[s
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RfeResult(ResampledFit):
+    """What `rfe` returns: the metrics at each size, the chosen variables and their model.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> profile = cx.rfe(x, y, [1, 2], functions="lr", control=cx.RfeControl("cv", 3), seed=1)
+    >>> profile.opt_size, profile.opt_variables
+    """
+
     call: Rfe
     opt_variables: list[str]
     """The selected variables, most important first."""
     opt_size: int
+    """The number of selected variables."""
     importance: Floats
     """[resample, size, predictor], with NaN where the predictor was dropped or has no score."""
     functions: Functions
@@ -235,6 +313,7 @@ class RfeResult(ResampledFit):
 
     @property
     def choice(self) -> str:
+        """The selected variables, in words."""
         return listing(self.opt_variables, limit=4)
 
     def redo(
@@ -269,22 +348,22 @@ class RfeResult(ResampledFit):
 
 
 def rfe(
-    x: Any,
-    y: Any = None,
+    x: TableLike | str,
+    y: ColumnLike | TableLike | None = None,
     sizes: Sequence[int] = (4, 8, 16),
     *,
-    functions: str = "rf",
+    functions: FunctionsName = "rf",
     control: RfeControl | None = None,
-    metric: Any = None,
-    groups: Any = None,
+    metric: str | Metric | None = None,
+    groups: ColumnLike | str | None = None,
     independent: Sequence[str] = (),
-    event: object = None,
-    task: str | None = None,
+    event: Label | None = None,
+    task: TaskName | None = None,
     seed: Seed = None,
-    as_in: str | None = None,
+    as_in: Release | None = None,
     progress: bool = False,
-    data: Any = None,
-    **options: Any,
+    data: TableLike | None = None,
+    **options: Option,
 ) -> RfeResult:
     """Select the variables that caret's rfe selects, in the same order.
 

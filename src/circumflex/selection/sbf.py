@@ -9,9 +9,11 @@ import pandas as pd
 
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_dataset
+from circumflex.data.labels import Label
 from circumflex.drawing.display import Display
 from circumflex.errors import InputError, listing, one_of, share, warn
 from circumflex.inference.filters import anova_p_values
+from circumflex.inference.scoring import Metric
 from circumflex.models.registry import find_method
 from circumflex.rcompat.departures import in_order
 from circumflex.rcompat.stream import RStream, Seed, open_stream
@@ -25,6 +27,7 @@ from circumflex.training.model import FittedModel
 from circumflex.training.repeatable import InnerLimits
 from circumflex.training.resampled import ResampledFit
 from circumflex.training.search import Block, Found, Search, one_block_each
+from circumflex.types import ColumnLike, FunctionsName, Option, Release, TableLike, TaskName
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +35,43 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class SbfControl(Resampling):
-    """caret's `sbfControl`: the options of `Resampling`."""
+    """How `sbf` resamples: caret's `sbfControl`.
+
+    Parameters
+    ----------
+    method : str, default "boot"
+        The resampling scheme, as in `TrainControl`. It must hold rows out.
+    number : int, optional
+        The number of folds (10 by default) or of resamples (25).
+    repeats : int, optional
+        The number of rounds of "repeatedcv" (1 by default).
+    p : float, default 0.75
+        The share of rows that "LGOCV" trains on.
+    index : list or dict of arrays, optional
+        Your own training rows for each resample, as positions from 0.
+    index_out : list or dict of arrays, optional
+        Your own held-out rows. If only one of the two is given, the other is its complement.
+    max_pairs : int, optional
+        Under "lpocv", use a seeded sample of at most this many pairs.
+    initial_window : int, optional
+        The number of training rows in the first time slice.
+    horizon : int, default 1
+        The number of held-out rows that follow each time slice.
+    fixed_window : bool, default True
+        Keep all time slices of one length. Otherwise each starts at the first row.
+    skip : int, default 0
+        How many time slices to pass over between those that are used.
+    summary_function : str or Metric or list of str or Metric, optional
+        One of caret's summaries by name, a `Metric`, or a list of them. By default it is the
+        summary that holds the metric.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> len(cx.sbf(x, y, functions="lr", control=cx.SbfControl("cv", 3), seed=1).resample)
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,13 +80,37 @@ class SbfControl(Resampling):
 
 @dataclass(frozen=True, eq=False)
 class Sbf:
-    """A description of an sbf call, for `train(select=...)`. See `sbf` for the fields."""
+    """Selection by filter without its data, for `train(select=...)`.
 
-    functions: str = "rf"
+    Parameters
+    ----------
+    functions : {"rf", "lr", "lda", "lm", "caret"}, default "rf"
+        The model that is fitted to the predictors that pass, as in `sbf`.
+    control : SbfControl, optional
+        The resampling within each set of training rows.
+    metric : str or Metric, optional
+        What picks the winner. By default "Accuracy", "RMSE" in a regression, and "ROC" under
+        "lpocv".
+    cutoff : float, default 0.05
+        The largest p-value that passes.
+    options : dict, optional
+        The model's own options, as in `sbf`.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> select = cx.Sbf("lr", cx.SbfControl("cv", 3), cutoff=0.01)
+    >>> fit = cx.train(x, y, "glm", select=select, control=cx.TrainControl("cv", 3), seed=1)
+    >>> fit.selection.opt_variables
+    """
+
+    functions: FunctionsName = "rf"
     control: SbfControl = field(default_factory=SbfControl)
-    metric: Any = None
+    metric: str | Metric | None = None
     cutoff: float = 0.05
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Option] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not isinstance(self.control, SbfControl):
@@ -132,6 +195,17 @@ def _require_numbers(data: Dataset) -> None:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SbfResult(ResampledFit):
+    """What `sbf` returns: the variables that pass, their model and its resampled metrics.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> kept = cx.sbf(x, y, functions="lr", control=cx.SbfControl("cv", 3), seed=1)
+    >>> kept.variables["Fold1"]
+    """
+
     call: Sbf
     opt_variables: list[str]
     """What the filter keeps on all rows, in the order of the columns."""
@@ -144,6 +218,7 @@ class SbfResult(ResampledFit):
 
     @property
     def choice(self) -> str:
+        """The selected variables, in words."""
         return listing(self.opt_variables, limit=4)
 
     def redo(
@@ -178,22 +253,22 @@ class SbfResult(ResampledFit):
 
 
 def sbf(
-    x: Any,
-    y: Any = None,
+    x: TableLike | str,
+    y: ColumnLike | TableLike | None = None,
     *,
-    functions: str = "rf",
+    functions: FunctionsName = "rf",
     control: SbfControl | None = None,
-    metric: Any = None,
+    metric: str | Metric | None = None,
     cutoff: float = 0.05,
-    groups: Any = None,
+    groups: ColumnLike | str | None = None,
     independent: Sequence[str] = (),
-    event: object = None,
-    task: str | None = None,
+    event: Label | None = None,
+    task: TaskName | None = None,
     seed: Seed = None,
-    as_in: str | None = None,
+    as_in: Release | None = None,
     progress: bool = False,
-    data: Any = None,
-    **options: Any,
+    data: TableLike | None = None,
+    **options: Option,
 ) -> SbfResult:
     """Keep the predictors whose F test has a p-value of at most `cutoff`, and fit a model to them.
 

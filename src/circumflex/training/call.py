@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -19,28 +19,73 @@ from circumflex.resampling.control import Resampling
 from circumflex.running.runner import Runner
 from circumflex.training.learner import Learner
 from circumflex.training.rules import RULES
+from circumflex.types import ColumnLike, Option, RuleName, SamplingName, SearchName
 
 
 @dataclass(frozen=True, eq=False)
 class TrainControl(Resampling):
-    """caret's `trainControl`. Beside the options of `Resampling`:
+    """How `train` resamples, searches and chooses: caret's `trainControl`.
 
-    search: "grid" or "random".
-    selection_function: "best", "oneSE" or "tolerance".
-    class_probs: also predict probabilities in the resamples. "lpocv" and the metrics that
-        need them imply it.
-    sampling: "down", "up" or "smote", to even out the classes of each fit's training rows.
-    pre_process_options: any of thresh, pca_comp, k, freq_cut, unique_cut and cutoff.
-    seeds: caret's list: for each resample a seed per fit, and then one for the final model.
+    Parameters
+    ----------
+    method : str, default "boot"
+        "boot", "boot632", "cv", "repeatedcv", "LOOCV", "LGOCV", "lpocv" (leave-pair-out), "tlpocv"
+        (its tournament), "timeslice", "oob" or "none".
+    number : int, optional
+        The number of folds (10 by default) or of resamples (25).
+    repeats : int, optional
+        The number of rounds of "repeatedcv" (1 by default).
+    p : float, default 0.75
+        The share of rows that "LGOCV" trains on.
+    index : list or dict of arrays, optional
+        Your own training rows for each resample, as positions from 0.
+    index_out : list or dict of arrays, optional
+        Your own held-out rows. If only one of the two is given, the other is its complement.
+    max_pairs : int, optional
+        Under "lpocv", use a seeded sample of at most this many pairs.
+    initial_window : int, optional
+        The number of training rows in the first time slice.
+    horizon : int, default 1
+        The number of held-out rows that follow each time slice.
+    fixed_window : bool, default True
+        Keep all time slices of one length. Otherwise each starts at the first row.
+    skip : int, default 0
+        How many time slices to pass over between those that are used.
+    summary_function : str or Metric or list of str or Metric, optional
+        One of caret's summaries by name, a `Metric`, or a list of them. By default it is the
+        summary that holds the metric.
+    search : {"grid", "random"}, default "grid"
+        Try caret's default grid, or candidates drawn at random.
+    selection_function : {"best", "oneSE", "tolerance"}, default "best"
+        Choose the best candidate, the simplest within one standard error of it, or the simplest
+        within 1.5 percent.
+    class_probs : bool, default False
+        Also predict probabilities in the resamples. "lpocv" and the metrics that need them imply
+        it.
+    sampling : {"down", "up", "smote"}, optional
+        Even out the classes in each fit's training rows.
+    pre_process_options : dict, optional
+        Any of `thresh`, `pca_comp`, `k`, `freq_cut`, `unique_cut` and `cutoff`, as in
+        `pre_process`.
+    seeds : list of array-like or int, optional
+        caret's list: for each resample a seed per fit, and then one for the final model.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("repeatedcv", number=3, repeats=2)
+    >>> len(cx.train(x, y, "glm", control=control, seed=1).resample)
     """
 
-    search: str = "grid"
-    selection_function: str = "best"
+    search: SearchName = "grid"
+    selection_function: RuleName = "best"
     class_probs: bool = False
     _: KW_ONLY
-    sampling: str | None = None
-    pre_process_options: Mapping[str, Any] | None = None
-    seeds: Sequence[Any] | None = field(default=None, repr=False)
+    sampling: SamplingName | None = None
+    pre_process_options: Mapping[str, Option] | None = None
+    seeds: Sequence[ColumnLike | int] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,7 +1,6 @@
 """What every result with a final model can do."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -22,11 +21,13 @@ from circumflex.training.coefficients import coefficient_table
 from circumflex.training.model import FittedModel
 from circumflex.training.model_format import FORMAT, contents_of
 from circumflex.training.provenance import Provenance
+from circumflex.types import Estimator, PathLike, TableLike
 
 
 class Fitted(Displayed):
     model: FittedModel
     start: StreamState
+    """The state of R's random numbers when the call began."""
 
     @property
     def seed(self) -> int | None:
@@ -35,10 +36,11 @@ class Fitted(Displayed):
 
     @property
     def event(self) -> Label:
+        """The class that counts as positive."""
         return self.model.outcome.event
 
     @property
-    def final_model(self) -> Any:
+    def final_model(self) -> Estimator | Mapping[str, object]:
         """The model as R prints it, with its parts; or the fitted scikit-learn estimator."""
         model, method = self.model, self.model.method
         columns = model.pipeline.columns_after().table().columns
@@ -92,13 +94,53 @@ class Fitted(Displayed):
         """The table that the final model was chosen from, and the choice."""
         raise NotImplementedError
 
-    def predict(self, new: Any) -> "pd.Series[Any]":
-        """The final model's class or value for each new row. Columns are matched by name."""
+    def predict(self, new: TableLike) -> pd.Series:
+        """The final model's class or value for each new row.
+
+        Parameters
+        ----------
+        new : table
+            The new rows. Columns are matched by name, and others are ignored.
+
+        Returns
+        -------
+        Series
+            With the row labels of `new`.
+
+        Examples
+        --------
+        >>> import circumflex as cx
+        >>> ad = cx.ad_data()
+        >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+        >>> control = cx.TrainControl("cv", 3)
+        >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+        >>> fit.predict(x.head(3)).tolist()
+        """
         predictions, index = self.predict_rows(new)
         return self.model.outcome.labels(predictions.predicted[0], index)
 
-    def predict_proba(self, new: Any) -> pd.DataFrame:
-        """The final model's probability of each class, with the event first."""
+    def predict_proba(self, new: TableLike) -> pd.DataFrame:
+        """The final model's probability of each class, with the event first.
+
+        Parameters
+        ----------
+        new : table
+            The new rows. Columns are matched by name, and others are ignored.
+
+        Returns
+        -------
+        DataFrame
+            A row for each new row, and a column for each class.
+
+        Examples
+        --------
+        >>> import circumflex as cx
+        >>> ad = cx.ad_data()
+        >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+        >>> control = cx.TrainControl("cv", 3)
+        >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+        >>> fit.predict_proba(x.head(2)).round(3)
+        """
         levels, method = self.model.outcome.levels, self.model.method
         if not levels:
             raise InputError("A regression has no probabilities. Use predict.")
@@ -122,10 +164,26 @@ class Fitted(Displayed):
     def predict_table(self, table: Table) -> Predictions:
         return self.model.predict_table(table)
 
-    def save(self, path: str | os.PathLike[str], *, with_data: bool = False) -> None:
+    def save(self, path: PathLike, *, with_data: bool = False) -> None:
         """Write the final model for `load`. knn and the kernel methods keep training rows in it.
 
-        with_data: keep all the data too, so that `circumflex check` needs no other file.
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It is replaced whole or not at all.
+        with_data : bool, default False
+            Keep all the data too, so that `circumflex check` needs no other file.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> import circumflex as cx
+        >>> ad = cx.ad_data()
+        >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+        >>> control = cx.TrainControl("cv", 3)
+        >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     fit.save(pathlib.Path(folder, "model.cfx"), with_data=True)
         """
         results, best_tune = self.tuning()
         provenance = self.provenance(with_data)

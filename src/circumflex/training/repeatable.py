@@ -73,7 +73,7 @@ class Repeatable(Protocol):
         """What it chose, in words."""
 
     def limits_for(self, asked: InnerLimits) -> InnerLimits:
-        """The savings that apply to this analysis, with its defaults filled in."""
+        """The limits that apply to this analysis, with its defaults filled in."""
 
     def redo(
         self, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
@@ -82,10 +82,20 @@ class Repeatable(Protocol):
     def predict_table(self, table: Table) -> Predictions: ...
 
 
+class Study(Protocol):
+    """The result of a study, whose search over models can be run again."""
+
+    @property
+    def search(self) -> Repeatable: ...
+
+
+Analysis = Repeatable | Study
+
+
 def side_by_side(source: Repeatable, n_times: int, runner: Runner) -> bool:
     """Whether workers take whole repetitions of an analysis, and not the steps of each in turn.
 
-    A run with a journal goes in turn, so that little is lost when it is cut off.
+    A run with checkpoints goes in turn, so that little is lost when it is cut off.
     """
     is_plenty = n_times >= _PLENTY or not getattr(source, "shares_its_work", True)
     return is_plenty and runner.journal is None

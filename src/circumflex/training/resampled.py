@@ -31,6 +31,7 @@ class ResampledFit(Fitted):
     departures: tuple[Departure, ...]
     """Where the numbers differ from stock caret's on purpose."""
     notes: tuple[str, ...]
+    """The warnings of the call, such as the causes of failed fits."""
     call: Call
     data: Dataset
     start: StreamState
@@ -41,6 +42,7 @@ class ResampledFit(Fitted):
 
     @property
     def estimate(self) -> float:
+        """The winner's resampled metric, negated if lower is better."""
         if not len(self.evaluation.resamples):
             raise InputError("A fit without resampling has no estimate of its own.")
         return self.evaluation.signed_mean(self.winner)

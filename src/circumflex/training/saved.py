@@ -1,6 +1,5 @@
 """A model that was read from a file."""
 
-import os
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,20 +14,41 @@ from circumflex.training.fitted import Fitted
 from circumflex.training.model import FittedModel
 from circumflex.training.model_format import FORMAT, model_from
 from circumflex.training.provenance import Provenance
+from circumflex.types import Option, PathLike
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SavedModel(Fitted):
-    """A final model with the table that it was chosen from, but without the resampled fits."""
+    """A final model with the table that it was chosen from, but without the resampled fits.
+
+    `load` returns one.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fit.save(pathlib.Path(folder, "model.cfx"))
+    ...     cx.load(pathlib.Path(folder, "model.cfx")).event
+    """
 
     model: FittedModel
     start: StreamState
     results: pd.DataFrame
-    best_tune: dict[str, Any]
+    """A row per candidate, with its resampled metrics."""
+    best_tune: dict[str, Option]
+    """The chosen value of each tuning parameter."""
     stored_provenance: Provenance | None
     description: tuple[str, ...] = ()
+    """The title and the facts that the original result printed."""
     ranges: Ranges = field(default_factory=dict)
+    """The smallest and largest training value of each number that the model reads."""
     is_prespecified: bool = False
+    """The outcome chose neither the model's rows nor its columns."""
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.results, self.best_tune
@@ -43,8 +63,32 @@ class SavedModel(Fitted):
         return Display(f"Saved model: {self.description[0]}", self.description[1:], self.results)
 
 
-def load(path: str | os.PathLike[str]) -> SavedModel:
-    """Read a model that `.save` wrote, in this or any earlier release."""
+def load(path: PathLike) -> SavedModel:
+    """Read a model that `.save` wrote, in this or any earlier release.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    SavedModel
+        The final model, ready to predict. No code in the file is run.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fit.save(pathlib.Path(folder, "model.cfx"))
+    ...     model = cx.load(pathlib.Path(folder, "model.cfx"))
+    >>> model.predict(x).equals(fit.predict(x))
+    """
     return read_archive(path, FORMAT, _saved_model)
 
 

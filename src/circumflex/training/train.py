@@ -1,9 +1,9 @@
 """caret's train."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from circumflex.data.dataset import read_dataset
+from circumflex.data.labels import Label
 from circumflex.errors import warn
 from circumflex.inference.scoring import Metric
 from circumflex.rcompat.stream import Seed, open_stream
@@ -12,51 +12,106 @@ from circumflex.running.runner import running
 from circumflex.training.call import Selector, TrainControl
 from circumflex.training.request import Train
 from circumflex.training.tuning import TrainResult
+from circumflex.types import (
+    ColumnLike,
+    GridLike,
+    MethodLike,
+    Option,
+    Release,
+    Scheduler,
+    Steps,
+    TableLike,
+    TaskName,
+)
 
 
 def train(
-    x: Any,
-    y: Any = None,
-    method: Any = "rf",
+    x: TableLike | str,
+    y: ColumnLike | TableLike | None = None,
+    method: MethodLike = "rf",
     *,
     metric: str | Metric | None = None,
     control: TrainControl | None = None,
     tune_length: int | None = None,
-    tune_grid: Any = None,
-    pre_process: str | Iterable[str] | None = None,
+    tune_grid: GridLike | None = None,
+    pre_process: Steps | None = None,
     select: Selector | None = None,
-    weights: Any = None,
-    groups: Any = None,
+    weights: ColumnLike | str | None = None,
+    groups: ColumnLike | str | None = None,
     independent: Sequence[str] = (),
-    event: object = None,
-    task: str | None = None,
+    event: Label | None = None,
+    task: TaskName | None = None,
     seed: Seed = None,
-    as_in: str | None = None,
+    as_in: Release | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    scheduler: Any = None,
-    data: Any = None,
-    **options: Any,
+    scheduler: Scheduler | None = None,
+    data: TableLike | None = None,
+    **options: Option,
 ) -> TrainResult:
     """Tune a method by resampling and fit the winner to all rows, with caret's numbers.
 
-    x, y: predictors and outcome, or a formula and its frame (also accepted as `data=`).
-    method: one of caret's names, or a scikit-learn estimator.
-    metric: one of caret's names, or a `Metric`. By default "Accuracy", "RMSE" in a regression,
-        and "ROC" under "lpocv".
-    tune_length, tune_grid: how many values to try (3), or a table of your own candidates.
-    pre_process: caret's steps, such as "center" and "scale", fitted in each resample.
-    weights: case weights, or the name of their column.
-    groups: each row's subject or site, or the name of that column. No resample splits a group.
-    independent: unused columns whose repeated values do not mark the rows of one subject.
-    task: "classification" or "regression", where the outcome's values leave a doubt.
-    select: a feature selection such as `Rfe(...)`, redone inside each resample.
-    event: the class that counts as positive; it becomes the first level.
-    seed: as `set.seed` just before the call, or an `RStream` to carry on from.
-    as_in: "caret-7.0" or "caret-6.0-80" for that release's numbers, bugs included.
-    n_jobs: threads; by default one per core. It never changes a result.
-    scheduler: a dask.distributed scheduler's address, or a client, to run the fits there.
-    options: the method's own, such as `ntree`.
+    Parameters
+    ----------
+    x : table or str
+        The predictors, with a row per subject, or a formula such as "y ~ a + b".
+    y : array-like or table, optional
+        The outcome of each row or, after a formula, its table.
+    method : str or estimator, default "rf"
+        One of caret's names, such as "glmnet", or a scikit-learn estimator.
+    metric : str or Metric, optional
+        What picks the winner. By default "Accuracy", "RMSE" in a regression, and "ROC" under
+        "lpocv".
+    control : TrainControl, optional
+        The resampling and the kind of search. By default 25 bootstrap samples and a grid.
+    tune_length : int, optional
+        How many values of each tuning parameter to try. By default 3.
+    tune_grid : DataFrame or dict, optional
+        Your own candidates, with a column for each tuning parameter.
+    pre_process : str or list of str, optional
+        caret's steps, such as "center" and "scale". Each fit learns them from its own training
+        rows.
+    select : Selector, optional
+        A feature selection such as `Rfe(...)`, which is redone inside each resample.
+    weights : array-like or str, optional
+        Case weights, or the name of their column.
+    groups : array-like or str, optional
+        Each row's subject or site, or the name of that column. No resample splits a group.
+    independent : list of str, optional
+        Unused columns whose repeated values do not mark rows of one subject, such as matched sets.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    task : {"classification", "regression"}, optional
+        Needed only where the outcome's values leave a doubt.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+    as_in : {"caret-7.0", "caret-6.0-80"}, optional
+        Give that release's numbers, bugs included.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+    progress : bool, default False
+        Show a progress bar.
+    scheduler : str or Client, optional
+        A dask.distributed scheduler's address, or a client, to run the fits there.
+    data : table, optional
+        The table of a formula, in place of `y`.
+    **options
+        The method's own options, such as `ntree`.
+
+    Returns
+    -------
+    TrainResult
+        Every candidate's resampled metrics, and the final model.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 5)
+    >>> fit = cx.train(x, y, "knn", tune_grid={"k": [5, 25]}, control=control, seed=1)
+    >>> fit.results[["k", "Accuracy"]].round(3)
+    >>> fit.best_tune
     """
     dataset = read_dataset(
         x,

@@ -30,6 +30,7 @@ from circumflex.training.provenance import Provenance, provenance_of
 from circumflex.training.repeatable import InnerLimits
 from circumflex.training.resampled import ResampledFit
 from circumflex.training.rules import choose, rule_notes
+from circumflex.types import Option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,8 +40,22 @@ _ROWS_SHOWN = 12
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TrainResult(ResampledFit):
+    """What `train` returns: the candidates' resampled metrics, and the final model.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> fit.resample[["Resample", "ROC"]].round(3)
+    >>> round(fit.pooled_roc.auc, 3)
+    """
+
     call: TrainCall
-    best_tune: dict[str, Any]
+    best_tune: dict[str, Option]
+    """The chosen value of each tuning parameter."""
     plan: Plan
     """`winner` is a row of its grid. `results` are in ascending order of the parameters."""
     selection: Selection | None = None
@@ -53,6 +68,7 @@ class TrainResult(ResampledFit):
 
     @property
     def cautions(self) -> tuple[str, ...]:
+        """Why the winner's estimate is optimistic, if it is."""
         n_candidates = len(self.plan.grid)
         if n_candidates == 1:
             return ()
@@ -64,6 +80,7 @@ class TrainResult(ResampledFit):
 
     @property
     def is_prespecified(self) -> bool:
+        """The outcome chose neither the model's rows nor its columns."""
         return self.call.select is None and self.call.learner.sampling is None
 
     @cached_property
@@ -114,6 +131,7 @@ class TrainResult(ResampledFit):
 
     @property
     def steps(self) -> list[str]:
+        """What `nested` and `permutation_test` redo."""
         done = {
             "feature selection": self.call.select is not None,
             "sampling": self.call.learner.sampling is not None,
@@ -125,6 +143,7 @@ class TrainResult(ResampledFit):
 
     @property
     def choice(self) -> str:
+        """The chosen tuning values, in words."""
         tuned = self.best_tune.items() if self.call.learner.method.parameters else ()
         return ", ".join(f"{name} = {label_text(value, digits=7)}" for name, value in tuned)
 
