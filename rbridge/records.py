@@ -45,7 +45,7 @@ _INPUTS = {  # What a result was computed from. Any other dataclass counts whole
     "Search": ("data", "settings", "start"),
     "GrassiResult": ("search", "settings"),
     "PereiraResult": ("windows", "settings"),
-    "Window": ("selection",),
+    "WindowResult": ("selection",),
     "Dataset": ("variables", "outcome", "formula", "weights", "groups"),
     "Formula": ("text",),
     "DummyVars": ("given", "full_rank", "sep"),

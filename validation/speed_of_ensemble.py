@@ -79,11 +79,11 @@ def chi2():
 
 def sklearn_fold(result, fold):
     """The five classifiers on every size of one fold, given our ranking and SMOTE rows."""
-    trials, order = result.trials, np.argsort(result.places["Ensemble"][fold])
-    training = trials.balanced(trials.imputed(trials.resamples.training_rows(fold))[0], fold)
+    folds, order = result.folds, np.argsort(result.places["Ensemble"][fold])
+    training = folds.balanced(folds.imputed(folds.resamples.training_rows(fold))[0], fold)
     x = training.predictors.values.T
     y = training.outcome.codes
-    held_out = trials.resamples.held_out[fold]
+    held_out = folds.resamples.held_out[fold]
     for k in range(1, N_FEATURES + 1):
         for model in (
             GaussianNB(),

@@ -8,7 +8,7 @@ import numpy as np
 from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
 from circumflex.models.registry import find_method
-from circumflex.protocols.pereira.study import PereiraResult, Window
+from circumflex.protocols.pereira.study import PereiraResult, WindowResult
 from circumflex.rcompat.departures import Departure
 from circumflex.selection.ensemble import scoring
 from circumflex.selection.ensemble.folds import ENSEMBLE
@@ -48,7 +48,7 @@ def replay_pereira(study: PereiraResult, replay: Replay, data_file: Path | None 
     replay.then(lambda _, findings: findings.taken_from_us.extend(handed))
 
 
-def _rows_from_file(window: Window, replay: Replay, data_file: Path) -> Code:
+def _rows_from_file(window: WindowResult, replay: Replay, data_file: Path) -> Code:
     cohort, script = window.cohort, replay.script
     script.use("study", "resamples", "corrections")
     content = rowless_table(
@@ -61,7 +61,7 @@ def _rows_from_file(window: Window, replay: Replay, data_file: Path) -> Code:
     return call("with_rows", script.send("data", content))
 
 
-def _replay_tests(window: Window, family: str, replay: Replay) -> None:
+def _replay_tests(window: WindowResult, family: str, replay: Replay) -> None:
     blocks, tests = window.comparison.blocks[family], window.comparison.tests
     variable = replay.script.call(
         "tests", "repeat_tests", replay.script.send("blocks", blocks.to_numpy())
@@ -81,7 +81,7 @@ def _replay_tests(window: Window, family: str, replay: Replay) -> None:
 
 def replay_ensemble(result: EnsembleResult, replay: Replay, data: Code | None = None) -> None:
     """R refits each classifier's best subset, and the other betas' while `max_fits` lasts."""
-    script, settings, trials = replay.script, result.settings, result.trials
+    script, settings, folds = replay.script, result.settings, result.folds
     study, coded = (call("read_study", data), None) if data else _put_study(result.data, script)
     script.use("study", "resamples", "corrections", "ensemble")
     stream = stream_argument(script, result.start)
@@ -102,15 +102,15 @@ def replay_ensemble(result: EnsembleResult, replay: Replay, data: Code | None = 
     def compare_plan(answers: Answer, findings: Findings) -> None:
         answer = answers[plan.text]
         compare_coding(result.data, answer, findings)
-        kept = np.isin(result.data.predictors.names, trials.data.predictors.names)
+        kept = np.isin(result.data.predictors.names, folds.data.predictors.names)
         findings.compare(
             "cohort",
             "features with few enough gaps",
             np.flatnonzero(kept),
             positions(answer["kept"]),
         )
-        resampled.compare_resamples(trials.resamples, answer, findings)
-        findings.compare("seeds", "of SMOTE and the classifiers", trials.seeds, answer["seeds"])
+        resampled.compare_resamples(folds.resamples, answer, findings)
+        findings.compare("seeds", "of SMOTE and the classifiers", folds.seeds, answer["seeds"])
         findings.fits_in_all += sum(
             each.predictions.failures.size for each in result.evaluations.values()
         )
@@ -140,23 +140,23 @@ def _put_study(data: Dataset, script: Script) -> tuple[Code, Code | None]:
 
 def _training_rows(result: EnsembleResult) -> list[Ints]:
     """Those of each fold, and then of the final model."""
-    resamples = result.trials.resamples
+    resamples = result.folds.resamples
     return [*map(resamples.training_rows, range(len(resamples))), np.arange(result.data.n_rows)]
 
 
 def _own_code(result: EnsembleResult) -> list[str]:
     """What R runs of ours, apart from the corrections of single classifiers."""
-    trials, patches = result.trials, [_PROTOCOL]
-    if np.isnan(trials.data.predictors.values).any():
+    folds, patches = result.folds, [_PROTOCOL]
+    if np.isnan(folds.data.predictors.values).any():
         patches.append(_IMPUTATION)
-    if any(trials.is_skewed(trials.data.take(rows)) for rows in _training_rows(result)):
+    if any(folds.is_skewed(folds.data.take(rows)) for rows in _training_rows(result)):
         patches.append(_SMOTE)
     return patches
 
 
 def _corrections(result: EnsembleResult, classifier: str, size: int) -> list[str]:
     """The patches that some fold calls for. Without any, the model is stock caret's."""
-    table = result.trials.data.predictors
+    table = result.folds.data.predictors
     has_constant = lacks_level = False
     for rows in _training_rows(result):
         for column, values in zip(table.columns, table.values[:, rows], strict=True):
@@ -172,7 +172,7 @@ def _corrections(result: EnsembleResult, classifier: str, size: int) -> list[str
 
 def _subsets(result: EnsembleResult, max_fits: float) -> list[tuple[str, int]]:
     """Those in which no fit failed, since R would stop there."""
-    settings, sizes = result.settings, result.trials.sizes
+    settings, sizes = result.settings, result.folds.sizes
     best = [
         scoring.best_by_classifier(result.results, beta)
         for beta in (settings.beta, *settings.betas)
@@ -186,7 +186,7 @@ def _subsets(result: EnsembleResult, max_fits: float) -> list[tuple[str, int]]:
         if size in sizes
         and result.evaluations[name].predictions.failures[sizes.index(size)].max() <= 0
     ]
-    return usable[: int(min(len(usable), len(best[0]) + max_fits / len(result.trials.resamples)))]
+    return usable[: int(min(len(usable), len(best[0]) + max_fits / len(result.folds.resamples)))]
 
 
 def _write_fits(
@@ -219,7 +219,7 @@ def _replay_subset(
     result: EnsembleResult, classifier: str, size: int, given: tuple[Code, Code], replay: Replay
 ) -> None:
     variable = _write_fits("subset", result, classifier, size, given, replay)
-    evaluation, candidate = result.evaluations[classifier], result.trials.sizes.index(size)
+    evaluation, candidate = result.evaluations[classifier], result.folds.sizes.index(size)
     replay.expected_fits.append(len(evaluation.resamples))
 
     @replay.about(f"{replay.subject.label} {classifier}, k = {size}".strip(), headline=True).then
@@ -248,7 +248,7 @@ def _replay_subset(
 
 def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Replay) -> None:
     script, settings, results = replay.script, result.settings, result.results
-    sizes = script.send("sizes", np.array(result.trials.sizes[:-1], np.int32))
+    sizes = script.send("sizes", np.array(result.folds.sizes[:-1], np.int32))
     stable = script.call("stability", "ensemble_stability", given[1], sizes, settings.folds)
     table = {name: results[name].to_numpy(np.float64) for name in ["k", *_METRICS]} | {
         "classifier": np.array(results["classifier"].tolist())
@@ -280,7 +280,7 @@ def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Rep
             [settings.classifiers.index(row["classifier"]) + 1, row["k"]],
             show=True,
         )
-        answer, names = answers[final.text], result.trials.data.predictors.names
+        answer, names = answers[final.text], result.folds.data.predictors.names
         findings.compare_names(
             "by mean rank",
             list(result.features),

@@ -160,8 +160,8 @@ FAULTS = [
     ("repeated", at("rates"), "selected features: repeated rfe: rates"),
     ("repeated", at("selected", change=lambda was: ["x9"]), "selected features: repeated rfe: by"),
     ("ensemble", at("data", "predictors", "values", 0), "model matrix"),
-    ("ensemble", at("trials", "resamples", "held_out", "rows", change=backwards), "resamples"),
-    ("ensemble", at("trials", "seeds", -1, change=plus_one), "seeds"),
+    ("ensemble", at("folds", "resamples", "held_out", "rows", change=backwards), "resamples"),
+    ("ensemble", at("folds", "seeds", -1, change=plus_one), "seeds"),
     ("ensemble", held_out_probability, "predictions"),
     ("ensemble", at("results", "auc"), "auc"),
     ("ensemble", at("results", "specificity"), "metrics"),
@@ -222,7 +222,7 @@ def test_a_fault_in_what_is_read_early_fails_there(name, spoil, stage):
 
 
 def without_last_feature(result):
-    at("trials", "data", change=lambda data: data.select(["x0", "x1"]))(result)
+    at("folds", "data", change=lambda data: data.select(["x0", "x1"]))(result)
 
 
 def without_last_variable(study):

@@ -87,7 +87,7 @@ def skewed(ad, n_rows=90):
 def test_held_out_rows_reach_neither_imputation_nor_ranking_nor_smote(ad):
     x, y = skewed(ad)
     first = cx.ensemble_select(x, y, seed=1, smote_above=0.5, **QUICK)
-    held_out = first.trials.resamples.held_out[0]
+    held_out = first.folds.resamples.held_out[0]
     x.loc[held_out[1:], ["tau", "Ab_42", "VEGF", "MMP10"]] += 100
     second = cx.ensemble_select(x, y, seed=1, smote_above=0.5, n_jobs=1, **QUICK)
     assert first.dropped == {"sparse": 23 / 90}

@@ -9,7 +9,7 @@ from circumflex.inference.scoring import read_scoring
 from circumflex.models.contract import Predictions
 from circumflex.running.runner import Runner
 from circumflex.training.rules import choose
-from circumflex.training.search import Block, Found, Search
+from circumflex.training.search import Block, FitOutput, Search
 from tests.support import simulated
 
 
@@ -26,7 +26,7 @@ def search_of(blocks, fails_in=None):
             len(block.candidates), resamples.held_out.sizes[slice(*block[:2])], 2
         )
         out.predicted[:] = np.array([1 - truth, 0 * truth, truth])[block.candidates]
-        return Found(out)
+        return FitOutput(out)
 
     scoring = read_scoring("Accuracy", "two-class")
     return Search("trial", data, resamples, scoring, False, 3, blocks, predict)

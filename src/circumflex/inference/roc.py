@@ -119,10 +119,10 @@ class Roc(Displayed):
         """
         columns = np.column_stack([self.thresholds, self.specificities, self.sensitivities])
         if isinstance(x, str) and one_of(x, ("best", "all"), "coordinate") == "best":
-            merit = self.sensitivities + self.specificities
+            criterion = self.sensitivities + self.specificities
             if one_of(best_method, ("youden", "closest.topleft"), "best_method") != "youden":
-                merit = -((1 - self.sensitivities) ** 2 + (1 - self.specificities) ** 2)
-            columns = columns[merit == merit.max()]
+                criterion = -((1 - self.sensitivities) ** 2 + (1 - self.specificities) ** 2)
+            columns = columns[criterion == criterion.max()]
         points = pd.DataFrame(columns, columns=_COORDINATES.copy())
         if isinstance(x, str):
             return points

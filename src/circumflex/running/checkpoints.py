@@ -1,4 +1,4 @@
-"""A journal on disk: a folder of zip files, each with the answers of a few seconds' work.
+"""Checkpoints on disk: a folder of zip files, each with the answers of a few seconds' work.
 
 A file is written whole or not at all, and its members have checksums. Whatever cannot be read
 counts as not yet done.
@@ -43,7 +43,7 @@ class Checkpoint:
         return len(self._places)
 
     @property
-    def journal(self) -> "_Scope":
+    def store(self) -> "_Scope":
         return _Scope(self, _TOP)
 
     def get(self, key: str) -> Arrays | None:

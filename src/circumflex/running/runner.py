@@ -28,14 +28,14 @@ Identity = Sequence[Any]
 """Names, numbers and arrays that tell a piece of work from all others in a study."""
 
 
-class Journal(Protocol):
+class CheckpointStore(Protocol):
     """Where finished work is kept, for a run that is started again."""
 
     def get(self, key: str) -> Arrays | None: ...
 
     def put(self, key: str, answer: Arrays) -> None: ...
 
-    def within(self, key: str) -> "Journal":
+    def within(self, key: str) -> "CheckpointStore":
         """For the steps of one task. They are forgotten once its own answer is put."""
 
 
@@ -51,13 +51,13 @@ class Runner:
     """Tasks must not depend on each other, so the number of workers never changes a result.
 
     A task may run in another process, so it hands back all that it finds. Given an `identity`,
-    its answer must be a tuple of arrays, which the journal keeps.
+    its answer must be a tuple of arrays, which the store keeps.
     """
 
     n_jobs: int = 1
     progress: Progress | None = None
     cluster: "Cluster | None" = None
-    journal: Journal | None = None
+    store: CheckpointStore | None = None
     share: float = 1.0
     """The part of the whole run that this runner's work stands for."""
     context: str = ""
@@ -82,14 +82,14 @@ class Runner:
         if any(event.is_set() for event in self.stopped):
             raise CancelledError
 
-    def settled(self, identity: Identity, numbers: Sequence[int]) -> list[int]:
+    def as_in_first_run(self, identity: Identity, numbers: Sequence[int]) -> list[int]:
         """How work is cut into tasks: as `numbers` say, unless an earlier run cut it otherwise."""
-        if self.journal is None:
+        if self.store is None:
             return list(numbers)
         key = fingerprint(identity)
-        earlier = self.journal.get(key)
+        earlier = self.store.get(key)
         if earlier is None:
-            self.journal.put(key, earlier := (np.array(numbers),))
+            self.store.put(key, earlier := (np.array(numbers),))
         return list(earlier[0].tolist())
 
     def map(
@@ -111,7 +111,7 @@ class Runner:
         identity: Identity = (),
     ) -> Iterator[tuple[int, Answer]]:
         """As `map`, but each task's number and answer as soon as it is known."""
-        kept, waiting = _Kept(self.journal, identity), []
+        kept, waiting = _Kept(self.store, identity), []
         for number in range(len(tasks)):
             if (answer := kept.get(number)) is None:
                 waiting.append(number)
@@ -121,7 +121,7 @@ class Runner:
         stopped = (*self.stopped, threading.Event())
 
         def run(number: int) -> Answer:
-            inner = Runner(journal=kept.within(number), stopped=stopped)
+            inner = Runner(store=kept.within(number), stopped=stopped)
             inner.stop_if_asked()
             return work(tasks[number], inner)
 
@@ -144,35 +144,35 @@ class Runner:
     ) -> Iterator[Answer]:
         """One task after another, here. Each starts when the last answer has been taken, and
         has all the workers for its own steps."""
-        kept = _Kept(self.journal, identity)
+        kept = _Kept(self.store, identity)
         for number, task in enumerate(tasks):
             self.stop_if_asked()
             was_kept = (answer := kept.get(number)) is not None
             if not was_kept:
-                answer = work(task, replace(self, journal=kept.within(number), share=0))
+                answer = work(task, replace(self, store=kept.within(number), share=0))
                 kept.put(number, answer)
             self.finish(label, 1 / len(tasks), was_kept)
             yield answer
 
 
 class _Kept:
-    """The answers of one list of tasks, if it has an identity and there is a journal."""
+    """The answers of one list of tasks, if it has an identity and there is a store."""
 
-    def __init__(self, journal: Journal | None, identity: Identity) -> None:
-        self.journal = journal
-        self.name = fingerprint(identity) if journal is not None and identity else ""
+    def __init__(self, store: CheckpointStore | None, identity: Identity) -> None:
+        self.store = store
+        self.name = fingerprint(identity) if store is not None and identity else ""
 
     def get(self, number: int) -> Any:
-        return self.journal.get(f"{self.name}-{number}") if self.journal and self.name else None
+        return self.store.get(f"{self.name}-{number}") if self.store and self.name else None
 
     def put(self, number: int, answer: object) -> None:
-        if self.journal and self.name:
-            self.journal.put(f"{self.name}-{number}", cast(Arrays, answer))
+        if self.store and self.name:
+            self.store.put(f"{self.name}-{number}", cast(Arrays, answer))
 
-    def within(self, number: int) -> Journal | None:
-        if self.journal and self.name:
-            return self.journal.within(f"{self.name}-{number}")
-        return self.journal
+    def within(self, number: int) -> CheckpointStore | None:
+        if self.store and self.name:
+            return self.store.within(f"{self.name}-{number}")
+        return self.store
 
 
 def _in_threads(
@@ -197,13 +197,13 @@ def _in_threads(
 
 @contextmanager
 def running(
-    n_jobs: int | None, progress: bool, scheduler: Any = None, journal: Journal | None = None
+    n_jobs: int | None, progress: bool, scheduler: Any = None, store: CheckpointStore | None = None
 ) -> Iterator[Runner]:
     """The runner of a public call. None or -1 asks for a thread per core."""
     if n_jobs is None or n_jobs == -1:
         usable = getattr(os, "sched_getaffinity", None)
         n_jobs = len(usable(0)) if usable else os.cpu_count() or 1
-    runner = Runner(whole_number(n_jobs, "n_jobs"), journal=journal)
+    runner = Runner(whole_number(n_jobs, "n_jobs"), store=store)
     with one_blas_thread(), ExitStack() as stack:
         if scheduler is not None:
             from circumflex.running.cluster import connected

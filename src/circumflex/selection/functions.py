@@ -23,13 +23,13 @@ from circumflex.training.importance import Measured, measure, measure_alone
 from circumflex.training.learner import Learner, make_learner
 from circumflex.training.model import FittedModel
 from circumflex.training.request import Train, require_known_options
-from circumflex.training.search import Found
+from circumflex.training.search import FitOutput
 from circumflex.training.tuning import run_train
 
 _COLUMN_STEPS = ("medianImpute", "knnImpute", "center", "scale", "range", "BoxCox", "YeoJohnson")
 
 
-class Wanted(NamedTuple):
+class FunctionsRequest(NamedTuple):
     """What a set of functions is asked for."""
 
     options: Mapping[str, Any]
@@ -54,8 +54,8 @@ class Functions:
     """The train call that each fit is, if it is one."""
 
     @classmethod
-    def read(cls, wanted: Wanted) -> Self:
-        options, outcome = dict(wanted.options), wanted.data.outcome
+    def read(cls, asked: FunctionsRequest) -> Self:
+        options, outcome = dict(asked.options), asked.data.outcome
         steps = read_steps(options.pop("pre_process", None))
         for step in steps:
             if step not in _COLUMN_STEPS:
@@ -64,22 +64,22 @@ class Functions:
                     f"cannot follow. Choose from {listing(_COLUMN_STEPS)}, or use "
                     "functions='caret'."
                 )
-        method, fixed = find_method(cls.method_name, outcome.task), cls.fixed_options(wanted)
+        method, fixed = find_method(cls.method_name, outcome.task), cls.fixed_options(asked)
         known = [name for name in method.defaults if name not in fixed]
-        require_known_options(options, [*known, "pre_process"], wanted.request)
+        require_known_options(options, [*known, "pre_process"], asked.request)
         learner = make_learner(
             method,
             class_probs=bool(outcome.levels),
-            rounding=wanted.rounding,
-            as_in=wanted.as_in,
+            rounding=asked.rounding,
+            as_in=asked.as_in,
             options=options | fixed,
-            data=wanted.data,
+            data=asked.data,
             steps=steps,
         )
         return cls(learner)
 
     @classmethod
-    def fixed_options(cls, wanted: Wanted) -> dict[str, Any]:
+    def fixed_options(cls, asked: FunctionsRequest) -> dict[str, Any]:
         return {}
 
     @property
@@ -100,7 +100,9 @@ class Functions:
     def measure(self, model: FittedModel, data: Dataset) -> Measured:
         return measure(model, data)
 
-    def fit_and_rank(self, data: Dataset, held_out: Table, ranks: bool, stream: RStream) -> Found:
+    def fit_and_rank(
+        self, data: Dataset, held_out: Table, ranks: bool, stream: RStream
+    ) -> FitOutput:
         """The predictions and, if it `ranks`, each predictor's importance.
 
         A factor counts as its most important dummy.
@@ -108,7 +110,7 @@ class Functions:
         model = self.fit(data, stream)
         predictions, departures = self.predict(model, held_out, stream), set(model.departures)
         if not ranks:
-            return Found(predictions, departures)
+            return FitOutput(predictions, departures)
         measured = self.measure(model, data)
         if (measured.origins < 0).any():
             raise InputError("rfe cannot rank columns by a model of their components. Drop 'pca'.")
@@ -116,7 +118,7 @@ class Functions:
             departures.add(Departure.FACTOR_RANK)
         importance = np.full(len(data.predictors.columns), np.nan)
         np.fmax.at(importance, measured.origins, _mean_over_classes(measured.values))
-        return Found(predictions, departures.union(measured.departures), importance)
+        return FitOutput(predictions, departures.union(measured.departures), importance)
 
 
 def _mean_over_classes(values: Floats) -> Floats:
@@ -129,20 +131,22 @@ class ForestFunctions(Functions):
     name = method_name = "rf"
 
     @classmethod
-    def fixed_options(cls, wanted: Wanted) -> dict[str, Any]:
-        return {"importance": wanted.ranks}
+    def fixed_options(cls, asked: FunctionsRequest) -> dict[str, Any]:
+        return {"importance": asked.ranks}
 
     def candidate(self, data: Dataset) -> list[float]:
         return [default_mtry(len(data.predictors.columns), len(data.outcome.levels))]
 
-    def fit_and_rank(self, data: Dataset, held_out: Table, ranks: bool, stream: RStream) -> Found:
+    def fit_and_rank(
+        self, data: Dataset, held_out: Table, ranks: bool, stream: RStream
+    ) -> FitOutput:
         learner = self.learner
         design, learned = learner.prepare(data, stream, held_out)
         permutations = Permutations.MEASURED if ranks else Permutations.NONE
         if not ranks and learner.rules.importance_in_every_forest:
             permutations = Permutations.SKIPPED
         out, by_class = predict_and_rank(design.folds, learner.settings, permutations, stream)
-        return Found(out, learned.departures, _mean_over_classes(by_class))
+        return FitOutput(out, learned.departures, _mean_over_classes(by_class))
 
 
 class LogisticFunctions(Functions):
@@ -151,9 +155,9 @@ class LogisticFunctions(Functions):
     name, method_name = "lr", "glm"
 
     @classmethod
-    def read(cls, wanted: Wanted) -> Self:
-        wanted.data.outcome.require_two_classes("functions='lr'")
-        return super().read(wanted)
+    def read(cls, asked: FunctionsRequest) -> Self:
+        asked.data.outcome.require_two_classes("functions='lr'")
+        return super().read(asked)
 
     def predict(self, model: FittedModel, held_out: Table, stream: RStream) -> Predictions:
         """Unlike train's glm, it gives a probability of 0.5 to the first class."""
@@ -198,11 +202,11 @@ class CaretFunctions(Functions):
     name = "caret"
 
     @classmethod
-    def read(cls, wanted: Wanted) -> Self:
-        options, own = dict(wanted.options), ("method", "tune_length", "tune_grid", "pre_process")
+    def read(cls, asked: FunctionsRequest) -> Self:
+        options, own = dict(asked.options), ("method", "tune_length", "tune_grid", "pre_process")
         named = {name: options.pop(name) for name in own if name in options}
         request = Train(**named, control=options.pop("train_control", None), options=options)
-        tuning = request.call_for(wanted.data, wanted.rounding, wanted.as_in)
+        tuning = request.call_for(asked.data, asked.rounding, asked.as_in)
         return cls(tuning.learner, tuning)
 
     def fit(self, data: Dataset, stream: RStream) -> FittedModel:

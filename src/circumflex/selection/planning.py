@@ -9,7 +9,7 @@ from circumflex.inference.scoring import Scoring
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
-from circumflex.selection.functions import FUNCTIONS, Functions, Wanted
+from circumflex.selection.functions import FUNCTIONS, Functions, FunctionsRequest
 from circumflex.training.call import scoring_for
 from circumflex.training.planning import rehearse_summary
 
@@ -46,8 +46,8 @@ def require_held_out_rows(control: Resampling, needed_by: str) -> None:
 def plan_selection(
     request: Request, data: Dataset, stream: RStream, as_in: str | None, ranks: bool
 ) -> SelectionPlan:
-    wanted = Wanted(request.options, data, stream.rounding, as_in, ranks, request)
-    functions, control = FUNCTIONS[request.functions].read(wanted), request.control
+    asked = FunctionsRequest(request.options, data, stream.rounding, as_in, ranks, request)
+    functions, control = FUNCTIONS[request.functions].read(asked), request.control
     functions.learner.pipeline.require_usable_rows(data.predictors)
     if functions.tuning is not None:
         control.require_order_kept_around(functions.tuning.control, "train_control")

@@ -30,7 +30,7 @@ from circumflex.training.levels import lacks_a_level
 from circumflex.training.repeatable import InnerLimits
 from circumflex.training.resampled import ResampledFit
 from circumflex.training.rules import choose
-from circumflex.training.search import Block, Found, Search, one_block_each, require_room
+from circumflex.training.search import Block, FitOutput, Search, one_block_each, require_room
 from circumflex.types import ColumnLike, FunctionsName, Option, Release, TableLike, TaskName
 
 if TYPE_CHECKING:
@@ -194,7 +194,7 @@ class Elimination:
     def predict_all(self, runner: Runner) -> Arrays:
         return self.search.predict_all(runner)
 
-    def _eliminate(self, block: Block, runner: Runner) -> Found:
+    def _eliminate(self, block: Block, runner: Runner) -> FitOutput:
         functions, resamples, _ = self.plan
         data, sizes = self.data.select(self.data.predictors.names), self.sizes
         training = data.take(resamples.training_rows(block.first))
@@ -219,7 +219,7 @@ class Elimination:
                 order = np.argsort(-found.importance, kind="stable")
                 kept, scores = kept[order], found.importance[order]
             importance[step, kept] = scores
-        return Found(out, departures, importance)
+        return FitOutput(out, departures, importance)
 
     def result(self, answer: Arrays) -> "RfeResult":
         """Choose the size and the variables, and fit the final model."""

@@ -26,7 +26,7 @@ from circumflex.training.learner import make_learner
 from circumflex.training.model import FittedModel
 from circumflex.training.repeatable import InnerLimits
 from circumflex.training.resampled import ResampledFit
-from circumflex.training.search import Block, Found, Search, one_block_each
+from circumflex.training.search import Block, FitOutput, Search, one_block_each
 from circumflex.types import ColumnLike, FunctionsName, Option, Release, TableLike, TaskName
 
 if TYPE_CHECKING:
@@ -123,15 +123,15 @@ class Sbf:
         _require_numbers(data)
         functions, resamples, scoring = plan_selection(self, data, stream, as_in, ranks=False)
 
-        def filter_and_predict(block: Block, inner: Runner) -> Found:
+        def filter_and_predict(block: Block, inner: Runner) -> FitOutput:
             training = data.take(resamples.training_rows(block.first))
             held_out = data.predictors.take(resamples.held_out[block.first])
             p_values = anova_p_values(training.predictors.values, training.outcome)
             kept = self._passing(data, p_values)
             model = _fit(functions, training, kept, stream)
             if not kept:
-                return Found(model.predict_table(held_out), model.departures, p_values)
-            return Found(functions.predict(model, held_out, stream), model.departures, p_values)
+                return FitOutput(model.predict_table(held_out), model.departures, p_values)
+            return FitOutput(functions.predict(model, held_out, stream), model.departures, p_values)
 
         search = Search(
             label="sbf",

@@ -6,7 +6,7 @@ from typing import Any
 from circumflex.assessment.nested import Nested
 from circumflex.data.dataset import Dataset
 from circumflex.protocols.grassi.study import GrassiResult
-from circumflex.protocols.pereira.study import PereiraResult, Window
+from circumflex.protocols.pereira.study import PereiraResult, WindowResult
 
 
 def _picked(source: object, *names: str) -> dict[str, Any] | None:
@@ -42,7 +42,7 @@ def of_grassi(study: GrassiResult) -> dict[str, Any]:
     return _headline(study.cohort.data, study.nested) | found | study.tables
 
 
-def _of_window(window: Window) -> dict[str, Any]:
+def _of_window(window: WindowResult) -> dict[str, Any]:
     selection = window.selection
     found = {
         "as_published": dict(selection.best),

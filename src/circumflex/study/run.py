@@ -40,9 +40,9 @@ def run_file(
     checkpoint = None if checkpoint_folder is None else Checkpoint(checkpoint_folder)
     if checkpoint:
         print(f"Resuming, with {len(checkpoint):,} tasks already done.", file=sys.stderr)
-    journal = None if checkpoint is None else checkpoint.journal
+    store = None if checkpoint is None else checkpoint.store
     try:
-        with running(n_jobs, True, scheduler, journal) as runner:
+        with running(n_jobs, True, scheduler, store) as runner:
             return file.protocol.run(
                 file.settings, table, heading.outcome, heading.event, heading.seed, runner
             )

@@ -18,7 +18,7 @@ from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import Learner
 from circumflex.training.levels import lacks_a_level
 from circumflex.training.planning import Plan
-from circumflex.training.search import Block, Found, Search
+from circumflex.training.search import Block, FitOutput, Search
 
 _LONGEST_BLOCK, _SHORTEST_BLOCK = 2e8, 1.5e7  # Nanoseconds.
 _BLOCKS_WANTED = 64
@@ -41,7 +41,7 @@ def search_grid(
         shape = 1, len(plan.grid)
     else:
         shape = block_shape(learner, plan, len(coded.columns))
-    height, width = runner.settled(identity, shape)
+    height, width = runner.as_in_first_run(identity, shape)
     groups = _candidate_groups(learner, plan.grid, width)
     blocks = [
         Block(first, min(first + height, len(resamples)), candidates)
@@ -99,7 +99,7 @@ class _Fits:
     def fit_numbers(self) -> Ints:
         return self.learner.method.fit_numbers(self.plan.grid)
 
-    def predict(self, block: Block, runner: Runner) -> Found:
+    def predict(self, block: Block, runner: Runner) -> FitOutput:
         (first, stop, candidates), learner, plan = block, self.learner, self.plan
         data, coded = self.data, self.coded
         if self.columns:
@@ -115,4 +115,4 @@ class _Fits:
                 out.fail_folds(design.folds.n_held, lacking, Failure.ABSENT_LEVEL)
             elif lacking.any():
                 departures |= {Departure.ABSENT_LEVEL}
-        return Found(out, departures)
+        return FitOutput(out, departures)

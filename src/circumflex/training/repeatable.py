@@ -98,7 +98,7 @@ def side_by_side(source: Repeatable, n_times: int, runner: Runner) -> bool:
     A run with checkpoints goes in turn, so that little is lost when it is cut off.
     """
     is_plenty = n_times >= _PLENTY or not getattr(source, "shares_its_work", True)
-    return is_plenty and runner.journal is None
+    return is_plenty and runner.store is None
 
 
 def repeatable(result: object) -> Repeatable:

@@ -32,7 +32,7 @@ class Block(NamedTuple):
     candidates: Ints
 
 
-class Found(NamedTuple):
+class FitOutput(NamedTuple):
     """What the fits of a block, or of a whole search, found."""
 
     predictions: Predictions
@@ -52,7 +52,7 @@ class Search:
     n_candidates: int
     blocks: Sequence[Block]
     """Any (candidate, resample) cell that no block covers is left out."""
-    predict: Callable[[Block, Runner], Found]
+    predict: Callable[[Block, Runner], FitOutput]
     """It may run in another process. A `FitError` from it ends the search."""
     identity: Identity = ()
     """With one, a checkpoint keeps each block's answer."""
@@ -77,7 +77,7 @@ class Search:
             if found.importance is not None:
                 importance[number] = found.importance
         stacked = np.array([importance[number] for number in sorted(importance)])
-        return self._packed(Found(out, departures, stacked if importance else None))
+        return self._packed(FitOutput(out, departures, stacked if importance else None))
 
     def evaluate(self, answer: Arrays) -> Evaluation:
         """Score what `predict_all` gave."""
@@ -108,19 +108,19 @@ class Search:
             resample = self.resamples.names[block.first]
             raise FitError(f"{self.label} stopped in {resample}. {error}") from None
 
-    def _packed(self, found: Found) -> Arrays:
+    def _packed(self, found: FitOutput) -> Arrays:
         """The predictions, any importance, the departures, and where any stream stands."""
         importance = () if found.importance is None else (found.importance,)
         state = () if self.stream is None else (self.stream.state.copy(),)
         return *found.predictions, *importance, as_array(found.departures), *state
 
-    def _unpacked(self, answer: Arrays) -> Found:
+    def _unpacked(self, answer: Arrays) -> FitOutput:
         """An answer from a checkpoint or a worker also moves the stream on."""
         if self.stream is not None:
             self.stream.state[:], answer = answer[-1], answer[:-1]
         predicted, probabilities, failures, *importance, departures = answer
         predictions = Predictions(predicted, probabilities, failures)
-        return Found(predictions, from_array(departures), *importance)
+        return FitOutput(predictions, from_array(departures), *importance)
 
 
 def one_block_each(resamples: Resamples, n_candidates: int) -> list[Block]:

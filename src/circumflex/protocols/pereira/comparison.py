@@ -46,23 +46,23 @@ class Comparison:
 
 
 def compare(result: EnsembleResult, runner: Runner) -> Comparison:
-    trials, settings, classifier = result.trials, result.settings, result.classifier
+    folds, settings, classifier = result.folds, result.settings, result.classifier
     members = [name for name in result.places if name != ENSEMBLE]
     for_others, *for_members = runner.split([1] * (len(members) + 1))
     others = {name: name for name in RANKERS if name not in members}
-    places = {name: result.places[name] for name in members} | trials.rank(
+    places = {name: result.places[name] for name in members} | folds.rank(
         others, for_others, aggregate=False
     )
     own = result.evaluations[classifier]
     rows: dict[str, Any] = {ENSEMBLE: result.best}
     performances = {ENSEMBLE: _by_repeat(own, result, len(result.features))}
     for name, own_runner in zip(members, for_members, strict=True):
-        evaluation = trials.evaluate(classifier, places[name], own_runner.within(name))
-        table = scoring.size_table(evaluation, places[name], trials)
+        evaluation = folds.evaluate(classifier, places[name], own_runner.within(name))
+        table = scoring.size_table(evaluation, places[name], folds)
         rows[name] = table.loc[scoring.best_row(table, settings.beta)]
         performances[name] = _by_repeat(evaluation, result, int(rows[name]["k"]))
     rows[NO_SELECTION] = result.all_features.set_index("classifier").loc[classifier]
-    performances[NO_SELECTION] = _by_repeat(own, result, trials.sizes[-1])
+    performances[NO_SELECTION] = _by_repeat(own, result, folds.sizes[-1])
     by_selection = pd.DataFrame(
         [{"selection": name} | {key: row[key] for key in FIGURES} for name, row in rows.items()]
     )
@@ -89,7 +89,7 @@ def compare(result: EnsembleResult, runner: Runner) -> Comparison:
 
 def _by_repeat(evaluation: Evaluation, result: EnsembleResult, size: int) -> Floats:
     metrics = scoring.metrics_by_repeat(evaluation, result.settings)[
-        :, result.trials.sizes.index(size)
+        :, result.folds.sizes.index(size)
     ]
     return np.asarray(result.settings.performance(*metrics)).round(12)  # Equal on paper must tie.
 
@@ -110,10 +110,10 @@ def _stabilities(places: dict[str, Ints], result: EnsembleResult) -> pd.DataFram
     rows = []
     for first, second in combinations_with_replacement(places, 2):
         if first == second:
-            by_size = scoring.stability_by_repeat(places[first], result.trials)[:-1].mean(axis=1)
+            by_size = scoring.stability_by_repeat(places[first], result.folds)[:-1].mean(axis=1)
         else:
             by_fold = [agreement(*pair) for pair in zip(places[first], places[second], strict=True)]
-            by_size = np.mean(by_fold, axis=0)[np.array(result.trials.sizes[:-1]) - 1]
+            by_size = np.mean(by_fold, axis=0)[np.array(result.folds.sizes[:-1]) - 1]
         rows.append((second, first, by_size.mean(), pd.Series(by_size).std()))
     return pd.DataFrame(rows, columns=["ranker", "against", "stability", "stability_sd"])
 

@@ -25,7 +25,7 @@ from circumflex.training.repeatable import InnerLimits
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
+class WindowResult:
     cohort: WindowCohort
     nested: Nested | None
     """The estimate to report."""
@@ -75,7 +75,7 @@ class Window:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PereiraResult(Displayed):
-    windows: dict[str, Window]
+    windows: dict[str, WindowResult]
     """By the window's length as text, or under "all" for a table with a row per subject."""
     settings: Pereira
     start: StreamState
@@ -191,7 +191,7 @@ def _require_feasible_window(settings: Pereira, cohort: WindowCohort) -> None:
 
 def _run_window(
     settings: Pereira, cohort: WindowCohort, stream: RStream, outer_stream: RStream, runner: Runner
-) -> Window:
+) -> WindowResult:
     for_selection, for_comparison, for_nested = runner.split([1, 1, 0.15 * settings.outer_folds])
     selection, nested = run_ensemble(settings, cohort.data, stream, for_selection), None
     comparison = compare(selection, for_comparison)
@@ -201,7 +201,7 @@ def _run_window(
         nested = run_nested(selection, outer, limits, outer_stream, for_nested)
     shown = cohort.data.select(_described(settings, cohort))
     table = description.describe(shown)
-    return Window(
+    return WindowResult(
         cohort,
         nested,
         selection,

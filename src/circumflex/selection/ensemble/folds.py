@@ -26,7 +26,7 @@ from circumflex.training.evaluation import Evaluation
 from circumflex.training.learner import Learner, make_learner
 from circumflex.training.model import FittedModel
 from circumflex.training.planning import draw_seeds
-from circumflex.training.search import Block, Found, Search, one_block_each
+from circumflex.training.search import Block, FitOutput, Search, one_block_each
 
 ENSEMBLE = "Ensemble"
 IMPUTE = "mean or mode"
@@ -118,7 +118,7 @@ class EnsembleFolds:
         grids = [self.settings.candidate(classifier, size)[None] for size in self.sizes]
         identity = (fingerprint((*self.identity, classifier, places)),)
 
-        def predict_fold(block: Block, inner: Runner) -> Found:
+        def predict_fold(block: Block, inner: Runner) -> FitOutput:
             fold = block.first
             ranked = self._best_first(fold, places[fold])
             coded, _ = Pipeline((learner.method.coding,)).learn(ranked)
@@ -131,7 +131,7 @@ class EnsembleFolds:
 
             by_size = inner.map(predict_size, range(len(grids)), classifier, (*identity, fold))
             *predictions, departures = map(np.concatenate, zip(*by_size, strict=True))
-            return Found(Predictions(*predictions), from_array(departures))
+            return FitOutput(Predictions(*predictions), from_array(departures))
 
         learner.method.require_few_levels(self.data.predictors)
         search = Search(

@@ -13,11 +13,11 @@ from circumflex.training.evaluation import Evaluation
 _DECIMALS = 12  # Sizes whose RPT is equal on paper must tie.
 
 
-def stability_by_repeat(places: Ints, trials: EnsembleFolds) -> Floats:
+def stability_by_repeat(places: Ints, folds: EnsembleFolds) -> Floats:
     """[size, repeat], among the folds of each repeat. It is undefined for all the features."""
-    repeats = places.reshape(trials.settings.repeats, trials.settings.folds, -1)
+    repeats = places.reshape(folds.settings.repeats, folds.settings.folds, -1)
     by_size = np.array([np.append(stability(rankings), np.nan) for rankings in repeats]).T
-    return np.asarray(by_size[np.array(trials.sizes) - 1])
+    return np.asarray(by_size[np.array(folds.sizes) - 1])
 
 
 def metrics_by_repeat(evaluation: Evaluation, settings: Ensemble) -> Floats:
@@ -26,10 +26,10 @@ def metrics_by_repeat(evaluation: Evaluation, settings: Ensemble) -> Floats:
     return np.asarray(np.ma.masked_invalid(scores).mean(axis=3).filled(np.nan))
 
 
-def size_table(evaluation: Evaluation, places: Ints, trials: EnsembleFolds) -> pd.DataFrame:
+def size_table(evaluation: Evaluation, places: Ints, folds: EnsembleFolds) -> pd.DataFrame:
     """A row per size. Sensitivity and specificity are averaged before they are combined."""
-    settings = trials.settings
-    figures = [*metrics_by_repeat(evaluation, settings), stability_by_repeat(places, trials)]
+    settings = folds.settings
+    figures = [*metrics_by_repeat(evaluation, settings), stability_by_repeat(places, folds)]
     by_name = {
         name: pd.DataFrame(each)
         for name, each in zip(
@@ -37,7 +37,7 @@ def size_table(evaluation: Evaluation, places: Ints, trials: EnsembleFolds) -> p
         )
     }
     table = pd.DataFrame(
-        {"k": trials.sizes} | {name: each.mean(axis=1) for name, each in by_name.items()}
+        {"k": folds.sizes} | {name: each.mean(axis=1) for name, each in by_name.items()}
     )
     table["performance"] = settings.performance(
         table["auc"], table["sensitivity"], table["specificity"]

@@ -58,7 +58,7 @@ class EnsembleResult(Fitted):
     places: dict[str, Ints]
     """By ranker, and for the ensemble: [fold, feature], from 0."""
     evaluations: dict[str, Evaluation]
-    trials: EnsembleFolds
+    folds: EnsembleFolds
     data: Dataset
     start: StreamState
     model: FittedModel
@@ -73,7 +73,7 @@ class EnsembleResult(Fitted):
 
     @property
     def settings(self) -> Ensemble:
-        return self.trials.settings
+        return self.folds.settings
 
     @property
     def best(self) -> "pd.Series[Any]":
@@ -168,7 +168,7 @@ def run_ensemble(
     for_selection, for_risks = runner.split([15, 1])
     result = _select(settings, data, stream, for_selection)
     recalibration = recalibration_of(
-        result.trials, result.classifier, len(result.features), for_risks.within("recalibration")
+        result.folds, result.classifier, len(result.features), for_risks.within("recalibration")
     )
     return replace(result, model=replace(result.model, recalibration=recalibration))
 
@@ -178,25 +178,25 @@ def _select(settings: Ensemble, data: Dataset, stream: RStream, runner: Runner) 
     that is redone for its AUC does without."""
     start = stream.snapshot()
     (usable, dropped) = usable_features(settings, data)
-    trials = EnsembleFolds.draw(settings, usable, stream)
+    folds = EnsembleFolds.draw(settings, usable, stream)
     shuffles = [stream.sample(data.n_rows) for _ in range(settings.repeats)]
     rankers = read_rankers(settings.rankers)
-    for_ranks, for_baseline, *for_classifiers = runner.split(_shares_of_time(trials))
-    places = trials.rank(rankers, for_ranks)
+    for_ranks, for_baseline, *for_classifiers = runner.split(_shares_of_time(folds))
+    places = folds.rank(rankers, for_ranks)
     baseline = scoring.stability_by_repeat(
-        trials.rank(rankers, for_baseline, shuffles)[ENSEMBLE], trials
+        folds.rank(rankers, for_baseline, shuffles)[ENSEMBLE], folds
     ).mean(axis=1)
     evaluations = {
-        name: trials.evaluate(name, places[ENSEMBLE], own)
+        name: folds.evaluate(name, places[ENSEMBLE], own)
         for name, own in zip(settings.classifiers, for_classifiers, strict=True)
     }
     tables = {
-        name: scoring.size_table(each, places[ENSEMBLE], trials).assign(stability_permuted=baseline)
+        name: scoring.size_table(each, places[ENSEMBLE], folds).assign(stability_permuted=baseline)
         for name, each in evaluations.items()
     }
     table = pd.concat(tables, names=["classifier"]).reset_index(level=0)
     results, all_features = (
-        table[(table["k"] == trials.sizes[-1]) == is_all].reset_index(drop=True)
+        table[(table["k"] == folds.sizes[-1]) == is_all].reset_index(drop=True)
         for is_all in (False, True)
     )
     chosen = results.iloc[scoring.choose_row(results, settings)]
@@ -207,7 +207,7 @@ def _select(settings: Ensemble, data: Dataset, stream: RStream, runner: Runner) 
         limit = f"{100 * settings.max_missing:g}%"
         notes.append(f"Left out, with more than {limit} missing: {listing(dropped)}.")
     notes += [f"{name}: {note}" for name, each in evaluations.items() for note in each.notes()]
-    model = replace(trials.final_model(chosen["classifier"], features), schema=data.schema)
+    model = replace(folds.final_model(chosen["classifier"], features), schema=data.schema)
     return EnsembleResult(
         features,
         chosen["classifier"],
@@ -218,18 +218,18 @@ def _select(settings: Ensemble, data: Dataset, stream: RStream, runner: Runner) 
         tuple(notes),
         places,
         evaluations,
-        trials,
+        folds,
         data,
         start,
         model,
     )
 
 
-def _shares_of_time(trials: EnsembleFolds) -> list[float]:
+def _shares_of_time(folds: EnsembleFolds) -> list[float]:
     """Of ranking, ranking with shuffled labels, and each classifier."""
-    n_rows, n_columns = trials.data.n_rows, len(trials.data.predictors.columns)
+    n_rows, n_columns = folds.data.n_rows, len(folds.data.predictors.columns)
     shares = [0.3, 0.3]
-    for learner in map(trials.learner, trials.settings.classifiers):
+    for learner in map(folds.learner, folds.settings.classifiers):
         fit_time = learner.method.fit_time(n_rows, n_rows // 5, n_columns // 2, learner.settings)
         shares.append(1 + fit_time / _OVERHEAD)
     return shares
