@@ -90,7 +90,7 @@ def resampling_argument(script: Script, control: Resampling) -> dict[str, Any]:
             "fixedWindow": bool(control.fixed_window),
             "skip": control.skip,
         }
-    for name, given in (("index", control.index), ("index_out", control.index_out)):
+    for name, given in zip(("index", "index_out"), control.listed_rows, strict=True):
         if given is not None:
             argument[name] = script.send(
                 name, [rows.astype(np.int32) + 1 for rows in given.values()]

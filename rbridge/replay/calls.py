@@ -98,7 +98,7 @@ def control_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
     if "SMOTE" in run.patches and sampling == "smote":
         sampling = {"name": "smote", "func": Code("smote_as_themis"), "first": True}
     options = step_arguments(learner.step_options)
-    seeds = control.seeds and [np.ravel(each).astype(np.int32) for each in control.seeds]
+    seeds = control.seeds and [np.array(each, np.int32).ravel() for each in control.seeds]
     rule = control.selection_function
     return {
         "search": None if control.search == "grid" else control.search,

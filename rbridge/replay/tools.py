@@ -164,8 +164,9 @@ def replay_importance(importance: VarImp, replay: Replay) -> None:
 
 
 def replay_differences(differences: Differences, replay: Replay) -> None:
-    fits = differences.source.fits
-    if not all(isinstance(fit, TrainResult) and fit.selection is None for fit in fits.values()):
+    given = differences.source.fits
+    fits = {name: fit for name, fit in given.items() if isinstance(fit, TrainResult)}
+    if len(fits) < len(given) or any(fit.selection is not None for fit in fits.values()):
         raise InputError("R compares only plain results of train. Check the others one by one.")
     known = [
         replay_train(fit, replay.about(name, 1 / len(fits))).variable for name, fit in fits.items()

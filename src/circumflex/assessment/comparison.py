@@ -40,6 +40,7 @@ class Differences(Displayed):
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> knn = cx.train(x, y, "knn", metric="ROC", control=control, event="Impaired", seed=1)
     >>> cx.resamples([fit, knn]).diff().table["metric"].tolist()
+    ['ROC', 'Sens', 'Spec']
     """
 
     table: pd.DataFrame
@@ -74,7 +75,9 @@ class Resampled(Displayed):
     >>> knn = cx.train(x, y, "knn", metric="ROC", control=control, event="Impaired", seed=1)
     >>> both = cx.resamples({"glm": fit, "knn": knn})
     >>> both.correlations("ROC").shape
+    (2, 2)
     >>> both.diff("ROC").table["difference"].round(3).tolist()
+    [0.015]
     >>> figure = both.plot("ROC")
     """
 
@@ -200,6 +203,7 @@ def resamples(fits: Mapping[str, ResampledFit] | Sequence[ResampledFit]) -> Resa
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> knn = cx.train(x, y, "knn", metric="ROC", control=control, event="Impaired", seed=1)
     >>> cx.resamples({"glm": fit, "knn": knn}).by_metric["ROC"].mean().round(3).to_dict()
+    {'glm': 0.832, 'knn': 0.816}
     """
     named = (
         {str(name): fit for name, fit in fits.items()}

@@ -33,6 +33,10 @@ class VarImp(Displayed):
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> importance = cx.var_imp(fit, scale=False)
     >>> importance.importance.round(2)
+           Overall
+    tau       5.73
+    Ab_42     5.15
+    age       1.19
     >>> figure = importance.plot(top=2)
     """
 
@@ -102,6 +106,10 @@ def var_imp(
     >>> control = cx.TrainControl("cv", 3)
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> cx.var_imp(fit).ranked.round(1)
+           Overall
+    tau      100.0
+    Ab_42     87.3
+    age        0.0
     """
     departures: tuple[Departure, ...] = ()
     if isinstance(fit, TrainResult):

@@ -50,7 +50,9 @@ class Nested(Displayed):
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> honest = cx.nested(fit, outer=3, seed=1)
     >>> honest.folds["AUC"].round(3).tolist()
+    [0.871, 0.78, 0.835]
     >>> round(honest.ci().lower, 3)
+    0.723
     """
 
     auc: float
@@ -111,7 +113,7 @@ class Nested(Displayed):
         level : float, default 0.95
             The confidence level.
         """
-        method = one_of(method, ("score",), "interval method")
+        one_of(method, ("score",), "interval method")
         level = share(level, "level")
         return Interval(
             *analytic.score_limits(self.auc, *self.sizes, level, analytic.TRIPLED),
@@ -186,6 +188,7 @@ def nested(
     >>> control = cx.TrainControl("cv", 3)
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> round(cx.nested(fit, outer=3, seed=1).auc, 3)
+    0.829
     """
     source = repeatable(result)
     stream = open_stream(seed, source.start.sample_kind == "Rounding")

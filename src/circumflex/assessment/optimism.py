@@ -36,6 +36,7 @@ class BiasCorrected(Displayed):
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> corrected = cx.bias_corrected(fit, n_boot=100, seed=1)
     >>> round(corrected.lower, 3), round(corrected.upper, 3)
+    (0.766, 0.88)
     """
 
     auc: float
@@ -106,6 +107,7 @@ def bias_corrected(
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> fit = cx.train(x, y, "knn", metric="ROC", control=cx.TrainControl("cv", 3), seed=1)
     >>> round(cx.bias_corrected(fit, n_boot=100, seed=1).auc, 3)
+    0.814
     """
     listed = list(fits) if isinstance(fits, Sequence) else [fits]
     if not listed or not all(isinstance(fit, TrainResult) for fit in listed):

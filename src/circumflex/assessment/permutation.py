@@ -37,6 +37,7 @@ class PermutationTest(Displayed):
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> test = cx.permutation_test(fit, 9, seed=1)
     >>> bool(test.observed > test.permuted.max())
+    True
     """
 
     p_value: float
@@ -115,6 +116,7 @@ def permutation_test(
     >>> control = cx.TrainControl("cv", 3)
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> cx.permutation_test(fit, 19, seed=1).p_value
+    0.05
     """
     source = repeatable(result)
     stream = open_stream(seed, source.start.sample_kind == "Rounding")

@@ -53,6 +53,7 @@ def thresholder(
     >>> control = cx.TrainControl("cv", 3)
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> cx.thresholder(fit, [0.3, 0.5])["Sensitivity"].round(3).tolist()
+    [0.813, 0.528]
     """
     if not isinstance(fit, TrainResult):
         raise InputError(f"thresholder needs a result of train, not a {type(fit).__name__}.")

@@ -33,6 +33,7 @@ class Tournament(Displayed):
     >>> ad, control = cx.ad_data().head(40), cx.TrainControl("lpocv")
     >>> fit = cx.train("Class ~ tau", ad, "glm", control=control, event="Impaired", seed=1)
     >>> cx.tournament(fit, seed=1).scores[:3].tolist()
+    [31.0, 36.0, 29.0]
     """
 
     scores: Floats
@@ -88,6 +89,7 @@ def tournament(
     >>> ad, control = cx.ad_data().head(40), cx.TrainControl("lpocv")
     >>> fit = cx.train("Class ~ tau", ad, "glm", control=control, event="Impaired", seed=1)
     >>> round(cx.tournament(fit, seed=1).auc, 3)
+    0.608
     """
     if not isinstance(fit, TrainResult):
         raise InputError(f"A tournament needs a result of train, not a {type(fit).__name__}.")

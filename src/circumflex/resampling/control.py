@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, cast
 
+from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.identifiers import IF_INDEPENDENT
 from circumflex.errors import InputError, one_of, share, whole_number
@@ -73,6 +75,11 @@ class Resampling:
         return self.index is not None or self.index_out is not None
 
     @property
+    def listed_rows(self) -> tuple[dict[str, Ints] | None, dict[str, Ints] | None]:
+        """`index` and `index_out` as they were checked: arrays, by the resample's name."""
+        return cast(Any, self.index), cast(Any, self.index_out)
+
+    @property
     def count(self) -> int:
         return int(self.number or (10 if self.scheme.makes_folds else 25))
 
@@ -87,7 +94,7 @@ class Resampling:
 
     def split(self, data: Dataset, stream: RStream) -> Resamples:
         if self.is_explicit:
-            return listed_resamples(self.index, self.index_out, data.n_rows, data.groups)
+            return listed_resamples(*self.listed_rows, data.n_rows, data.groups)
         if data.repeated_subject and data.groups is None and not self.scheme.keeps_order:
             raise InputError(
                 f"{data.repeated_subject} Pass that column as groups=. {IF_INDEPENDENT}"

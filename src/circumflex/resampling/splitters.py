@@ -57,6 +57,7 @@ def create_data_partition(
     --------
     >>> import circumflex as cx
     >>> cx.create_data_partition(list("aaaabbbb"), p=0.5, seed=1).tolist()
+    [0, 2, 4, 5]
     """
     strata = read_strata(y, max(min(whole_number(groups, "groups"), len(y)), 2))
     p, stream = share(p, "p"), _stream(seed, as_in)
@@ -96,6 +97,7 @@ def create_folds(
     --------
     >>> import circumflex as cx
     >>> [rows.tolist() for rows in cx.create_folds(list("aaaabbbb"), k=2, seed=1)]
+    [[0, 1, 4, 5], [2, 3, 6, 7]]
     """
     k = whole_number(k, "k", 2)
     held_out = draws.folds(_fold_strata(y, k), k, _stream(seed, as_in))
@@ -129,6 +131,7 @@ def create_multi_folds(
     --------
     >>> import circumflex as cx
     >>> len(cx.create_multi_folds(list("aaaabbbb"), k=2, times=3, seed=1))
+    6
     """
     stream, repeats = _stream(seed, as_in), range(whole_number(times, "times"))
     return [rows for _ in repeats for rows in create_folds(y, k, return_train=True, seed=stream)]
@@ -159,6 +162,7 @@ def create_resample(
     --------
     >>> import circumflex as cx
     >>> cx.create_resample(range(6), times=1, seed=1)[0].tolist()
+    [0, 0, 1, 2, 3, 4]
     """
     stream = _stream(seed, as_in)
     return [draws.bootstrap(len(y), stream) for _ in range(whole_number(times, "times"))]
@@ -191,6 +195,7 @@ def group_k_fold(
     --------
     >>> import circumflex as cx
     >>> [rows.tolist() for rows in cx.group_k_fold(list("aabbcc"), k=2, seed=1)]
+    [[2, 3], [0, 1, 4, 5]]
     """
     values = as_series(group, "group")
     require_complete(values, "group")
@@ -232,6 +237,7 @@ def create_time_slices(
     >>> import circumflex as cx
     >>> training, held_out = cx.create_time_slices(range(5), initial_window=3)
     >>> training[1].tolist(), held_out[1].tolist()
+    ([1, 2, 3], [4])
     """
     horizon = whole_number(horizon, "horizon")
     width = whole_number(initial_window, "initial_window", 1, len(y) - horizon)

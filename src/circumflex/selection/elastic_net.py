@@ -26,6 +26,7 @@ def elastic_net_selection(fit: TrainResult) -> list[str]:
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> grid, control = {"alpha": [1], "lambda": [0.1]}, cx.TrainControl("none")
     >>> cx.elastic_net_selection(cx.train(x, y, "glmnet", tune_grid=grid, control=control))
+    ['tau', 'Ab_42']
     """
     model, data = fit.model, fit.data
     method = model.method

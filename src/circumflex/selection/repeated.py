@@ -32,6 +32,7 @@ class RepeatedRfe(Displayed):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> runs = cx.repeated_rfe(x, y, runs=4, functions="lr", control=cx.RfeControl("cv", 3), seed=1)
     >>> runs.rates.to_dict()
+    {'tau': 1.0, 'Ab_42': 1.0, 'age': 0.75}
     """
 
     rates: "pd.Series[float]"
@@ -142,6 +143,7 @@ def repeated_rfe(
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> control = cx.RfeControl("cv", 3)
     >>> cx.repeated_rfe(x, y, runs=3, functions="lr", control=control, seed=1).selected
+    ['tau', 'Ab_42', 'age']
     """
     data = read_dataset(x, y, event, groups=groups, independent=independent)
     stream = open_stream(seed, rules_for(as_in).rounding)

@@ -47,29 +47,10 @@ class RfeControl(Resampling):
     ----------
     method : str, default "boot"
         The resampling scheme, as in `TrainControl`. It must hold rows out.
-    number : int, optional
-        The number of folds (10 by default) or of resamples (25).
-    repeats : int, optional
-        The number of rounds of "repeatedcv" (1 by default).
-    p : float, default 0.75
-        The share of rows that "LGOCV" trains on.
-    index : list or dict of arrays, optional
-        Your own training rows for each resample, as positions from 0.
-    index_out : list or dict of arrays, optional
-        Your own held-out rows. If only one of the two is given, the other is its complement.
-    max_pairs : int, optional
-        Under "lpocv", use a seeded sample of at most this many pairs.
-    initial_window : int, optional
-        The number of training rows in the first time slice.
-    horizon : int, default 1
-        The number of held-out rows that follow each time slice.
-    fixed_window : bool, default True
-        Keep all time slices of one length. Otherwise each starts at the first row.
-    skip : int, default 0
-        How many time slices to pass over between those that are used.
-    summary_function : str or Metric or list of str or Metric, optional
-        One of caret's summaries by name, a `Metric`, or a list of them. By default it is the
-        summary that holds the metric.
+    number, repeats, p, index, index_out, max_pairs, summary_function
+        As in `TrainControl`.
+    initial_window, horizon, fixed_window, skip
+        The time slices, as in `TrainControl`.
     rerank : bool, default False
         Rank the remaining variables again at every size.
 
@@ -80,6 +61,7 @@ class RfeControl(Resampling):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> control = cx.RfeControl("cv", 3, rerank=True)
     >>> cx.rfe(x, y, [1, 2], functions="lr", control=control, seed=1).opt_variables
+    ['tau', 'Ab_42', 'age']
     """
 
     rerank: bool = False
@@ -115,6 +97,7 @@ class Rfe:
     >>> select = cx.Rfe([1, 2], "lr", cx.RfeControl("cv", 3))
     >>> fit = cx.train(x, y, "glm", select=select, control=cx.TrainControl("cv", 3), seed=1)
     >>> fit.selection.opt_variables
+    ['tau', 'Ab_42', 'age']
     """
 
     sizes: Sequence[int] = (4, 8, 16)
@@ -276,6 +259,7 @@ class RfeResult(ResampledFit):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> profile = cx.rfe(x, y, [1, 2], functions="lr", control=cx.RfeControl("cv", 3), seed=1)
     >>> profile.opt_size, profile.opt_variables
+    (3, ['tau', 'Ab_42', 'age'])
     """
 
     call: Rfe

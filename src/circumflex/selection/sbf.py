@@ -41,29 +41,10 @@ class SbfControl(Resampling):
     ----------
     method : str, default "boot"
         The resampling scheme, as in `TrainControl`. It must hold rows out.
-    number : int, optional
-        The number of folds (10 by default) or of resamples (25).
-    repeats : int, optional
-        The number of rounds of "repeatedcv" (1 by default).
-    p : float, default 0.75
-        The share of rows that "LGOCV" trains on.
-    index : list or dict of arrays, optional
-        Your own training rows for each resample, as positions from 0.
-    index_out : list or dict of arrays, optional
-        Your own held-out rows. If only one of the two is given, the other is its complement.
-    max_pairs : int, optional
-        Under "lpocv", use a seeded sample of at most this many pairs.
-    initial_window : int, optional
-        The number of training rows in the first time slice.
-    horizon : int, default 1
-        The number of held-out rows that follow each time slice.
-    fixed_window : bool, default True
-        Keep all time slices of one length. Otherwise each starts at the first row.
-    skip : int, default 0
-        How many time slices to pass over between those that are used.
-    summary_function : str or Metric or list of str or Metric, optional
-        One of caret's summaries by name, a `Metric`, or a list of them. By default it is the
-        summary that holds the metric.
+    number, repeats, p, index, index_out, max_pairs, summary_function
+        As in `TrainControl`.
+    initial_window, horizon, fixed_window, skip
+        The time slices, as in `TrainControl`.
 
     Examples
     --------
@@ -71,6 +52,7 @@ class SbfControl(Resampling):
     >>> ad = cx.ad_data()
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> len(cx.sbf(x, y, functions="lr", control=cx.SbfControl("cv", 3), seed=1).resample)
+    3
     """
 
     def __post_init__(self) -> None:
@@ -104,6 +86,7 @@ class Sbf:
     >>> select = cx.Sbf("lr", cx.SbfControl("cv", 3), cutoff=0.01)
     >>> fit = cx.train(x, y, "glm", select=select, control=cx.TrainControl("cv", 3), seed=1)
     >>> fit.selection.opt_variables
+    ['tau', 'Ab_42', 'age']
     """
 
     functions: FunctionsName = "rf"
@@ -204,6 +187,7 @@ class SbfResult(ResampledFit):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> kept = cx.sbf(x, y, functions="lr", control=cx.SbfControl("cv", 3), seed=1)
     >>> kept.variables["Fold1"]
+    ['tau', 'Ab_42', 'age']
     """
 
     call: Sbf

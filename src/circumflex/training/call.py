@@ -77,6 +77,7 @@ class TrainControl(Resampling):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> control = cx.TrainControl("repeatedcv", number=3, repeats=2)
     >>> len(cx.train(x, y, "glm", control=control, seed=1).resample)
+    6
     """
 
     search: SearchName = "grid"

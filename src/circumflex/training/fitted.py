@@ -115,6 +115,7 @@ class Fitted(Displayed):
         >>> control = cx.TrainControl("cv", 3)
         >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
         >>> fit.predict(x.head(3)).tolist()
+        ['Control', 'Impaired', 'Control']
         """
         predictions, index = self.predict_rows(new)
         return self.model.outcome.labels(predictions.predicted[0], index)
@@ -140,6 +141,9 @@ class Fitted(Displayed):
         >>> control = cx.TrainControl("cv", 3)
         >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
         >>> fit.predict_proba(x.head(2)).round(3)
+           Impaired  Control
+        0     0.485    0.515
+        1     0.712    0.288
         """
         levels, method = self.model.outcome.levels, self.model.method
         if not levels:

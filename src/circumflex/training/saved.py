@@ -34,6 +34,7 @@ class SavedModel(Fitted):
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     fit.save(pathlib.Path(folder, "model.cfx"))
     ...     cx.load(pathlib.Path(folder, "model.cfx")).event
+    'Impaired'
     """
 
     model: FittedModel
@@ -88,6 +89,7 @@ def load(path: PathLike) -> SavedModel:
     ...     fit.save(pathlib.Path(folder, "model.cfx"))
     ...     model = cx.load(pathlib.Path(folder, "model.cfx"))
     >>> model.predict(x).equals(fit.predict(x))
+    True
     """
     return read_archive(path, FORMAT, _saved_model)
 

@@ -111,7 +111,11 @@ def train(
     >>> control = cx.TrainControl("cv", 5)
     >>> fit = cx.train(x, y, "knn", tune_grid={"k": [5, 25]}, control=control, seed=1)
     >>> fit.results[["k", "Accuracy"]].round(3)
+        k  Accuracy
+    0   5     0.772
+    1  25     0.778
     >>> fit.best_tune
+    {'k': 25}
     """
     dataset = read_dataset(
         x,

@@ -50,7 +50,12 @@ class TrainResult(ResampledFit):
     >>> control = cx.TrainControl("cv", 3)
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> fit.resample[["Resample", "ROC"]].round(3)
+      Resample    ROC
+    0    Fold1  0.845
+    1    Fold2  0.815
+    2    Fold3  0.835
     >>> round(fit.pooled_roc.auc, 3)
+    0.833
     """
 
     call: TrainCall
