@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import circumflex as cx
+import rbridge
 from rbridge.checking import ask_r, compare_with, plan_replay
 from tests.support import simulated
 
@@ -283,3 +284,17 @@ def test_classes_under_each_others_names_fail_at_the_table():
     matrix.table.index = pd.Index([True, False])
     replay = plan_replay(matrix, 0)
     assert compare_with(replay, ask_r(replay)).first_difference == "table"
+
+
+def test_pairs_that_r_is_handed_count_no_fits():
+    subgroup = pairs().within(np.arange(12) > 0)
+    assert rbridge.check(subgroup).fits_in_all == 0
+
+
+def test_a_selection_inside_train_keeps_groups_whole_in_r_too():
+    select = cx.Rfe([1, 2], "lr", cx.RfeControl("cv", 2))
+    grouped = cx.train(X, Y, "lda", select=select, groups=np.arange(24) // 2, control=CV, seed=1)
+    report = rbridge.check(grouped)
+    assert report.ok, str(report)
+    script = plan_replay(grouped, None).script.text()
+    assert "groups" in script.partition("select <- function(x, y, groups) {")[2].partition("}")[0]
