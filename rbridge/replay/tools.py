@@ -41,7 +41,7 @@ def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
             origin = frame.columns.get_indexer(changed.columns) + 1
             findings.compare("preprocessing", "the columns kept", origin, answer["origin"])
             untouched = [
-                name not in numbers and cells.equals(frame.get(name))
+                name not in numbers and name in frame and cells.equals(frame[name])
                 for name, cells in changed.items()
             ]
             what = "the factors and logicals, untouched"

@@ -104,8 +104,8 @@ def _window_as_tabled(folder: Path, name: str, stored: dict[str, Any]) -> dict[s
     found |= {"subjects": counts["events"] + counts["non_events"], "events": counts["events"]}
     found["features"] = [row["variable"] for row in found["table8_9"] if row["selected"]]
     choice = best["classifier"], len(found["features"])
-    row = next((row for row in found["sizes"] if (row["classifier"], row["k"]) == choice), {})
-    found["as_published"] = {key: row.get(key) for key in best}
+    sizes = {(row["classifier"], row["k"]): row for row in found["sizes"]}
+    found["as_published"] = {key: sizes.get(choice, {}).get(key) for key in best}
     return found
 
 
