@@ -4,8 +4,19 @@ from circumflex.errors import CircumflexError
 
 
 class RError(CircumflexError, RuntimeError):
-    """R stopped with an error, crashed or ran out of time."""
+    """R stopped with an error, crashed or ran out of time.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> issubclass(RError, cx.CircumflexError)
+    """
 
 
 class RUnavailableError(RError):
-    """There is no R, or it lacks something that the bridge needs."""
+    """There is no R, or it lacks something that the bridge needs.
+
+    Examples
+    --------
+    >>> issubclass(RUnavailableError, RError)
+    """

@@ -11,17 +11,27 @@ from circumflex.arrays import Bools, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.frames import as_frame
 from circumflex.data.identifiers import require_no_identifier, require_one_row_each
-from circumflex.data.labels import find_column, whole_if_possible
+from circumflex.data.labels import Label, find_column, whole_if_possible
 from circumflex.data.outcome import Outcome, read_outcome
 from circumflex.data.table import Column, Table, read_predictors
 from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, listing
+from circumflex.types import TableLike
 
 ONE_ROW_EACH = "Keep one row for each subject, or describe the rows as visits in a Pereira study."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Cohort(Displayed):
+    """What `prepare_cohort` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cohort = cx.prepare_cohort(cx.simulated_cohort(), "converted", "yes", exclude=["id"])
+    >>> cohort.excluded("variable")["name"].tolist()
+    """
+
     data: Dataset
     """The variables and subjects that stay, on their own scales."""
     rows: Ints
@@ -36,6 +46,13 @@ class Cohort(Displayed):
     """The outcomes of those rows."""
 
     def excluded(self, kind: str) -> pd.DataFrame:
+        """The rows of `exclusions` of one kind.
+
+        Parameters
+        ----------
+        kind : str
+            "variable" or "subject".
+        """
         return self.exclusions[self.exclusions["kind"] == kind]
 
     def display(self) -> Display:
@@ -48,9 +65,9 @@ class Cohort(Displayed):
 
 
 def prepare_cohort(
-    table: Any,
+    table: TableLike,
     outcome: str,
-    event: object = None,
+    event: Label | None = None,
     *,
     exclude: Iterable[str] = (),
     categorical: Iterable[str] = (),
@@ -60,8 +77,33 @@ def prepare_cohort(
     """Drop variables with more than `max_missing` missing in either class, then incomplete rows.
 
     Rows without an outcome go first, and variables that are then constant go last.
-    categorical: columns of numbers that are codes, not amounts.
-    independent: excluded columns whose repeated values do not mark rows of one subject.
+
+    Parameters
+    ----------
+    table : table
+        A row per subject.
+    outcome : str
+        The name of the outcome's column.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    exclude : list of str, optional
+        Columns that are not predictors, such as identifiers.
+    categorical : list of str, optional
+        Columns of numbers that are codes, not amounts.
+    max_missing : float, default 0.2
+        The largest share of missing values that a variable may have in a class.
+    independent : list of str, optional
+        Unused columns whose repeated values do not mark rows of one subject, such as matched sets.
+
+    Returns
+    -------
+    Cohort
+        What stays, and why the rest was left out.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.prepare_cohort(cx.simulated_cohort(), "converted", "yes", exclude=["id"]).rows.size
     """
     frame = as_frame(table).reset_index(drop=True)
     if not 0 <= max_missing <= 1:

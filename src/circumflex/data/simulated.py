@@ -78,6 +78,21 @@ def simulated_cohort(seed: int = 2018) -> pd.DataFrame:
     """184 simulated subjects, of whom 123 are complete: 30 who convert and 93 who do not.
 
     Beside the 36 variables there are `id`, `converted`, and `apoe4`, which is too often missing.
+
+    Parameters
+    ----------
+    seed : int, default 2018
+        The seed of the simulation.
+
+    Returns
+    -------
+    DataFrame
+        A row per simulated subject.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.simulated_cohort().shape
     """
     rng, parts = np.random.default_rng(seed), []
     for side, label in enumerate(("no", "yes")):

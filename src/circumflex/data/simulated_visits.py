@@ -18,7 +18,25 @@ _TESTS = {
 
 
 def simulated_visits(n_subjects: int = 220, seed: int = 2018) -> pd.DataFrame:
-    """Simulated people with mild impairment, seen about yearly until dementia or drop-out."""
+    """Simulated people with mild impairment, seen about yearly until dementia or drop-out.
+
+    Parameters
+    ----------
+    n_subjects : int, default 220
+        The number of people.
+    seed : int, default 2018
+        The seed of the simulation.
+
+    Returns
+    -------
+    DataFrame
+        A row per simulated visit, with the columns `id`, `date` and `diagnosis`, and test scores.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.simulated_visits(30)["id"].nunique()
+    """
     rng, visits = np.random.default_rng(seed), []
     for number in range(1, n_subjects + 1):
         severity, sex = rng.normal(), rng.choice(["female", "male"])

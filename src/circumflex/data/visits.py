@@ -20,6 +20,7 @@ from circumflex.data.labels import (
 from circumflex.data.times import elapsed, is_dated, read_times
 from circumflex.data.words import some_rows
 from circumflex.errors import InputError, known_fields, listing, place, warn
+from circumflex.types import Option, TableLike
 
 _ROUNDING = 1e-9
 _OTHER_DIAGNOSIS = "another diagnosis at baseline"
@@ -28,24 +29,47 @@ _YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 @dataclass(frozen=True)
 class Visits:
-    """How to read a table with a row per visit."""
+    """How to read a table with a row per visit.
+
+    Parameters
+    ----------
+    subject : str
+        The column that identifies a subject.
+    time : str
+        The column of times: numbers in the unit of the window, or dates, and then windows are in
+        years.
+    converted : str
+        The column that says whether the visit shows dementia or, with `onset`, whether the subject
+        ever has it.
+    onset : str, optional
+        The column of when dementia began, on the scale of `time`. It decides the label of such a
+        subject.
+    eligible : str, optional
+        A column. Only subjects for whom it is true at their first visit are labelled.
+    event : label, optional
+        The value of `converted` that means dementia, unless it is 1, True or "yes".
+    stable : list of label, optional
+        With `event`, the values that count as stable. Others, such as a return to normal, do not,
+        and a subject who has one at baseline is left out.
+    tolerance : float, default 0.0
+        A visit this far past the window still converts, and this far short is still stable.
+    date_format : str, optional
+        How the dates are written, such as "%d/%m/%Y", where that is in doubt.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.Visits("id", "date", "diagnosis", event="dementia").event
+    """
 
     subject: str
     time: str
-    """Numbers, in the unit of the window, or dates; then windows are in years."""
     converted: str
-    """Whether the visit shows dementia or, with `onset`, whether the subject ever has it."""
     onset: str | None = None
-    """When dementia began, on the scale of `time`. It decides the label of such a subject."""
     eligible: str | None = None
-    """Only subjects for whom this is true at their first visit are labelled."""
     event: Label | None = None
-    """The value of `converted` that means dementia, unless it is 1, True or "yes"."""
     stable: Sequence[Label] = ()
-    """With `event`, the values that count as stable. Others, such as a return to normal, do not,
-    and a subject who has one at baseline is left out."""
     tolerance: float = 0.0
-    """A visit this far past the window still converts, and this far short is still stable."""
     date_format: str | None = None
 
     def __post_init__(self) -> None:
@@ -259,13 +283,39 @@ def _by_subject(visits: pd.DataFrame) -> pd.DataFrame:
 
 
 def conversion_labels(
-    visits: Any, *, subject: str, time: str, converted: str, window: float, **options: Any
-) -> "pd.Series[Any]":
-    """By subject: True for dementia at a visit within `window` of the first visit, False for a
-    stable visit at or after it, and otherwise NA. `.attrs["exclusions"]` counts the reasons.
-    With `onset`, a subject who has one is True or False as it lies within the window or after it.
+    visits: TableLike, *, subject: str, time: str, converted: str, window: float, **options: Option
+) -> pd.Series:
+    """Label each subject by whether dementia began within a window of the first visit.
 
-    options: the other fields of `Visits`, such as `onset`, `eligible` or `event`.
+    The label is True for dementia at a visit within the window, False for a stable visit at or
+    after its end, and otherwise NA. With `onset`, a subject who has one is True or False as it lies
+    within the window or after it.
+
+    Parameters
+    ----------
+    visits : table
+        A row per visit.
+    subject : str
+        The column that identifies a subject.
+    time : str
+        The column of times or dates.
+    converted : str
+        The column that says whether the visit shows dementia.
+    window : float
+        The length of the window, in the unit of `time`, or in years for dates.
+    **options
+        The other fields of `Visits`, such as `onset`, `eligible` or `event`.
+
+    Returns
+    -------
+    Series
+        A label per subject. Its `.attrs["exclusions"]` counts the reasons for NA.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> visits = {"id": [1, 1, 2, 2], "year": [0, 2, 0, 5], "ill": [0, 1, 0, 0]}
+    >>> cx.conversion_labels(visits, subject="id", time="year", converted="ill", window=4).tolist()
     """
     return read_history(as_frame(visits), _options(subject, time, converted, options)).labels(
         window
@@ -293,22 +343,55 @@ def predictor_columns(
         and options.date_format is None
         and first_times.nunique() > 1
     )
-    unusable = [subject, *history.label_columns, *[time] * (not is_age)]
-    unusable += [find_column(options.eligible, frame.columns)] if options.eligible else []
+    unusable = [subject, *history.label_columns]
+    if not is_age:
+        unusable.append(time)
+    if options.eligible:
+        unusable.append(find_column(options.eligible, frame.columns))
     return names or [name for name in frame.columns if name not in unusable]
 
 
 def baseline_table(
-    visits: Any,
+    visits: TableLike,
     *,
     subject: str,
     time: str,
     converted: str,
     window: float,
     predictors: Sequence[str] = (),
-    **options: Any,
-) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
-    """`x, y` for the subjects that `conversion_labels` labels, with `x` from their first visits."""
+    **options: Option,
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The first visits and the labels of the subjects that `conversion_labels` labels.
+
+    Parameters
+    ----------
+    visits : table
+        A row per visit.
+    subject : str
+        The column that identifies a subject.
+    time : str
+        The column of times or dates.
+    converted : str
+        The column that says whether the visit shows dementia.
+    window : float
+        The length of the window, in the unit of `time`, or in years for dates.
+    predictors : list of str, optional
+        The columns to keep, by default all that do not define the label.
+    **options
+        The other fields of `Visits`, such as `onset`, `eligible` or `event`.
+
+    Returns
+    -------
+    tuple[DataFrame, Series]
+        The predictors `x` and the labels `y`, with a row per subject.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> x, y = cx.baseline_table(cx.simulated_visits(60), subject="id", time="date",
+    ...                          converted="diagnosis", event="dementia", window=4)
+    >>> len(x) == len(y)
+    """
     frame = as_frame(visits)
     described = _options(subject, time, converted, options)
     history = read_history(frame, described)

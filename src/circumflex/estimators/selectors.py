@@ -10,9 +10,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from circumflex.arrays import Bools
+from circumflex.data.labels import Label
 from circumflex.estimators import inputs
+from circumflex.inference.scoring import Metric
 from circumflex.selection.rfe import RfeControl, rfe
 from circumflex.selection.sbf import SbfControl, sbf
+from circumflex.types import ColumnLike, FunctionsName, Option, TableLike, TaskName
 
 
 class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -21,7 +24,18 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _select(self, x: pd.DataFrame, y: Any, **shared: Any) -> Any:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: TableLike, y: ColumnLike, groups: ColumnLike | None = None) -> Self:
+        """Select the columns, and return this selector.
+
+        Parameters
+        ----------
+        X : table
+            The predictors, with a row per subject.
+        y : array-like
+            The outcome of each row.
+        groups : array-like, optional
+            Each row's subject or site. No resample splits a group.
+        """
         x, y = inputs.training_rows(self, X, y, self._fewest_columns)
         self.result_ = self._select(
             x,
@@ -49,7 +63,25 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class RfeSelector(_Selector):
-    """`rfe`. Its result is `result_`, and `random_state` is R's seed."""
+    """`rfe` as a scikit-learn selector. After `fit`, its result is `result_`.
+
+    Parameters
+    ----------
+    sizes : list of int, default (4, 8, 16)
+        The numbers of variables to try. All of them together are always tried too.
+    functions, control, metric, options, event, task
+        As in `rfe`, with the options in a dict.
+    random_state : int or RandomState, optional
+        R's seed, or a generator to draw it from.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> selector = cx.RfeSelector([1, 2], functions="lr", control=cx.RfeControl("cv", 3))
+    >>> selector.set_params(random_state=1).fit(x, y).get_feature_names_out().tolist()
+    """
 
     _fewest_columns = 2
 
@@ -57,13 +89,13 @@ class RfeSelector(_Selector):
         self,
         sizes: Sequence[int] = (4, 8, 16),
         *,
-        functions: str = "rf",
+        functions: FunctionsName = "rf",
         control: RfeControl | None = None,
-        metric: Any = None,
-        options: dict[str, Any] | None = None,
-        event: object = None,
-        task: str | None = None,
-        random_state: Any = None,
+        metric: str | Metric | None = None,
+        options: dict[str, Option] | None = None,
+        event: Label | None = None,
+        task: TaskName | None = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.sizes, self.functions, self.control, self.metric = sizes, functions, control, metric
         self.options, self.event, self.task, self.random_state = options, event, task, random_state
@@ -73,19 +105,37 @@ class RfeSelector(_Selector):
 
 
 class SbfSelector(_Selector):
-    """`sbf`. Its result is `result_`, and `random_state` is R's seed."""
+    """`sbf` as a scikit-learn selector. After `fit`, its result is `result_`.
+
+    Parameters
+    ----------
+    cutoff : float, default 0.05
+        The largest p-value that passes.
+    functions, control, metric, options, event, task
+        As in `sbf`, with the options in a dict.
+    random_state : int or RandomState, optional
+        R's seed, or a generator to draw it from.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> selector = cx.SbfSelector(functions="lr", control=cx.SbfControl("cv", 3), random_state=1)
+    >>> selector.fit(x, y).get_feature_names_out().tolist()
+    """
 
     def __init__(
         self,
         cutoff: float = 0.05,
         *,
-        functions: str = "rf",
+        functions: FunctionsName = "rf",
         control: SbfControl | None = None,
-        metric: Any = None,
-        options: dict[str, Any] | None = None,
-        event: object = None,
-        task: str | None = None,
-        random_state: Any = None,
+        metric: str | Metric | None = None,
+        options: dict[str, Option] | None = None,
+        event: Label | None = None,
+        task: TaskName | None = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.cutoff, self.functions, self.control, self.metric = cutoff, functions, control, metric
         self.options, self.event, self.task, self.random_state = options, event, task, random_state

@@ -8,11 +8,13 @@ from sklearn.model_selection import BaseCrossValidator
 
 from circumflex.arrays import Ints
 from circumflex.data.dataset import read_dataset
+from circumflex.data.labels import Label
 from circumflex.errors import InputError
 from circumflex.rcompat.stream import open_stream
 from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
 from circumflex.training.planning import draw_resamples
+from circumflex.types import ColumnLike, TableLike
 
 
 class _Splitter(BaseCrossValidator):  # type: ignore[misc]
@@ -21,13 +23,41 @@ class _Splitter(BaseCrossValidator):  # type: ignore[misc]
     def _resamples(self, y: Any, groups: Any) -> Resamples:
         raise NotImplementedError
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
-        """The training and the held-out rows of each resample."""
+    def split(
+        self, X: TableLike, y: ColumnLike | None = None, groups: ColumnLike | None = None
+    ) -> Iterator[tuple[Ints, Ints]]:
+        """The training and the held-out rows of each resample.
+
+        Parameters
+        ----------
+        X : table
+            Not used.
+        y : array-like, optional
+            The outcome of each row. It is required.
+        groups : array-like, optional
+            Each row's subject or site. No resample splits a group.
+        """
         resamples = self._resamples(y, groups)
         for position in range(len(resamples)):
             yield resamples.training_rows(position), resamples.held_out[position]
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self,
+        X: TableLike | None = None,
+        y: ColumnLike | None = None,
+        groups: ColumnLike | None = None,
+    ) -> int:
+        """The number of resamples.
+
+        Parameters
+        ----------
+        X : table, optional
+            Not used.
+        y : array-like, optional
+            The outcome of each row. It is required.
+        groups : array-like, optional
+            Each row's subject or site.
+        """
         return len(self._resamples(y, groups))
 
 
@@ -43,13 +73,29 @@ def _split(control: Resampling, y: Any, groups: Any, event: object, seed: int) -
 
 
 class LeavePairOut(_Splitter):
-    """One split for each (event, non-event) pair. With `scoring="roc_auc"` the mean is its AUC.
+    """A scikit-learn splitter that holds out each pair of an event and a non-event.
 
-    max_pairs: use a sample of at most this many, drawn from `seed`.
+    With `scoring="roc_auc"`, the mean over the splits is the leave-pair-out AUC.
+
+    Parameters
+    ----------
+    max_pairs : int, optional
+        Use a sample of at most this many pairs.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    seed : int, default 1
+        R's seed for that sample.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> y = [0, 0, 0, 1, 1, 1]
+    >>> splitter = cx.LeavePairOut()
+    >>> splitter.get_n_splits(y=y), len(list(splitter.split(None, y)))
     """
 
     def __init__(
-        self, max_pairs: int | None = None, *, event: object = None, seed: int = 1
+        self, max_pairs: int | None = None, *, event: Label | None = None, seed: int = 1
     ) -> None:
         self.max_pairs, self.event, self.seed = max_pairs, event, seed
 
@@ -61,9 +107,27 @@ class LeavePairOut(_Splitter):
 
 
 class CaretSplit(_Splitter):
-    """The resamples that `train` uses under this control and seed."""
+    """A scikit-learn splitter with the resamples that `train` uses under a control and seed.
 
-    def __init__(self, control: Resampling, seed: int, *, event: object = None) -> None:
+    Parameters
+    ----------
+    control : Resampling
+        A `TrainControl`.
+    seed : int
+        R's seed.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> splitter = cx.CaretSplit(cx.TrainControl("cv", 3), seed=1)
+    >>> splitter.get_n_splits(x, y), [len(held_out) for _, held_out in splitter.split(x, y)]
+    """
+
+    def __init__(self, control: Resampling, seed: int, *, event: Label | None = None) -> None:
         self.control, self.seed, self.event = control, seed, event
 
     def _resamples(self, y: Any, groups: Any) -> Resamples:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from circumflex.inference.roc import read_curve
 from circumflex.rcompat.stream import Seed, StreamState, open_stream
 from circumflex.resampling import draws
 from circumflex.resampling.strata import Strata
+from circumflex.types import CalibrationName, ColumnLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -77,35 +78,70 @@ _METHODS: dict[str, type[Platt] | type[Isotonic]] = {"platt": Platt, "isotonic":
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Calibration(Displayed):
+    """What `calibrate` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> calibration = cx.calibrate(fit, seed=1)
+    >>> calibration.apply([0.2, 0.8]).round(2).tolist()
+    >>> len(calibration.bins(4)), len(calibration.decision_curve([0.2, 0.4]))
+    """
+
     method: str
+    """"platt" or "isotonic"."""
     mapping: Platt | Isotonic
     """Fitted to all subjects, for use on new ones."""
     is_event: Bools
+    """Whether each subject had the event."""
     probabilities: Floats
+    """Each subject's probability of the event before calibration."""
     calibrated: Floats
-    """Each from a mapping that was fitted without that subject's fold."""
+    """The same after calibration, each by a mapping fitted without that subject's fold."""
     event: Label
+    """The class that counts as positive."""
     start: StreamState
+    """The state of R's random numbers when the call began."""
 
     @property
     def brier(self) -> float:
+        """The Brier score before calibration."""
         return float(np.mean((self.probabilities - self.is_event) ** 2))
 
     @property
     def calibrated_brier(self) -> float:
+        """The cross-validated Brier score after calibration."""
         return float(np.mean((self.calibrated - self.is_event) ** 2))
 
     @property
     def baseline_brier(self) -> float:
-        """Of always predicting the share of events."""
+        """The Brier score of always predicting the share of events."""
         return float(self.is_event.var())
 
     def apply(self, probabilities: ArrayLike) -> Floats:
-        """Calibrate new probabilities of the event."""
+        """Calibrate new probabilities of the event.
+
+        Parameters
+        ----------
+        probabilities : array-like
+            The model's own probabilities.
+        """
         return self.mapping(np.asarray(probabilities, float))
 
     def bins(self, n_bins: int = 5, calibrated: bool = False) -> pd.DataFrame:
-        """The mean probability and the share of events in groups of about equal size."""
+        """The mean probability and the share of events in groups of about equal size.
+
+        Parameters
+        ----------
+        n_bins : int, default 5
+            The number of groups.
+        calibrated : bool, default False
+            Use the calibrated probabilities.
+        """
         predicted = self.calibrated if calibrated else self.probabilities
         edges = np.quantile(predicted, np.linspace(0, 1, whole_number(n_bins, "n_bins") + 1)[1:-1])
         rows = pd.DataFrame({"predicted": predicted, "observed": self.is_event})
@@ -113,7 +149,13 @@ class Calibration(Displayed):
         return groups.mean().assign(n=groups.size()).reset_index(drop=True)
 
     def decision_curve(self, thresholds: ArrayLike | None = None) -> pd.DataFrame:
-        """Net benefit (Vickers and Elkin 2006) of acting where the risk reaches each threshold."""
+        """Net benefit (Vickers and Elkin 2006) of acting where the risk reaches each threshold.
+
+        Parameters
+        ----------
+        thresholds : array-like, optional
+            The risks at which one would act, by default a fine grid.
+        """
         cuts = (
             np.arange(1, 81) / 100
             if thresholds is None
@@ -151,18 +193,46 @@ class Calibration(Displayed):
 
 
 def calibrate(
-    y: Any,
-    probabilities: Any = None,
+    y: ColumnLike | Displayed,
+    probabilities: ColumnLike | None = None,
     *,
-    method: str = "platt",
-    event: object = None,
+    method: CalibrationName = "platt",
+    event: Label | None = None,
     folds: int = 5,
     seed: Seed = None,
 ) -> Calibration:
-    """Calibrate held-out probabilities of the event by "platt" or "isotonic".
+    """Calibrate held-out probabilities of the event.
 
-    Pass labels and probabilities, or a result of `nested` or `train`, whose held-out predictions
-    are used. The calibrated figures are themselves cross-validated over `folds`.
+    The calibrated figures are themselves cross-validated.
+
+    Parameters
+    ----------
+    y : array-like or Displayed
+        The true classes, or a result of `nested` or `train`, whose held-out predictions are used.
+    probabilities : array-like, optional
+        Each row's probability of the event, unless `y` is a result.
+    method : {"platt", "isotonic"}, default "platt"
+        Platt's logistic curve, or isotonic regression.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    folds : int, default 5
+        The number of folds that cross-validate the calibration.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+
+    Returns
+    -------
+    Calibration
+        The mapping, and the Brier scores before and after it.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> control = cx.TrainControl("cv", 3)
+    >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
+    >>> round(cx.calibrate(fit, seed=1).calibrated_brier, 3)
     """
     kind = _METHODS[one_of(method, _METHODS, "calibration method")]
     if probabilities is None:

@@ -1,5 +1,6 @@
 """caret's confusionMatrix."""
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -21,6 +22,7 @@ from circumflex.data.outcome import MAX_CLASSES, find_event, is_indicator, requi
 from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, listing, share
 from circumflex.inference.class_statistics import class_statistics
+from circumflex.types import ColumnLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,13 +39,25 @@ class GivenClasses(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ConfusionMatrix(Displayed):
+    """What `confusion_matrix` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> matrix = cx.confusion_matrix(list("aabb"), list("abbb"), event="a")
+    >>> matrix.table.to_numpy().tolist(), float(matrix.by_class["Sensitivity"])
+    """
+
     table: pd.DataFrame
     """Rows are predictions and columns the truth, as in caret. scikit-learn's is the transpose."""
     overall: "pd.Series[float]"
-    by_class: Any
+    """The accuracy with its interval and tests, and kappa."""
+    by_class: "pd.Series[float] | pd.DataFrame"
     """A series for the event of two classes, and otherwise a frame with a row per class."""
     event: Label | None
+    """The class that counts as positive, if there are two."""
     prevalence: Floats | None = None
+    """The prevalences that were given, if any."""
     is_resampled: bool = False
     """The table is of held-out rows, in percent. A row counts many times, so there are no tests."""
     given: GivenClasses | None = None
@@ -56,8 +70,10 @@ class ConfusionMatrix(Displayed):
 
     def display(self) -> Display:
         facts = ["Rows are predictions, and columns the reference."]
-        facts += ["Percentages of all held-out rows."] * self.is_resampled
-        facts += [f"The event is {self.event!r}."] * (self.event is not None)
+        if self.is_resampled:
+            facts.append("Percentages of all held-out rows.")
+        if self.event is not None:
+            facts.append(f"The event is {self.event!r}.")
         figures = [f"{name}: {value:.4g}" for name, value in self.overall.items()]
         for name, values in pd.DataFrame(
             self.by_class if self.event is None else [self.by_class]
@@ -68,11 +84,35 @@ class ConfusionMatrix(Displayed):
 
 
 def confusion_matrix(
-    data: Any, reference: Any = None, *, event: object = None, prevalence: Any = None
+    data: ColumnLike | Displayed,
+    reference: ColumnLike | None = None,
+    *,
+    event: Label | None = None,
+    prevalence: float | Mapping[Label, float] | None = None,
 ) -> ConfusionMatrix:
-    """Compare predicted classes (`data`) with the true ones, or a result's held-out classes.
+    """Compare predicted classes with the true ones: caret's `confusionMatrix`.
 
-    prevalence: the event's, or a mapping with each class's, for the predictive values.
+    Parameters
+    ----------
+    data : array-like or Displayed
+        The predicted classes, or a result of `train`, `rfe` or `sbf`, whose held-out classes are
+        used.
+    reference : array-like, optional
+        The true classes, unless `data` is a result.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    prevalence : float or dict, optional
+        The event's prevalence, or each class's, for the predictive values. By default the sample's.
+
+    Returns
+    -------
+    ConfusionMatrix
+        The table and its statistics.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> float(cx.confusion_matrix(list("aabb"), list("abbb"), event="a").overall["Accuracy"])
     """
     given = None
     if reference is None:

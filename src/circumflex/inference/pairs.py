@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -44,17 +44,37 @@ def pair_outcomes(event_scores: Floats, other_scores: Floats) -> Floats:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PairScores(Displayed):
-    """Each array has a row per event and a column per non-event, both in row order."""
+    """The result of leave-pair-out for each pair of an event and a non-event: a fit's `pairs`.
+
+    Each matrix has a row per event and a column per non-event, both in row order.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad, control = cx.ad_data().head(40), cx.TrainControl("lpocv")
+    >>> fit = cx.train("Class ~ tau", ad, "glm", control=control, event="Impaired", seed=1)
+    >>> pairs = fit.pairs
+    >>> pairs.n_pairs, round(pairs.auc, 3), round(pairs.ci().lower, 3)
+    >>> other = cx.train("Class ~ age", ad, "glm", control=control, event="Impaired", seed=1)
+    >>> round(pairs.test(other.pairs).p_value, 3)
+    >>> pairs.within(ad["male"] == 1).n_pairs
+    >>> points = pairs.operating_points([0.8])
+    """
 
     matrix: Floats
     """1, 0.5 or 0 for a pair ordered rightly, tied or wrongly, and NaN where there is no fit."""
     event_scores: Floats
+    """The held-out score of each pair's event."""
     other_scores: Floats
+    """The held-out score of each pair's non-event."""
     is_event: Bools
+    """Whether each subject had the event."""
     event: Label
-    origin: Any = None
+    """The class that counts as positive."""
+    origin: object = None
     """The fit that made these scores."""
     cautions: tuple[str, ...] = ()
+    """Why the AUC is optimistic, if it is."""
     rounding: bool = False
     """Bootstraps sample as R did before 3.6, as the fit did."""
     groups: Ints | None = None
@@ -73,6 +93,7 @@ class PairScores(Displayed):
         return float(np.nanmean(self.matrix))
 
     def placements(self) -> Placements:
+        """DeLong's placement values: each subject's mean over its pairs."""
         self._require_every_pair()
         return Placements(self.matrix.mean(axis=1), self.matrix.mean(axis=0))
 
@@ -97,13 +118,29 @@ class PairScores(Displayed):
         return PairSample.of(~np.isnan(self.matrix))
 
     def ci(
-        self, method: str = "score", *, level: float = 0.95, n_boot: int = 10_000, seed: Seed = None
+        self,
+        method: Literal["score", "bca"] = "score",
+        *,
+        level: float = 0.95,
+        n_boot: int = 10_000,
+        seed: Seed = None,
     ) -> Interval:
         """An interval for the AUC.
 
-        "score" allows for each subject training the other subjects' models. "bca" is the
-        interval of Grassi 2018, as `boot::boot.ci` computes it; it does not, and is too narrow.
-        With a sample of the pairs there is only "score", which widens to allow for the sampling.
+        "score" allows for each subject training the other subjects' models. "bca" is the interval
+        of Grassi 2018, as `boot::boot.ci` computes it; it does not, and is too narrow. With a
+        sample of the pairs there is only "score", which widens to allow for the sampling.
+
+        Parameters
+        ----------
+        method : {"score", "bca"}, default "score"
+            The kind of interval.
+        level : float, default 0.95
+            The confidence level.
+        n_boot : int, default 10000
+            The number of bootstrap resamples.
+        seed : int or RStream, optional
+            As `set.seed` just before the call, or an `RStream` to carry on from.
         """
         level, sample = share(level, "level"), self._sample()
         n_events, n_others = self.matrix.shape
@@ -124,7 +161,7 @@ class PairScores(Displayed):
     def test(
         self,
         other: "PairScores",
-        method: str = "doubled",
+        method: Literal["doubled", "grassi"] = "doubled",
         *,
         n_boot: int = 10_000,
         seed: Seed = None,
@@ -132,8 +169,19 @@ class PairScores(Displayed):
         """Test the difference from another model's AUC on the same subjects.
 
         "doubled" is DeLong's test with twice the variance. "grassi" is the bootstrap t test of
-        Grassi 2018, which rejects too often. With a sample of the pairs, which must be the same
-        for both models, there is only "doubled", and it adds the variance of the sampling.
+        Grassi 2018, which rejects too often. With a sample of the pairs, which must be the same for
+        both models, there is only "doubled", and it adds the variance of the sampling.
+
+        Parameters
+        ----------
+        other : PairScores
+            The other model's pair scores.
+        method : {"doubled", "grassi"}, default "doubled"
+            The kind of test.
+        n_boot : int, default 10000
+            The number of bootstrap resamples.
+        seed : int or RStream, optional
+            As `set.seed` just before the call, or an `RStream` to carry on from.
         """
         self._require_same_pairs(other)
         require_no_groups(self.groups if other.groups is None else other.groups, "This test")
@@ -161,7 +209,13 @@ class PairScores(Displayed):
         return of_all_pairs + sample.added_variance(components)
 
     def within(self, members: ArrayLike) -> "PairScores":
-        """The pairs whose two subjects are both members, given as one boolean per row."""
+        """The pairs whose two subjects are both in a subgroup.
+
+        Parameters
+        ----------
+        members : array-like
+            One boolean per row.
+        """
         kept = np.asarray(members)
         if kept.dtype != np.bool_ or kept.shape != self.is_event.shape:
             raise InputError(f"members must be {len(self.is_event):,} booleans, one per row.")
@@ -187,8 +241,16 @@ class PairScores(Displayed):
         return Roc.of(np.arange(len(scores)) < scored.sum(), scores, self.event)
 
     def operating_points(self, sensitivities: Sequence[float] = SENSITIVITIES) -> pd.DataFrame:
-        """As in Grassi 2018: on the pooled curve, the smallest sensitivity at or above each
-        target, and the best balanced accuracy. Thresholds picked so are optimistic."""
+        """Thresholds on the pooled curve, as in Grassi et al. 2018.
+
+        They give the smallest sensitivity at or above each target, and the best balanced accuracy.
+        Thresholds picked in this way are optimistic.
+
+        Parameters
+        ----------
+        sensitivities : list of float, optional
+            The targets.
+        """
         points = self.pooled.coords("all")
         points["balanced_accuracy"] = (points["sensitivity"] + points["specificity"]) / 2
         places = {

@@ -1,7 +1,6 @@
 """Intervals and tests, with what they were computed from."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from circumflex.drawing.display import Display, Displayed
 from circumflex.rcompat.stream import StreamState
@@ -22,16 +21,33 @@ def _how(method: str, n_boot: int | None, start: StreamState | None) -> str:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Interval(Displayed):
-    """A confidence interval for the AUC of `source`, a ROC curve or pair scores."""
+    """A confidence interval for an AUC, as `ci` returns it.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> curve = cx.roc(ad["Class"], ad["tau"], event="Impaired")
+    >>> interval = curve.ci("delong")
+    >>> round(interval.lower, 3), round(interval.upper, 3)
+    """
 
     lower: float
+    """The lower limit."""
     upper: float
+    """The upper limit."""
     method: str
+    """The kind of interval."""
     level: float
+    """The confidence level."""
     estimate: float
-    source: Any
+    """The AUC."""
+    source: Displayed
+    """The ROC curve, pair scores or nested estimate that the AUC belongs to."""
     n_boot: int | None = None
+    """The number of bootstrap resamples, if any were drawn."""
     start: StreamState | None = None
+    """The state of R's random numbers before they were drawn."""
 
     def display(self) -> Display:
         return Display(
@@ -44,18 +60,37 @@ class Interval(Displayed):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Displayed):
-    """A two-sided test of the difference between the AUCs of two `sources`."""
+    """A two-sided test of the difference between two AUCs.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> curve = cx.roc(ad["Class"], ad["tau"], event="Impaired")
+    >>> test = cx.roc_test(curve, cx.roc(ad["Class"], ad["p_tau"], event="Impaired"))
+    >>> round(test.difference, 3), round(test.statistic, 2)
+    """
 
     difference: float
+    """The first AUC minus the second."""
     statistic: float
+    """The difference over its standard error."""
     p_value: float
+    """The two-sided p-value."""
     method: str
+    """The kind of test."""
     paired: bool
-    sources: tuple[Any, Any]
+    """Whether both AUCs come from the same subjects."""
+    sources: tuple[Displayed, Displayed]
+    """The two ROC curves or pair scores."""
     df: float | None = None
+    """The degrees of freedom, if the statistic follows Student's t."""
     n_boot: int | None = None
+    """The number of bootstrap resamples, if any were drawn."""
     start: StreamState | None = None
+    """The state of R's random numbers before they were drawn."""
     notes: tuple[str, ...] = ()
+    """What to know before trusting the p-value."""
 
     def display(self) -> Display:
         first, second = self.sources

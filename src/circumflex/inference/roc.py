@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from circumflex.arrays import Bools, Floats
 from circumflex.data import outcome
@@ -20,6 +21,7 @@ from circumflex.inference.curve import Ranking, area_between
 from circumflex.inference.results import Interval
 from circumflex.rcompat.stream import Seed, open_stream
 from circumflex.rcompat.summaries import quantiles
+from circumflex.types import ColumnLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,17 +45,34 @@ class GivenScores(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Roc(Displayed):
+    """A ROC curve, as `roc` returns it.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> curve = cx.roc(ad["Class"], ad["tau"], event="Impaired")
+    >>> round(curve.auc, 3), round(curve.ci().lower, 3), round(curve.partial_auc((1, 0.8)), 3)
+    >>> curve.coords("best").round(3)
+    """
+
     auc: float
+    """The area under the curve."""
     thresholds: Floats
+    """The cut-offs, which lie between the distinct scores."""
     sensitivities: Floats
+    """The sensitivity at each threshold."""
     specificities: Floats
+    """The specificity at each threshold."""
     event: Label
+    """The class that counts as positive."""
     direction: str
     """"<" if higher scores point to the event, and ">" if lower ones do."""
     is_event: Bools
+    """Whether each row had the event."""
     scores: Floats
-    """One per row given, with NaN where the label or the score was missing."""
-    rows: "pd.Index[Any] | None" = None
+    """One score per row given, with NaN where the label or the score was missing."""
+    rows: pd.Index | None = None
     """The labels of those rows, if they came from pandas."""
     given: GivenScores | None = None
     """None for the curve of a model's held-out predictions."""
@@ -73,6 +92,7 @@ class Roc(Displayed):
 
     @property
     def cautions(self) -> tuple[str, ...]:
+        """What to know before trusting the curve."""
         n_missing = int(np.isnan(self.scores).sum())
         cautions = []
         if n_missing:
@@ -82,11 +102,25 @@ class Roc(Displayed):
         return tuple(cautions)
 
     def ci(
-        self, method: str = "delong", *, level: float = 0.95, n_boot: int = 2000, seed: Seed = None
+        self,
+        method: Literal["delong", "bootstrap", "bca"] = "delong",
+        *,
+        level: float = 0.95,
+        n_boot: int = 2000,
+        seed: Seed = None,
     ) -> Interval:
-        """An interval for the AUC: "delong" or "bootstrap" as in pROC, or "bca" as in boot.
+        """An interval for the AUC. It assumes that the scores were not fitted to these subjects.
 
-        All assume that the scores were not fitted to these subjects.
+        Parameters
+        ----------
+        method : {"delong", "bootstrap", "bca"}, default "delong"
+            "delong" and "bootstrap" are as in pROC, and "bca" is as in boot.
+        level : float, default 0.95
+            The confidence level.
+        n_boot : int, default 2000
+            The number of bootstrap resamples.
+        seed : int or RStream, optional
+            As `set.seed` just before the call, or an `RStream` to carry on from.
         """
         level, ranking = share(level, "level"), self.ranking
         if one_of(method, ("delong", "bootstrap", "bca"), "interval method") == "delong":
@@ -110,12 +144,24 @@ class Roc(Displayed):
         return Interval(lower, upper, method, level, self.auc, self, n_boot, start)
 
     def coords(
-        self, x: Any = "best", input: str = "threshold", best_method: str = "youden"
+        self,
+        x: Literal["best", "all"] | ArrayLike = "best",
+        input: Literal["threshold", "specificity", "sensitivity"] = "threshold",
+        best_method: Literal["youden", "closest.topleft"] = "youden",
     ) -> pd.DataFrame:
-        """Points of the curve: "all", "best", or those at given values of `input`.
+        """Points of the curve: pROC's `coords`.
 
         Every exactly tied best point is returned. A rate that the curve passes but does not attain
         is interpolated, and has no threshold.
+
+        Parameters
+        ----------
+        x : {"best", "all"} or array-like, default "best"
+            The best points, all of them, or those at these values of `input`.
+        input : {"threshold", "specificity", "sensitivity"}, default "threshold"
+            What the values of `x` are.
+        best_method : {"youden", "closest.topleft"}, default "youden"
+            What makes a point the best.
         """
         columns = np.column_stack([self.thresholds, self.specificities, self.sensitivities])
         if isinstance(x, str) and one_of(x, ("best", "all"), "coordinate") == "best":
@@ -145,11 +191,21 @@ class Roc(Displayed):
         return {given: value, other: float(np.interp(value, around[given], around[other]))}
 
     def partial_auc(
-        self, bounds: tuple[float, float], focus: str = "specificity", correct: bool = False
+        self,
+        bounds: tuple[float, float],
+        focus: Literal["specificity", "sensitivity"] = "specificity",
+        correct: bool = False,
     ) -> float:
-        """The area over a range of `focus`, such as (1, 0.8).
+        """The area under a part of the curve.
 
-        `correct` rescales it so that chance is 0.5 and perfection 1; below chance that is NaN.
+        Parameters
+        ----------
+        bounds : tuple[float, float]
+            The range of `focus`, such as (1, 0.8).
+        focus : {"specificity", "sensitivity"}, default "specificity"
+            The rate that `bounds` limits.
+        correct : bool, default False
+            Rescale the area so that chance is 0.5 and perfection 1. Below chance that is NaN.
         """
         if np.shape(bounds) != (2,) or not 0 <= min(bounds) < max(bounds) <= 1:
             raise InputError(f"bounds must be two different rates from 0 to 1, not {bounds!r}.")
@@ -211,7 +267,13 @@ def _row_labels(*given: Any) -> "pd.Index[Any] | None":
     return next((each.index for each in given if isinstance(each, pd.Series | pd.DataFrame)), None)
 
 
-def roc(y: Any, score: Any, *, event: object = None, direction: Literal["<", ">"] = "<") -> Roc:
+def roc(
+    y: ColumnLike,
+    score: ColumnLike,
+    *,
+    event: Label | None = None,
+    direction: Literal["<", ">"] = "<",
+) -> Roc:
     """The ROC curve of a score. Rows that lack a label or a score are left out.
 
     Parameters

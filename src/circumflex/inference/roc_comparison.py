@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -17,20 +18,47 @@ from circumflex.rcompat.stream import RStream, Seed, open_stream
 def roc_test(
     first: Roc,
     second: Roc,
-    method: str = "delong",
+    method: Literal["delong", "bootstrap"] = "delong",
     *,
     paired: bool = True,
     n_boot: int = 2000,
     seed: Seed = None,
 ) -> Comparison:
-    """Compare two curves by "delong" or "bootstrap".
+    """Test the difference between the AUCs of two curves: pROC's `roc.test`.
 
-    Paired curves are compared on the rows where both have a score. Curves of different subjects
-    are refused unless you say `paired=False`, and so are curves whose rows were sorted differently.
+    Paired curves are compared on the rows where both have a score. Curves of different subjects are
+    refused unless you say `paired=False`, and so are curves whose rows were sorted differently.
+
+    Parameters
+    ----------
+    first : Roc
+        One curve.
+    second : Roc
+        The other.
+    method : {"delong", "bootstrap"}, default "delong"
+        The kind of test.
+    paired : bool, default True
+        Whether both curves come from the same subjects.
+    n_boot : int, default 2000
+        The number of bootstrap resamples.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+
+    Returns
+    -------
+    Comparison
+        The difference and its two-sided p-value.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> curve = cx.roc(ad["Class"], ad["tau"], event="Impaired")
+    >>> round(cx.roc_test(curve, cx.roc(ad["Class"], ad["p_tau"], event="Impaired")).p_value, 3)
     """
     if not (isinstance(first, Roc) and isinstance(second, Roc)):
         raise InputError("roc_test compares two results of roc. For pair scores use pairs.test.")
-    method = one_of(method, ("delong", "bootstrap"), "test method")
+    one_of(method, ("delong", "bootstrap"), "test method")
     notes: tuple[str, ...] = ()
     if paired:
         require_same_order(first.rows, second.rows, "The data of the two curves")

@@ -1,7 +1,6 @@
 """caret's dummyVars."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -12,20 +11,32 @@ from circumflex.data.given import Given
 from circumflex.data.table import Column, read_as
 from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError
+from circumflex.types import TableLike
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class DummyVars(Displayed):
-    """The levels that `dummy_vars` learned. `predict` codes any table by them."""
+    """The levels that `dummy_vars` learned. `predict` codes any table by them.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> cx.dummy_vars("~ Genotype", ad).predict(ad.head(2)).shape
+    """
 
     formula: Formula
+    """The terms that are coded."""
     columns: tuple[Column, ...]
+    """The variables, with the levels of each factor."""
     full_rank: bool
+    """Whether each factor's first level is left out."""
     sep: str
+    """What stands between a factor's name and its level."""
     given: Given
     """The table and the formula as they were passed."""
 
-    def predict(self, new: Any) -> pd.DataFrame:
+    def predict(self, new: TableLike) -> pd.DataFrame:
         """The design matrix of new rows.
 
         Parameters

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from circumflex.data.table import Column, Table, read_predictors
 from circumflex.preprocess.coding import polynomials
 from circumflex.preprocess.design import Design
 from circumflex.preprocess.pipeline import LearnedPipeline, Pipeline
+from circumflex.types import TableLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +54,26 @@ class Features:
         return design.table(), design.origins
 
 
-def polynomial_features(x: Any, degree: int = 3) -> pd.DataFrame:
-    """Standardised continuous columns with their raw powers, and dummies for factors."""
+def polynomial_features(x: TableLike, degree: int = 3) -> pd.DataFrame:
+    """Standardised continuous columns with their raw powers, and dummies for factors.
+
+    Parameters
+    ----------
+    x : table
+        The predictors, with a row per subject.
+    degree : int, default 3
+        The highest power.
+
+    Returns
+    -------
+    DataFrame
+        The new columns, for the same rows.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.polynomial_features(cx.ad_data()[["tau", "Ab_42"]], degree=2).columns.tolist()
+    """
     frame = as_frame(x)
     table = read_predictors(frame)
     terms = polynomials(Features.learn(table).scaling.apply(table), degree).table()

@@ -12,6 +12,7 @@ from circumflex.errors import InputError, share
 from circumflex.preprocess import filters
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat import linpack
+from circumflex.types import TableLike
 
 _ALIASED = 1e-7
 _NEGLIGIBLE = 1e-6
@@ -26,17 +27,39 @@ def _numbers(frame: pd.DataFrame) -> Any:
 
 
 def near_zero_var(
-    x: Any,
+    x: TableLike,
     freq_cut: float = 95 / 5,
     unique_cut: float = 10,
     *,
     save_metrics: bool = False,
     names: bool = False,
-) -> Any:
-    """The positions, or `names`, of the columns that hardly vary.
+) -> list[int] | list[str] | pd.DataFrame:
+    """Find the columns that hardly vary: caret's `nearZeroVar`.
 
-    Those are constant, or have few distinct values (at most `unique_cut` percent of the rows) of
-    which the commonest is over `freq_cut` times the next. `save_metrics` gives the measures.
+    Those are the constant ones, and those that fail both cut-offs.
+
+    Parameters
+    ----------
+    x : table
+        The predictors, with a row per subject.
+    freq_cut : float, default 95 / 5
+        The most times that the commonest value may outnumber the next.
+    unique_cut : float, default 10
+        A column with no more distinct values than this percentage of the rows has few.
+    save_metrics : bool, default False
+        Give a table of both measures for every column.
+    names : bool, default False
+        Give the columns' names in place of their positions.
+
+    Returns
+    -------
+    list[int] or list[str] or DataFrame
+        The columns' positions from 0, their names, or the table.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.near_zero_var({"age": [70, 75, 81], "site": [1, 1, 1]}, names=True)
     """
     frame, options = as_frame(x), StepOptions(freq_cut=freq_cut, unique_cut=unique_cut)
     if frame.empty:
@@ -51,11 +74,31 @@ def near_zero_var(
 
 
 def find_correlation(
-    x: Any, cutoff: float = 0.9, *, names: bool = False, exact: bool | None = None
-) -> list[Any]:
-    """From a correlation matrix, the columns to drop so that no pair stays above `cutoff`.
+    x: TableLike, cutoff: float = 0.9, *, names: bool = False, exact: bool | None = None
+) -> list[int] | list[str]:
+    """Find columns to drop so that no two stay highly correlated: caret's `findCorrelation`.
 
-    exact: forget each column as it goes, which is the default below 100 columns.
+    Parameters
+    ----------
+    x : table
+        A correlation matrix.
+    cutoff : float, default 0.9
+        The largest absolute correlation that may stay.
+    names : bool, default False
+        Give the columns' names in place of their positions.
+    exact : bool, optional
+        Compute the mean correlations again after each removal, which is the default below 100
+        columns.
+
+    Returns
+    -------
+    list[int] or list[str]
+        The columns' positions from 0, or their names.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.find_correlation(cx.ad_data()[["tau", "p_tau", "age"]].corr(), 0.8, names=True)
     """
     frame = as_frame(x)
     matrix = _numbers(frame)
@@ -70,13 +113,40 @@ def find_correlation(
 
 @dataclass(frozen=True)
 class LinearCombos:
-    linear_combos: list[list[Any]]
+    """What `find_linear_combos` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.find_linear_combos({"a": [1, 0, 2], "b": [0, 1, 5], "sum": [1, 1, 7]}).linear_combos
+    """
+
+    linear_combos: list[list[int]] | list[list[str]]
     """Each lists a column, and then the earlier ones that add up to it."""
-    remove: list[Any]
+    remove: list[int] | list[str]
+    """The columns without which no combination is left."""
 
 
-def find_linear_combos(x: Any, *, names: bool = False) -> LinearCombos:
-    """The columns that earlier ones add up to, by position or by their `names`."""
+def find_linear_combos(x: TableLike, *, names: bool = False) -> LinearCombos:
+    """Find the columns that are linear combinations of earlier ones: caret's `findLinearCombos`.
+
+    Parameters
+    ----------
+    x : table
+        A table of numbers.
+    names : bool, default False
+        Give the columns' names in place of their positions.
+
+    Returns
+    -------
+    LinearCombos
+        The combinations, and the columns to remove.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.find_linear_combos({"a": [1, 0, 2], "b": [0, 1, 5], "sum": [1, 1, 7]}, names=True).remove
+    """
     frame = as_frame(x)
     values = _numbers(frame)
     if frame.empty or np.isnan(values).any():

@@ -1,6 +1,6 @@
 """caret's preProcess on its own: learn from one table, and change any other."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,17 +19,30 @@ from circumflex.preprocess.pipeline import LearnedPipeline, Pipeline
 from circumflex.preprocess.powers import changes_values
 from circumflex.preprocess.steps import read_steps
 from circumflex.running.blas import one_blas_thread
+from circumflex.types import Option, Steps, TableLike
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PreProcess(Displayed):
+    """The steps that `pre_process` learned. `predict` applies them to any table.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> steps = cx.pre_process(x, ["center", "scale"])
+    >>> steps.mean.round(2).to_dict()
+    >>> steps.predict(x.head(1)).round(2)
+    """
+
     pipeline: LearnedPipeline
     """It takes the numeric columns alone."""
     table: Table
     given: Given
     """The table as it was passed."""
     given_method: tuple[str, ...]
-    given_options: Mapping[str, Any]
+    given_options: Mapping[str, Option]
     """The steps and the options as they were asked for."""
 
     @property
@@ -39,9 +52,10 @@ class PreProcess(Displayed):
 
     @property
     def options(self) -> StepOptions:
+        """The options of the steps, with their defaults filled in."""
         return self.pipeline.options
 
-    def predict(self, new: Any) -> pd.DataFrame:
+    def predict(self, new: TableLike) -> pd.DataFrame:
         """The new rows after every step. Factors, logicals and new columns pass through.
 
         Parameters
@@ -102,15 +116,17 @@ class PreProcess(Displayed):
 
     @property
     def mean(self) -> "pd.Series[float]":
+        """What center subtracts from each column."""
         return self._by_column("center")
 
     @property
     def std(self) -> "pd.Series[float]":
+        """What scale divides each column by."""
         return self._by_column("scale")
 
     @property
     def lambdas(self) -> "pd.Series[float]":
-        """Of BoxCox or YeoJohnson, for the columns that have one."""
+        """The power of BoxCox or YeoJohnson, for the columns that have one."""
         return self._by_column("BoxCox" if "BoxCox" in self.method else "YeoJohnson").dropna()
 
     @property
@@ -142,9 +158,7 @@ def _warn_of_empty_columns(table: Table) -> None:
         warn(f"There is no value in {listing(empty)}, so medianImpute fills in 0, as caret does.")
 
 
-def pre_process(
-    x: Any, method: str | Iterable[str] = ("center", "scale"), **options: Any
-) -> PreProcess:
+def pre_process(x: TableLike, method: Steps = ("center", "scale"), **options: Option) -> PreProcess:
     """Learn caret's steps from the numeric columns of `x`.
 
     To estimate a model, pass the steps to `train`, which learns them inside each resample.

@@ -92,9 +92,9 @@ def _ranking(study: PereiraResult) -> list[str]:
         "information and chi-squared rankers up to five quantile bins, "
         "and the linear ones standardised values."
     )
-    weights = f" (weights {joined([f'{w:g}' for w in settings.ranker_weights])})" * bool(
-        settings.weights
-    )
+    weights = ""
+    if settings.weights:
+        weights = f" (weights {joined([f'{w:g}' for w in settings.ranker_weights])})"
     return [
         f"Features with more than {100 * settings.max_missing:g}% missing were dropped.",
         f"In each training fold of {settings.repeats} \u00d7 {settings.folds}-fold stratified "

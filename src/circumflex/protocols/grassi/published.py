@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from circumflex.arrays import Bools
 from circumflex.data.dataset import Dataset, read_two_classes
+from circumflex.data.labels import Label
 from circumflex.errors import UndefinedError
 from circumflex.inference.pairs import PairScores
 from circumflex.inference.results import Comparison, Interval
@@ -18,6 +19,7 @@ from circumflex.protocols.grassi.settings import Entry, Grassi
 from circumflex.rcompat.stream import RStream, StreamState
 from circumflex.running.runner import Runner, running
 from circumflex.training.tuning import TrainResult, run_train
+from circumflex.types import ColumnLike, TableLike
 
 Value = TypeVar("Value")
 WHOLE_SAMPLE = "Whole sample"
@@ -117,9 +119,33 @@ def _fit_single_features(
 
 
 def single_features(
-    x: Any, y: Any, *, event: object = None, n_jobs: int | None = None
+    x: TableLike, y: ColumnLike, *, event: Label | None = None, n_jobs: int | None = None
 ) -> dict[str, PairScores]:
-    """Each variable's own pair scores under logistic regression, as in Table 4."""
+    """Each variable's own pair scores under logistic regression, as in Table 4.
+
+    Parameters
+    ----------
+    x : table
+        The predictors, with a row per subject.
+    y : array-like
+        The outcome of each row.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+
+    Returns
+    -------
+    dict[str, PairScores]
+        The pair scores, by variable.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> round(cx.single_features(x.head(40), y.head(40), event="Impaired")["tau"].auc, 3)
+    """
     data = read_two_classes(x, y, event, "single_features")
     Pipeline(()).require_usable_rows(data.predictors)
     with running(n_jobs, progress=False) as runner:

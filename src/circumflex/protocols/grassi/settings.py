@@ -10,6 +10,7 @@ from circumflex.models.contract import MAX_CANDIDATES
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.schemes import MAX_PAIRS
 from circumflex.selection.repeated import MAX_RUNS
+from circumflex.types import Release
 
 METHODS = {
     "EN": "glmnet",
@@ -44,38 +45,82 @@ ENTRIES = tuple(
 
 @dataclass(frozen=True)
 class Grassi:
+    """The settings of `grassi`. The defaults are those of Grassi et al. 2018.
+
+    Parameters
+    ----------
+    exclude : list of str, optional
+        Columns that are not predictors, such as identifiers.
+    categorical : list of str, optional
+        Columns of numbers that are codes.
+    independent : list of str, optional
+        Excluded columns whose repeated values do not mark rows of one subject.
+    max_missing : float, default 0.2
+        A variable with a larger share missing in either class is dropped.
+    subgroup : str, optional
+        A column by which Table 3 is repeated.
+    subgroups : dict, optional
+        Named sets of that column's values; by default each value is a subgroup.
+    domains : dict, optional
+        Named sets of variables, by which Table 4 and Figure 2 are grouped.
+    learners : list of str, optional
+        The models to compare, by default all the paper's: "EN", "EN-poly", "SVM", "GP", "kNN",
+        "LR".
+    selections : list of str, optional
+        The sets of features to try: "all", those of the elastic net ("EN"), and those of repeated
+        rfe ("RFE").
+    candidates : int, default 200
+        The number of tuning candidates for each model.
+    max_pairs : int, optional
+        For a large cohort: score all models on one seeded sample of this many pairs.
+    n_boot : int, default 10000
+        The number of bootstrap resamples.
+    rfe_runs : int, default 100
+        The number of runs of rfe.
+    rfe_folds : int, default 10
+        The number of folds in each run.
+    rfe_trees : int, default 500
+        The number of trees in each of rfe's forests.
+    rfe_sizes : list of int, optional
+        The numbers of variables that rfe tries, by default every number.
+    outer_folds : int, default 5
+        The number of folds of the nested estimate. 0 leaves it out.
+    inner_max_pairs : int, optional
+        The most pairs used within an outer fold, by default a third of the cohort's.
+    inner_rfe_runs : int, optional
+        The number of rfe runs within an outer fold, by default a quarter of `rfe_runs`.
+    permutations : int, default 0
+        The number of permutations in a test of the whole search. 0 leaves it out.
+    as_in : {"caret-7.0", "caret-6.0-80"}, optional
+        Give that release's numbers, bugs included.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.Grassi(exclude=["id"], learners=["kNN"]).candidates
+    """
+
     exclude: Sequence[str] = ()
-    """Columns that are not predictors, such as identifiers."""
     categorical: Sequence[str] = ()
-    """Columns of numbers that are codes."""
     independent: Sequence[str] = ()
-    """Excluded columns whose repeated values do not mark rows of one subject."""
     max_missing: float = 0.2
     subgroup: str | None = None
-    """A column by which Table 3 is repeated."""
     subgroups: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Named sets of that column's values; by default each value is a subgroup."""
     domains: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Named sets of variables, by which Table 4 and Figure 2 are grouped."""
     learners: Sequence[str] = tuple(METHODS)
     selections: Sequence[str] = SELECTIONS
     candidates: int = 200
     max_pairs: int | None = None
-    """For a large cohort: score all models on one seeded sample of this many pairs."""
     n_boot: int = 10_000
     rfe_runs: int = 100
     rfe_folds: int = 10
     rfe_trees: int = 500
     rfe_sizes: Sequence[int] = ()
-    """By default every size."""
     outer_folds: int = 5
-    """0 leaves out the nested estimate."""
     inner_max_pairs: int | None = None
-    """By default a third of the cohort's pairs."""
     inner_rfe_runs: int | None = None
-    """By default a quarter of `rfe_runs`."""
     permutations: int = 0
-    as_in: str | None = None
+    as_in: Release | None = None
 
     def __post_init__(self) -> None:
         for name in ("exclude", "categorical", "independent", "learners", "selections"):

@@ -41,6 +41,7 @@ from circumflex.training.fitted import Fitted
 from circumflex.training.model import FittedModel
 from circumflex.training.repeatable import InnerLimits
 from circumflex.training.search import require_room
+from circumflex.types import Option, Scheduler, TableLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,27 +53,48 @@ BIAS_ROUNDS = 1000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GrassiResult(Fitted):
+    """What `grassi` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()[["tau", "Ab_42", "Class"]].head(60)
+    >>> study = cx.grassi(ad, "Class", "Impaired", learners=["kNN"], selections=["all"],
+    ...                   candidates=2, n_boot=200, outer_folds=0, seed=1)
+    >>> list(study.tables)
+    """
+
     nested: Nested | None
     """The estimate to report: the whole search, redone inside outer folds."""
     table1: pd.DataFrame
+    """The cohort's variables, by class."""
     table2: pd.DataFrame
+    """Each model's AUC, by the paper's method."""
     table3: pd.DataFrame
+    """The best model's operating points."""
     table4: pd.DataFrame
+    """Each variable's own AUC."""
     bias_corrected: BiasCorrected | None
+    """The best model's AUC, corrected for choosing it."""
     permutation: PermutationTest | None
+    """The permutation test, if it was asked for."""
     tournament: Tournament | None
+    """The best model's tournament leave-pair-out."""
     calibrations: tuple[Calibration, ...]
     """Platt's and the isotonic one, of the nested held-out probabilities."""
     cohort: Cohort
+    """The subjects and variables that were analysed, and those left out."""
     search: Search
     published: Published
     start: StreamState
     model: FittedModel
     """The best model, fitted to the whole cohort and recalibrated. It takes the table's rows."""
     notes: tuple[str, ...]
+    """The warnings of the run."""
 
     @property
     def settings(self) -> Grassi:
+        """The settings, with their defaults filled in."""
         return self.search.settings
 
     @property
@@ -87,6 +109,7 @@ class GrassiResult(Fitted):
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
+        """The paper's tables, by name."""
         named = {f"table{number}": getattr(self, f"table{number}") for number in range(1, 5)}
         named["exclusions"] = self.cohort.exclusions
         if self.nested is not None:
@@ -96,6 +119,7 @@ class GrassiResult(Fitted):
 
     @property
     def departures(self) -> tuple[Departure, ...]:
+        """Where the numbers differ from stock caret's on purpose."""
         return in_order(each for model in self.search.models for each in model.fit.departures)
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -145,19 +169,49 @@ class GrassiResult(Fitted):
 
 
 def grassi(
-    table: Any,
+    table: TableLike,
     outcome: str | None,
     event: Label | None = None,
     *,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    scheduler: Any = None,
-    **settings: Any,
+    scheduler: Scheduler | None = None,
+    **settings: Option,
 ) -> GrassiResult:
     """Run the study of Grassi et al. 2018 on a table with a row per subject.
 
-    settings: any of the fields of `Grassi`, such as `exclude`, `subgroup` or `rfe_runs`.
+    Parameters
+    ----------
+    table : table
+        A row per subject.
+    outcome : str
+        The name of the outcome's column.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+    progress : bool, default False
+        Show a progress bar.
+    scheduler : str or Client, optional
+        A dask.distributed scheduler's address, or a client, to run the fits there.
+    **settings
+        Any of the fields of `Grassi`, such as `exclude`, `subgroup` or `rfe_runs`.
+
+    Returns
+    -------
+    GrassiResult
+        The paper's tables, the nested estimate and the final model.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()[["tau", "Ab_42", "Class"]].head(60)
+    >>> study = cx.grassi(ad, "Class", "Impaired", learners=["kNN"], selections=["all"],
+    ...                   candidates=2, n_boot=200, outer_folds=0, seed=1)
+    >>> len(study.table2)
     """
     checked = Grassi(**known_fields(settings, Grassi, "setting"))
     with running(n_jobs, progress, scheduler) as runner:

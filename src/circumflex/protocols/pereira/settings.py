@@ -12,22 +12,45 @@ MAX_WINDOWS = 20
 
 @dataclass(frozen=True)
 class Pereira(Ensemble):
+    """The settings of `pereira`: all those of `Ensemble`, and these.
+
+    Parameters
+    ----------
+    visits : Visits, optional
+        How to read a table with a row per visit. Without it, the table has a row per subject.
+    windows : list of float, optional
+        The lengths of follow-up. The study is run once for each.
+    predictors : list of str, optional
+        The columns to select from, by default all that do not define the label.
+    exclude : list of str, optional
+        Columns that are not predictors, such as identifiers.
+    categorical : list of str, optional
+        Columns of numbers that are codes.
+    independent : list of str, optional
+        Unused columns whose repeated values do not mark rows of one subject.
+    describe : list of str, optional
+        The variables of Table 2; by default all.
+    outer_folds : int, default 5
+        The number of folds of the nested estimate. 0 leaves it out.
+    inner_repeats : int, optional
+        The rounds of cross-validation within an outer fold, by default a fifth of `repeats`.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> visits = cx.Visits("id", "date", "diagnosis", event="dementia")
+    >>> cx.Pereira(visits=visits, windows=[2, 4]).outer_folds
+    """
+
     visits: Visits | None = None
-    """How to read a table with a row per visit. Without it, the table has a row per subject."""
     windows: Sequence[float] = ()
     predictors: Sequence[str] = ()
-    """By default every column that does not define the label."""
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
-    """Columns of numbers that are codes."""
     independent: Sequence[str] = ()
-    """Unused columns whose repeated values do not mark rows of one subject."""
     describe: Sequence[str] = ()
-    """The variables of Table 2; by default all."""
     outer_folds: int = 5
-    """0 leaves out the nested estimate."""
     inner_repeats: int | None = None
-    """By default a fifth of `repeats`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,7 +1,6 @@
 """The whole study: for each time window, the ensemble, its comparisons and a nested estimate."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,16 +21,32 @@ from circumflex.running.runner import Runner, running
 from circumflex.selection.ensemble.select import EnsembleResult, run_ensemble, usable_features
 from circumflex.training.planning import draw_seeds
 from circumflex.training.repeatable import InnerLimits
+from circumflex.types import Option, Scheduler, TableLike
 
 
 @dataclass(frozen=True, eq=False)
 class WindowResult:
+    """The part of a `PereiraResult` for one length of follow-up.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()[["tau", "Ab_42", "age", "Class"]]
+    >>> study = cx.pereira(ad, "Class", "Impaired", classifiers=["glm"], repeats=2,
+    ...                    outer_folds=0, seed=1)
+    >>> study.windows["all"].selection.classifier
+    """
+
     cohort: WindowCohort
+    """The subjects who have a label in this window."""
     nested: Nested | None
     """The estimate to report."""
     selection: EnsembleResult
+    """The ensemble's features and classifier."""
     comparison: Comparison
+    """The ensemble against each of its rankers, and against no selection."""
     description: pd.DataFrame
+    """The variables, by class."""
 
     @property
     def label(self) -> str:
@@ -75,18 +90,32 @@ class WindowResult:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PereiraResult(Displayed):
+    """What `pereira` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()[["tau", "Ab_42", "age", "Class"]]
+    >>> study = cx.pereira(ad, "Class", "Impaired", classifiers=["glm"], repeats=2,
+    ...                    outer_folds=0, seed=1)
+    >>> list(study.tables)
+    """
+
     windows: dict[str, WindowResult]
     """By the window's length as text, or under "all" for a table with a row per subject."""
     settings: Pereira
+    """The settings, with their defaults filled in."""
     start: StreamState
+    """The state of R's random numbers when the call began."""
 
     @property
     def seed(self) -> int | None:
+        """The seed that reproduces this result, unless it came from a stream in progress."""
         return self.start.seed
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Each with the rows of one window after another."""
+        """The paper's tables, each with the rows of one window after another."""
         by_window = {name: window.tables for name, window in self.windows.items()}
         return {
             table: pd.concat(
@@ -116,20 +145,51 @@ class PereiraResult(Displayed):
 
 
 def pereira(
-    table: Any,
+    table: TableLike,
     outcome: str | None = None,
     event: Label | None = None,
     *,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    scheduler: Any = None,
-    **settings: Any,
+    scheduler: Scheduler | None = None,
+    **settings: Option,
 ) -> PereiraResult:
     """Run the study of Pereira et al. 2018.
 
-    Pass an outcome for a table with a row per subject, or `visits=Visits(...)` and `windows=`.
-    settings: any of the fields of `Pereira` and of `Ensemble`.
+    Pass an outcome for a table with a row per subject, or else `visits=Visits(...)` and `windows=`.
+
+    Parameters
+    ----------
+    table : table
+        A row per subject, or a row per visit.
+    outcome : str, optional
+        The name of the outcome's column, in a table with a row per subject.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+    progress : bool, default False
+        Show a progress bar.
+    scheduler : str or Client, optional
+        A dask.distributed scheduler's address, or a client, to run the fits there.
+    **settings
+        Any of the fields of `Pereira` and of `Ensemble`.
+
+    Returns
+    -------
+    PereiraResult
+        The selection and its estimates for each window.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()[["tau", "Ab_42", "age", "Class"]]
+    >>> study = cx.pereira(ad, "Class", "Impaired", classifiers=["glm"], repeats=2,
+    ...                    outer_folds=0, seed=1)
+    >>> list(study.windows)
     """
     checked = Pereira(**known_fields(settings, Pereira, "setting"))
     with running(n_jobs, progress, scheduler) as runner:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset, read_two_classes
+from circumflex.data.labels import Label
 from circumflex.drawing.display import Display
 from circumflex.errors import InputError, counted, known_fields, listing, warn
 from circumflex.rcompat.collation import collation_key
@@ -24,6 +25,7 @@ from circumflex.training.fitted import Fitted
 from circumflex.training.model import FittedModel
 from circumflex.training.repeatable import InnerLimits
 from circumflex.training.search import require_room
+from circumflex.types import ColumnLike, Option, Scheduler, TableLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,9 +45,20 @@ SHOWN = [
 
 @dataclass(frozen=True, repr=False, eq=False)
 class EnsembleResult(Fitted):
+    """What `ensemble_select` returns.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> cx.ensemble_select(x, y, classifiers=["glm"], repeats=1, seed=1).ranking.index.tolist()
+    """
+
     features: list[str]
     """The top k by mean rank over all folds, best first."""
     classifier: str
+    """The name of the chosen classifier."""
     results: pd.DataFrame
     """A row for each classifier and size k. `stability_permuted` is what shuffled labels reach."""
     all_features: pd.DataFrame
@@ -55,6 +68,7 @@ class EnsembleResult(Fitted):
     dropped: dict[str, float]
     """The features with too much missing, and the share that is."""
     notes: tuple[str, ...]
+    """The warnings of the call."""
     places: dict[str, Ints]
     """By ranker, and for the ensemble: [fold, feature], from 0."""
     evaluations: dict[str, Evaluation]
@@ -70,13 +84,15 @@ class EnsembleResult(Fitted):
         "SMOTE",
         "the choice of size and classifier",
     )
+    """What `nested` and `permutation_test` redo."""
 
     @property
     def settings(self) -> Ensemble:
+        """The settings, with their defaults filled in."""
         return self.folds.settings
 
     @property
-    def best(self) -> "pd.Series[Any]":
+    def best(self) -> pd.Series:
         """The chosen row of `results`."""
         return (
             self.results.set_index(["classifier", "k"], drop=False)
@@ -86,10 +102,12 @@ class EnsembleResult(Fitted):
 
     @property
     def estimate(self) -> float:
+        """The chosen row's own figure, which is optimistic. `nested` gives an honest one."""
         return float(self.best["auc"])
 
     @property
     def choice(self) -> str:
+        """The chosen classifier and size, in words."""
         return f"{self.classifier} on {counted(len(self.features), 'feature')}"
 
     def limits_for(self, asked: InnerLimits) -> InnerLimits:
@@ -139,19 +157,48 @@ class EnsembleResult(Fitted):
 
 
 def ensemble_select(
-    x: Any,
-    y: Any,
+    x: TableLike,
+    y: ColumnLike,
     *,
-    event: object = None,
+    event: Label | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    scheduler: Any = None,
-    **settings: Any,
+    scheduler: Scheduler | None = None,
+    **settings: Option,
 ) -> EnsembleResult:
     """Select features and a classifier as Pereira et al. 2018 do.
 
-    settings: any of the fields of `Ensemble`, such as `rankers`, `classifiers`, `beta` or `raw`.
+    Parameters
+    ----------
+    x : table
+        The predictors, with a row per subject.
+    y : array-like
+        The outcome of each row.
+    event : label, optional
+        The class that counts as positive. It becomes the first level.
+    seed : int or RStream, optional
+        As `set.seed` just before the call, or an `RStream` to carry on from.
+    n_jobs : int, optional
+        The number of threads, by default one per core. It never changes a result.
+    progress : bool, default False
+        Show a progress bar.
+    scheduler : str or Client, optional
+        A dask.distributed scheduler's address, or a client, to run the fits there.
+    **settings
+        Any of the fields of `Ensemble`, such as `rankers`, `classifiers`, `beta` or `raw`.
+
+    Returns
+    -------
+    EnsembleResult
+        The features, the classifier and their final model.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ad = cx.ad_data()
+    >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
+    >>> cx.ensemble_select(x, y, classifiers=["glm"], repeats=1, seed=1).features
     """
     checked = Ensemble(**known_fields(settings, Ensemble, "setting"))
     data = read_two_classes(x, y, event, "The ensemble")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from circumflex.arrays import Floats
 from circumflex.errors import InputError, listing, one_of, whole_number
 from circumflex.models.parameters import read_grid
 from circumflex.models.registry import find_method
-from circumflex.selection.rankers.registry import PAPERS_SIX, ranker_name, read_rankers
+from circumflex.selection.rankers.registry import PAPERS_SIX, Ranker, ranker_name, read_rankers
+from circumflex.types import Option
 
 PER_FEATURE = "1/k"
 UNTUNED: dict[str, dict[str, Any]] = {
@@ -37,33 +38,69 @@ COMBINERS: dict[str, Callable[[Any, Any], Any]] = {
 
 @dataclass(frozen=True)
 class Ensemble:
-    rankers: Any = PAPERS_SIX
-    """Names, your own functions, or a dict of either."""
+    """The settings of `ensemble_select`. The defaults are those of Pereira et al. 2018.
+
+    Parameters
+    ----------
+    rankers : list or dict, optional
+        The rankers' names, your own functions, or a dict of either. By default the paper's six.
+    raw : bool, default False
+        Rank the values as they are, as the paper did, so that units matter.
+    aggregate : {"mean", "median", "max", "weighted"}, default "mean"
+        How a feature's positions are combined over the rankers. "max" takes its worst.
+    weights : dict, optional
+        Each ranker's weight under "weighted". Those not named count 1.
+    classifiers : list of str, optional
+        The classifiers to compare, by default all the paper's.
+    parameters : dict, optional
+        By classifier, values that replace the defaults. "1/k" is one over the subset's size.
+    sizes : list of int, optional
+        The numbers of features to try, by default every number below that of all the features.
+    folds : int, default 5
+        The number of folds.
+    repeats : int, default 10
+        The number of rounds of cross-validation.
+    alpha : float, default 0.5
+        The weight of the AUC in performance, which is alpha AUC + gamma f(sensitivity,
+        specificity).
+    gamma : float, default 0.5
+        The weight of the second term.
+    f : {"min", "mean", "sensitivity", "specificity"}, default "min"
+        How that term combines sensitivity and specificity.
+    beta : float, default 10
+        The weight of performance against stability in the robustness-performance trade-off (RPT).
+    betas : list of float, default (0.1, 1, 10)
+        Other values of `beta` to report.
+    choose : {"rpt", "mean_size"}, default "rpt"
+        "rpt" takes the best classifier and size; "mean_size" the mean of the classifiers' sizes.
+    max_missing : float, default 0.2
+        A feature with a larger share missing is dropped.
+    smote_above : float, default 0.7
+        The share of the larger class above which SMOTE is used; 1 turns it off.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.Ensemble(classifiers=["glm"], repeats=2).folds
+    """
+
+    rankers: Ranker | Sequence[Ranker] | Mapping[str, Ranker] = PAPERS_SIX
     raw: bool = False
-    """Rank the values as they are, as the paper did, so that units matter."""
-    aggregate: str = "mean"
-    """Of a feature's positions: "mean", "median", "max" (its worst) or "weighted"."""
+    aggregate: Literal["mean", "median", "max", "weighted"] = "mean"
     weights: Mapping[str, float] = field(default_factory=dict)
-    """By ranker, for "weighted". Those not named count 1."""
     classifiers: Sequence[str] = tuple(UNTUNED)
-    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By classifier, values that replace the defaults. "1/k" is one over the subset's size."""
+    parameters: Mapping[str, Mapping[str, Option]] = field(default_factory=dict)
     sizes: Sequence[int] = ()
-    """By default every size below the number of features."""
     folds: int = 5
     repeats: int = 10
     alpha: float = 0.5
     gamma: float = 0.5
-    f: str = "min"
-    """Performance is alpha AUC + gamma f(sensitivity, specificity)."""
+    f: Literal["min", "mean", "sensitivity", "specificity"] = "min"
     beta: float = 10
     betas: Sequence[float] = (0.1, 1, 10)
-    """Also reported. `beta` decides."""
-    choose: str = "rpt"
-    """"rpt" takes the best classifier and size; "mean_size" the mean of the classifiers' sizes."""
+    choose: Literal["rpt", "mean_size"] = "rpt"
     max_missing: float = 0.2
     smote_above: float = 0.7
-    """The share of the larger class above which SMOTE is used; 1 turns it off."""
 
     def __post_init__(self) -> None:
         given = (self.classifiers,) if isinstance(self.classifiers, str) else self.classifiers

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import read_two_classes
+from circumflex.data.labels import Label
 from circumflex.data.table import Table
 from circumflex.errors import InputError, listing, one_of
 from circumflex.rcompat.collation import collation_key
 from circumflex.selection.rankers import embedded, information
 from circumflex.selection.rankers.relieff import relieff
 from circumflex.selection.rankers.sample import Sample
+from circumflex.types import ColumnLike, TableLike
 
 RANKERS: dict[str, Callable[[Sample], Floats]] = {
     "ReliefF": relieff,
@@ -107,12 +108,12 @@ def _users_scores(
 
 
 def rank_features(
-    x: pd.DataFrame | ArrayLike,
-    y: ArrayLike,
+    x: TableLike,
+    y: ColumnLike,
     rankers: Ranker | Iterable[Ranker] | Mapping[str, Ranker] = PAPERS_SIX,
     *,
     raw: bool = False,
-    event: object = None,
+    event: Label | None = None,
 ) -> pd.DataFrame:
     """Each feature's position under each ranker, 1 being best. Ties share their mean position.
 
