@@ -52,7 +52,13 @@ plugins:
             separate_signature: true
             show_signature_annotations: true
             inherited_members: true
-            filters: ["!^_"]
+            filters:  # The members that only our own code uses.
+              - "!^_"
+              - "!^(display|titled|tuning|provenance|stored_provenance|figure1|trade_off|points)$"
+              - "!^(redo|limits_for|call_for|describe_resampling|shares_its_work|with_limits)$"
+              - "!^(predict_rows|predict_table|warn_of_extrapolation|reseeded|position_since)$"
+              - "!^(call|data|model|plan|evaluation|outcome|search|published|pipeline|given.*)$"
+              - "!^(of|with_stored|root|argument|stream_before_r_3_6|run)$"
 
 nav:
   - Home: index.md

@@ -55,12 +55,14 @@ def index_page():
         if lines
     ]
     opening = "After `import circumflex as cx`, write `cx.` before a name, as in `cx.train`.\n"
+    opening += "The [types of the arguments](types.md) have a page of their own.\n"
     return "\n".join(["# Python reference\n", opening, *tables])
 
 
 def on_files(files, config):
     changes = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8").replace("](docs/", "](")
     pages = {"changelog.md": changes, "api/index.md": index_page()}
+    pages["api/types.md"] = "::: circumflex.types\n"
     pages |= {f"api/{page_of(name)}": f"::: {name}\n" for name, _ in public_names()}
     for path, content in pages.items():
         files.append(File.generated(config, path, content=content))

@@ -3,7 +3,9 @@ from .checking import to_script as to_script
 from .environment import install as install
 from .errors import RError as RError
 from .errors import RUnavailableError as RUnavailableError
+from .porting.port import Ported as Ported
 from .porting.port import port as port
+from .porting.saved import SavedCaret as SavedCaret
 from .porting.saved import read_caret as read_caret
 from .report import Report as Report
 from .session import status as status

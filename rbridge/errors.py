@@ -10,6 +10,7 @@ class RError(CircumflexError, RuntimeError):
     --------
     >>> import circumflex as cx
     >>> issubclass(RError, cx.CircumflexError)
+    True
     """
 
 
@@ -19,4 +20,5 @@ class RUnavailableError(RError):
     Examples
     --------
     >>> issubclass(RUnavailableError, RError)
+    True
     """

@@ -30,7 +30,7 @@ class Session:
         if safe != name:  # Names that differ only in what was left out must not share a file.
             safe += "-" + hashlib.sha256(name.encode()).hexdigest()[:8]
         self.n_calls += 1
-        number = f".{self.n_calls}" * (self.n_calls > 1)
+        number = f".{self.n_calls}" if self.n_calls > 1 else ""
         return self.test.path.parent / FOLDER / self.test.path.stem / f"{safe}{number}.json"
 
 

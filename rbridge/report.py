@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from circumflex.drawing.display import Display, Displayed
+from circumflex.types import Option
 from rbridge.tolerances import limit
 
 
@@ -93,20 +94,32 @@ class Report(Displayed):
     R disagrees             a stage differs; `first_difference` names it   False False
     Not confirmed           none of the result's outputs could be compared False False
     ======================= ============================================== ===== ============
+
+    Examples
+    --------
+    >>> import rbridge
+    >>> import circumflex as cx
+    >>> report = rbridge.check(cx.roc([0, 0, 1, 1], [1, 3, 2, 4]))
+    >>> report.verdict, report.ok
+    ('R agrees', True)
     """
 
     stages: tuple[Stage, ...]
     """In the order in which the analysis passes through them."""
     fits_replayed: int
+    """How many fits R redid."""
     fits_in_all: int
+    """How many fits the analysis made."""
     taken_from_us: tuple[str, ...]
     """What R was handed instead of computing it."""
     near_ties: pd.DataFrame
     """Pairs that R scores almost equally and we order otherwise. Later stages use R's order."""
     notes: tuple[str, ...]
+    """What to know about the comparison."""
     warnings: tuple[str, ...]
-    """R's own."""
+    """R's own warnings."""
     versions: dict[str, str]
+    """The versions of R and its packages, by name."""
     patches: tuple[str, ...] = ()
     """What was changed or added in R, in words. Empty for most calls."""
     stock_figures: tuple[StockFigure, ...] = ()
@@ -140,16 +153,19 @@ class Report(Displayed):
 
     @property
     def share_covered(self) -> float:
+        """The share of the fits that R redid."""
         return self.fits_replayed / self.fits_in_all if self.fits_in_all else 1.0
 
     @property
     def table(self) -> pd.DataFrame:
+        """The stages, with how far each differs."""
         names = {"name": "stage", "agrees": "ok", "ours": "circumflex", "theirs": "R"}
         stages = pd.DataFrame(list(self.stages), columns=[each.name for each in fields(Stage)])
         return stages.drop(columns=["headline", "confirms"]).rename(columns=names)
 
     @property
     def verdict(self) -> str:
+        """The outcome in a few words."""
         if self.first_difference is not None:
             return f"R disagrees, first at the stage {self.first_difference!r}"
         if not self.ok:
@@ -165,6 +181,7 @@ class Report(Displayed):
 
     @property
     def coverage(self) -> list[str]:
+        """Sentences that say how much R redid, and what it was handed."""
         lines = [f"Taken from us, not computed by R: {'; '.join(self.taken_from_us)}."]
         lines = lines if self.taken_from_us else []
         if self.fits_in_all:
@@ -196,7 +213,7 @@ class Report(Displayed):
             )
         return replace(self, stages=(stage, *self.stages))
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> dict[str, Option]:
         """The verdict as plain values, with a row per kind of stage."""
         totals = {"n_compared": "sum", "largest_difference": "max", "ok": "all"}
         stages = self.table.groupby("stage", sort=False).agg(totals).reset_index()

@@ -157,6 +157,17 @@ def run(script: Script, timeout: float = 600, report: Reporter | None = None) ->
 
 
 def status() -> dict[str, str]:
-    """Start R, and return where it is and the versions of what the bridge calls."""
+    """Start R, and return where it is and the versions of what the bridge calls.
+
+    Returns
+    -------
+    dict[str, str]
+        The place and each version, by name.
+
+    Examples
+    --------
+    >>> "caret" in status()
+    True
+    """
     versions = run(Script(reported_versions=list(environment.PACKAGES))).answer["versions"]
     return {"using": environment.find_r().description} | {k: v[0] for k, v in versions.items()}

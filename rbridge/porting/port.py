@@ -15,9 +15,11 @@ from circumflex.inference.scoring import Metric
 from circumflex.models.registry import find_method
 from circumflex.rcompat.departures import Departure
 from circumflex.storage.files import write_bytes
+from circumflex.types import ColumnLike, GridLike, PathLike, TableLike
 from rbridge.porting import refusals
 from rbridge.porting.attempts import Attempt, best_attempt
 from rbridge.porting.calls import Given, task_of
+from rbridge.porting.comparing import Result
 from rbridge.porting.rows import WEIGHTS
 from rbridge.porting.saved import SavedCaret, read_caret
 from rbridge.porting.script import PythonScript
@@ -29,17 +31,29 @@ SCRIPT = "analysis.py"
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Ported(Displayed):
-    """A caret analysis, redone by `port`."""
+    """A caret analysis, redone by `port`.
 
-    result: Any
+    Examples
+    --------
+    >>> import rbridge
+    >>> ported = rbridge.port("fit.rds")
+    >>> ported.result.best_tune
+    {'k': 5}
+    >>> ported.write("ported").name
+    'analysis.py'
+    """
+
+    result: Result
     """The native result of train or rfe."""
     report: Report
     """Its comparison with the stored numbers."""
     script: PythonScript
+    """The Python script that redoes the analysis."""
     as_in: str | None
+    """The release of caret whose rules were followed, if one had to be."""
     bugs: tuple[Departure, ...]
     """caret's bugs that changed the original's numbers."""
-    corrected: Any
+    corrected: Result | None
     """The result without them."""
 
     @property
@@ -71,13 +85,13 @@ class Ported(Displayed):
 
 
 def port(
-    path: str | os.PathLike[str],
+    path: PathLike,
     *,
-    data: Any = None,
+    data: TableLike | PathLike | None = None,
     seed: int | None = None,
-    tune_grid: Any = None,
+    tune_grid: GridLike | None = None,
     outcome: str | None = None,
-    weights: Any = None,
+    weights: ColumnLike | str | None = None,
     metric: Metric | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -112,8 +126,8 @@ def port(
 
     Examples
     --------
-    >>> ported = port("fit.rds")  # doctest: +SKIP
-    >>> ported.report.verdict  # doctest: +SKIP
+    >>> ported = port("fit.rds")
+    >>> ported.report.verdict
     'R agrees'
     """
     saved = read_caret(path)

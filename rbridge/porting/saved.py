@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from circumflex.data.files.r_format import read_r_file
 from circumflex.data.files.r_values import NULL, Kind, Node
 from circumflex.errors import InputError, listing
 from circumflex.rcompat.stream import RStream
+from circumflex.types import PathLike, TableLike
 from rbridge.porting.language import as_text, names_in, quoted
 from rbridge.porting.rows import analysed_rows, as_table, left_side
 from rbridge.porting.source import UnknownSeed
@@ -30,25 +30,44 @@ def as_fitted(table: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class SavedCaret:
-    """A `train` or `rfe` object, as `read_caret` gives it."""
+    """A `train` or `rfe` object, as `read_caret` gives it.
+
+    Examples
+    --------
+    >>> import rbridge
+    >>> saved = rbridge.read_caret("fit.rds")
+    >>> len(saved.table("results")), len(saved.rows())
+    (1, 150)
+    """
 
     path: Path
+    """The file that it was read from."""
     root: Node
 
     @property
     def is_rfe(self) -> bool:
+        """Whether it is a result of `rfe`, and not of `train`."""
         return "rfe" in self.root.classes
 
     @property
     def control(self) -> Node:
+        """The stored `trainControl` or `rfeControl`."""
         return self.root["control"]
 
     @property
     def final_model(self) -> Node:
+        """The stored final model."""
         fit = self.root["fit"] if self.is_rfe else self.root
         return fit["finalModel"] if "train" in fit.classes else fit
 
     def table(self, name: str) -> pd.DataFrame:
+        """One of the object's data frames.
+
+        Parameters
+        ----------
+        name : str
+            Its name in R, such as "results" or "pred".
+        """
         return as_fitted(as_table(self.root[name]))
 
     def argument(self, start: str) -> Node:
@@ -78,6 +97,7 @@ class SavedCaret:
 
     @cached_property
     def index_out(self) -> dict[str, Ints]:
+        """The held-out rows of each resample, from 0."""
         return self._rows("indexOut")
 
     def _rows(self, name: str) -> dict[str, Ints]:
@@ -90,6 +110,7 @@ class SavedCaret:
 
     @cached_property
     def seeds(self) -> list[list[int]]:
+        """The stored seeds: a list for each resample, and then one for the final model."""
         return [each.numbers.astype(int).tolist() for each in self.control["seeds"].parts]
 
     @staticmethod
@@ -122,7 +143,7 @@ class SavedCaret:
 
     def rows(
         self,
-        data: Any = None,
+        data: TableLike | PathLike | None = None,
         outcome: str | None = None,
         *,
         weights: str | None = None,
@@ -153,6 +174,17 @@ def read_caret(path: str | os.PathLike[str]) -> SavedCaret:
     ----------
     path : str or path
         What saveRDS wrote, or a workspace that holds one such object.
+
+    Returns
+    -------
+    SavedCaret
+        Its tables, resamples, seeds and rows.
+
+    Examples
+    --------
+    >>> import rbridge
+    >>> rbridge.read_caret("fit.rds").formula
+    'Species ~ Petal.Length'
     """
     path = Path(path).expanduser()
     objects = read_r_file(path, MAX_BYTES).objects

@@ -77,7 +77,7 @@ class Findings:
             fits_in_all=self.fits_in_all,
             taken_from_us=tuple(dict.fromkeys(self.taken_from_us)),
             near_ties=pd.DataFrame(self.near_ties, columns=tie_columns),
-            notes=tuple(dict.fromkeys([ties] * bool(self.near_ties) + self.notes)),
+            notes=tuple(dict.fromkeys([ties, *self.notes] if self.near_ties else self.notes)),
             warnings=warnings,
             versions=versions,
             patches=tuple(dict.fromkeys(self.patches)),

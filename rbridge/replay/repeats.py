@@ -62,9 +62,10 @@ def replay_repeated(repeated: RepeatedRfe, replay: Replay, data: Code | None = N
     def compare(answers: Answer, findings: Findings) -> None:
         shown = answers[tally.text]["shown"]
         findings.fits_in_all += len(given) * fits_in_a_run
-        findings.taken_from_us += [
-            f"the selections of {len(given):,} of {len(runs):,} rfe runs"
-        ] * bool(given)
+        if given:
+            findings.taken_from_us.append(
+                f"the selections of {len(given):,} of {len(runs):,} rfe runs"
+            )
         findings.compare("selected features", "rates", repeated.rates, shown["rates"], "numeric")
         findings.compare_names(
             "by majority", repeated.selected, [names[i] for i in positions(shown["selected"])]

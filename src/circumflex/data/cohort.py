@@ -30,6 +30,7 @@ class Cohort(Displayed):
     >>> import circumflex as cx
     >>> cohort = cx.prepare_cohort(cx.simulated_cohort(), "converted", "yes", exclude=["id"])
     >>> cohort.excluded("variable")["name"].tolist()
+    ['id', 'apoe4']
     """
 
     data: Dataset
@@ -104,6 +105,7 @@ def prepare_cohort(
     --------
     >>> import circumflex as cx
     >>> cx.prepare_cohort(cx.simulated_cohort(), "converted", "yes", exclude=["id"]).rows.size
+    123
     """
     frame = as_frame(table).reset_index(drop=True)
     if not 0 <= max_missing <= 1:

@@ -23,6 +23,7 @@ def ad_data() -> pd.DataFrame:
     --------
     >>> import circumflex as cx
     >>> cx.ad_data().shape
+    (333, 131)
     """
     path = Path(__file__).parent / "bundled" / "ad_data.csv.gz"
     return read_table(path)

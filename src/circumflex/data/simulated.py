@@ -93,6 +93,7 @@ def simulated_cohort(seed: int = 2018) -> pd.DataFrame:
     --------
     >>> import circumflex as cx
     >>> cx.simulated_cohort().shape
+    (184, 39)
     """
     rng, parts = np.random.default_rng(seed), []
     for side, label in enumerate(("no", "yes")):

@@ -36,6 +36,7 @@ def simulated_visits(n_subjects: int = 220, seed: int = 2018) -> pd.DataFrame:
     --------
     >>> import circumflex as cx
     >>> cx.simulated_visits(30)["id"].nunique()
+    30
     """
     rng, visits = np.random.default_rng(seed), []
     for number in range(1, n_subjects + 1):

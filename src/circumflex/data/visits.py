@@ -60,6 +60,7 @@ class Visits:
     --------
     >>> import circumflex as cx
     >>> cx.Visits("id", "date", "diagnosis", event="dementia").event
+    'dementia'
     """
 
     subject: str
@@ -316,6 +317,7 @@ def conversion_labels(
     >>> import circumflex as cx
     >>> visits = {"id": [1, 1, 2, 2], "year": [0, 2, 0, 5], "ill": [0, 1, 0, 0]}
     >>> cx.conversion_labels(visits, subject="id", time="year", converted="ill", window=4).tolist()
+    [True, False]
     """
     return read_history(as_frame(visits), _options(subject, time, converted, options)).labels(
         window
@@ -391,6 +393,7 @@ def baseline_table(
     >>> x, y = cx.baseline_table(cx.simulated_visits(60), subject="id", time="date",
     ...                          converted="diagnosis", event="dementia", window=4)
     >>> len(x) == len(y)
+    True
     """
     frame = as_frame(visits)
     described = _options(subject, time, converted, options)

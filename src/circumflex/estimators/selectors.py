@@ -81,6 +81,7 @@ class RfeSelector(_Selector):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> selector = cx.RfeSelector([1, 2], functions="lr", control=cx.RfeControl("cv", 3))
     >>> selector.set_params(random_state=1).fit(x, y).get_feature_names_out().tolist()
+    ['tau', 'Ab_42', 'age']
     """
 
     _fewest_columns = 2
@@ -123,6 +124,7 @@ class SbfSelector(_Selector):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> selector = cx.SbfSelector(functions="lr", control=cx.SbfControl("cv", 3), random_state=1)
     >>> selector.fit(x, y).get_feature_names_out().tolist()
+    ['tau', 'Ab_42', 'age']
     """
 
     def __init__(

@@ -92,6 +92,7 @@ class LeavePairOut(_Splitter):
     >>> y = [0, 0, 0, 1, 1, 1]
     >>> splitter = cx.LeavePairOut()
     >>> splitter.get_n_splits(y=y), len(list(splitter.split(None, y)))
+    (9, 9)
     """
 
     def __init__(
@@ -125,6 +126,7 @@ class CaretSplit(_Splitter):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> splitter = cx.CaretSplit(cx.TrainControl("cv", 3), seed=1)
     >>> splitter.get_n_splits(x, y), [len(held_out) for _, held_out in splitter.split(x, y)]
+    (3, [111, 111, 111])
     """
 
     def __init__(self, control: Resampling, seed: int, *, event: Label | None = None) -> None:

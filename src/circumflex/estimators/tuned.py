@@ -99,6 +99,7 @@ class TunedClassifier(ClassifierMixin, _Tuned):  # type: ignore[misc]
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> model = cx.TunedClassifier("glm", control=cx.TrainControl("cv", 3), random_state=1)
     >>> model.fit(x, y).predict(x.head(2)).tolist(), model.predict_proba(x.head(2)).shape
+    (['Control', 'Impaired'], (2, 2))
     """
 
     def fit(self, X: TableLike, y: ColumnLike, groups: ColumnLike | None = None) -> Self:
@@ -165,6 +166,7 @@ class TunedRegressor(RegressorMixin, _Tuned):  # type: ignore[misc]
     >>> ad = cx.ad_data()
     >>> model = cx.TunedRegressor("glm", control=cx.TrainControl("cv", 3), random_state=1)
     >>> model.fit(ad[["tau"]], ad["p_tau"]).predict(ad[["tau"]].head(2)).round(2).tolist()
+    [4.43, 4.71]
     """
 
     def fit(self, X: TableLike, y: ColumnLike, groups: ColumnLike | None = None) -> Self:

@@ -89,7 +89,9 @@ class Calibration(Displayed):
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> calibration = cx.calibrate(fit, seed=1)
     >>> calibration.apply([0.2, 0.8]).round(2).tolist()
+    [0.2, 0.78]
     >>> len(calibration.bins(4)), len(calibration.decision_curve([0.2, 0.4]))
+    (4, 2)
     """
 
     method: str
@@ -233,6 +235,7 @@ def calibrate(
     >>> control = cx.TrainControl("cv", 3)
     >>> fit = cx.train(x, y, "glm", metric="ROC", control=control, event="Impaired", seed=1)
     >>> round(cx.calibrate(fit, seed=1).calibrated_brier, 3)
+    0.14
     """
     kind = _METHODS[one_of(method, _METHODS, "calibration method")]
     if probabilities is None:

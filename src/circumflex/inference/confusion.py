@@ -46,6 +46,7 @@ class ConfusionMatrix(Displayed):
     >>> import circumflex as cx
     >>> matrix = cx.confusion_matrix(list("aabb"), list("abbb"), event="a")
     >>> matrix.table.to_numpy().tolist(), float(matrix.by_class["Sensitivity"])
+    ([[1, 1], [0, 2]], 1.0)
     """
 
     table: pd.DataFrame
@@ -113,6 +114,7 @@ def confusion_matrix(
     --------
     >>> import circumflex as cx
     >>> float(cx.confusion_matrix(list("aabb"), list("abbb"), event="a").overall["Accuracy"])
+    0.75
     """
     given = None
     if reference is None:

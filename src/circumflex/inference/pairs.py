@@ -55,9 +55,12 @@ class PairScores(Displayed):
     >>> fit = cx.train("Class ~ tau", ad, "glm", control=control, event="Impaired", seed=1)
     >>> pairs = fit.pairs
     >>> pairs.n_pairs, round(pairs.auc, 3), round(pairs.ci().lower, 3)
+    (400, 0.608, 0.363)
     >>> other = cx.train("Class ~ age", ad, "glm", control=control, event="Impaired", seed=1)
     >>> round(pairs.test(other.pairs).p_value, 3)
+    0.003
     >>> pairs.within(ad["male"] == 1).n_pairs
+    84
     >>> points = pairs.operating_points([0.8])
     """
 

@@ -30,6 +30,7 @@ class Interval(Displayed):
     >>> curve = cx.roc(ad["Class"], ad["tau"], event="Impaired")
     >>> interval = curve.ci("delong")
     >>> round(interval.lower, 3), round(interval.upper, 3)
+    (0.729, 0.839)
     """
 
     lower: float
@@ -69,6 +70,7 @@ class Comparison(Displayed):
     >>> curve = cx.roc(ad["Class"], ad["tau"], event="Impaired")
     >>> test = cx.roc_test(curve, cx.roc(ad["Class"], ad["p_tau"], event="Impaired"))
     >>> round(test.difference, 3), round(test.statistic, 2)
+    (0.068, 5.68)
     """
 
     difference: float

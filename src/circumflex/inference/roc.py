@@ -53,7 +53,10 @@ class Roc(Displayed):
     >>> ad = cx.ad_data()
     >>> curve = cx.roc(ad["Class"], ad["tau"], event="Impaired")
     >>> round(curve.auc, 3), round(curve.ci().lower, 3), round(curve.partial_auc((1, 0.8)), 3)
+    (0.784, 0.729, 0.076)
     >>> curve.coords("best").round(3)
+       threshold  specificity  sensitivity
+    0      5.886        0.702        0.769
     """
 
     auc: float

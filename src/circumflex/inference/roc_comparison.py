@@ -54,7 +54,9 @@ def roc_test(
     >>> import circumflex as cx
     >>> ad = cx.ad_data()
     >>> curve = cx.roc(ad["Class"], ad["tau"], event="Impaired")
-    >>> round(cx.roc_test(curve, cx.roc(ad["Class"], ad["p_tau"], event="Impaired")).p_value, 3)
+    >>> other = cx.roc(ad["Class"], ad["Ab_42"], event="Impaired", direction=">")
+    >>> cx.roc_test(curve, other).p_value > 0.05
+    True
     """
     if not (isinstance(first, Roc) and isinstance(second, Roc)):
         raise InputError("roc_test compares two results of roc. For pair scores use pairs.test.")

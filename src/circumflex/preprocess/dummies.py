@@ -23,6 +23,7 @@ class DummyVars(Displayed):
     >>> import circumflex as cx
     >>> ad = cx.ad_data()
     >>> cx.dummy_vars("~ Genotype", ad).predict(ad.head(2)).shape
+    (2, 6)
     """
 
     formula: Formula

@@ -73,6 +73,7 @@ def polynomial_features(x: TableLike, degree: int = 3) -> pd.DataFrame:
     --------
     >>> import circumflex as cx
     >>> cx.polynomial_features(cx.ad_data()[["tau", "Ab_42"]], degree=2).columns.tolist()
+    ['tau', 'tau^2', 'Ab_42', 'Ab_42^2']
     """
     frame = as_frame(x)
     table = read_predictors(frame)

@@ -60,6 +60,7 @@ def near_zero_var(
     --------
     >>> import circumflex as cx
     >>> cx.near_zero_var({"age": [70, 75, 81], "site": [1, 1, 1]}, names=True)
+    ['site']
     """
     frame, options = as_frame(x), StepOptions(freq_cut=freq_cut, unique_cut=unique_cut)
     if frame.empty:
@@ -99,6 +100,7 @@ def find_correlation(
     --------
     >>> import circumflex as cx
     >>> cx.find_correlation(cx.ad_data()[["tau", "p_tau", "age"]].corr(), 0.8, names=True)
+    ['tau']
     """
     frame = as_frame(x)
     matrix = _numbers(frame)
@@ -119,6 +121,7 @@ class LinearCombos:
     --------
     >>> import circumflex as cx
     >>> cx.find_linear_combos({"a": [1, 0, 2], "b": [0, 1, 5], "sum": [1, 1, 7]}).linear_combos
+    [[2, 0, 1]]
     """
 
     linear_combos: list[list[int]] | list[list[str]]
@@ -146,6 +149,7 @@ def find_linear_combos(x: TableLike, *, names: bool = False) -> LinearCombos:
     --------
     >>> import circumflex as cx
     >>> cx.find_linear_combos({"a": [1, 0, 2], "b": [0, 1, 5], "sum": [1, 1, 7]}, names=True).remove
+    ['sum']
     """
     frame = as_frame(x)
     values = _numbers(frame)

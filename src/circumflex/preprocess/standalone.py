@@ -33,7 +33,10 @@ class PreProcess(Displayed):
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> steps = cx.pre_process(x, ["center", "scale"])
     >>> steps.mean.round(2).to_dict()
+    {'tau': 5.78, 'Ab_42': 12.41, 'age': 0.99}
     >>> steps.predict(x.head(1)).round(2)
+        tau  Ab_42  age
+    0  0.92  -0.25  1.1
     """
 
     pipeline: LearnedPipeline

@@ -68,6 +68,8 @@ def _validated(kind: type, entries: Mapping[str, Any], source: object) -> Any:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][:2]))
         problem = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "literal_error":
+            problem += f", not {first['input']!r}."
         raise InputError(f"In {source}: {place + ': ' if place else ''}{problem}") from None
 
 

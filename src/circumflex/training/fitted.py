@@ -1,9 +1,9 @@
 """What every result with a final model can do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from circumflex.data.table import Table
 from circumflex.drawing.display import Displayed
 from circumflex.errors import FitError, InputError, warn
 from circumflex.models.contract import Described, Predictions
+from circumflex.models.final import FinalModel
 from circumflex.rcompat.stream import StreamState
 from circumflex.storage.archive import write_archive
 from circumflex.training.coefficients import coefficient_table
@@ -40,16 +41,17 @@ class Fitted(Displayed):
         return self.model.outcome.event
 
     @property
-    def final_model(self) -> Estimator | Mapping[str, object]:
+    def final_model(self) -> FinalModel | Estimator:
         """The model as R prints it, with its parts; or the fitted scikit-learn estimator."""
         model, method = self.model, self.model.method
         columns = model.pipeline.columns_after().table().columns
         coefficients = None if method.equation is None else self.coefficients
-        return method.final_model(
+        shown = method.final_model(
             Described(
                 method.label, model.state, columns, model.outcome, model.settings, coefficients
             )
         )
+        return cast(FinalModel | Estimator, shown)
 
     @property
     def coefficients(self) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
@@ -21,6 +21,9 @@ from circumflex.cli.options import (
 )
 from circumflex.cli.status import finish
 from circumflex.errors import InputError
+
+if TYPE_CHECKING:
+    from circumflex.types import Release, SamplingName, SchemeName, SearchName, TaskName
 
 
 def train(
@@ -67,7 +70,12 @@ def train(
     from circumflex.cli import fits
 
     control = cx.TrainControl(
-        resampling, number, repeats, max_pairs=max_pairs, search=search, sampling=sampling
+        cast("SchemeName", resampling),
+        number,
+        repeats,
+        max_pairs=max_pairs,
+        search=cast("SearchName", search),
+        sampling=cast("SamplingName | None", sampling),
     )
     if save is not None:
         fits.require_place_for_model(save)
@@ -89,9 +97,9 @@ def train(
         weights=weights,
         groups=groups,
         event=event,
-        task=task,
+        task=cast("TaskName | None", task),
         seed=seed,
-        as_in=as_in,
+        as_in=cast("Release | None", as_in),
         n_jobs=jobs,
         progress=True,
         scheduler=scheduler,

@@ -145,6 +145,7 @@ def single_features(
     >>> ad = cx.ad_data()
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> round(cx.single_features(x.head(40), y.head(40), event="Impaired")["tau"].auc, 3)
+    0.608
     """
     data = read_two_classes(x, y, event, "single_features")
     Pipeline(()).require_usable_rows(data.predictors)

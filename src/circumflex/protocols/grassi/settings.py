@@ -97,7 +97,8 @@ class Grassi:
     Examples
     --------
     >>> import circumflex as cx
-    >>> cx.Grassi(exclude=["id"], learners=["kNN"]).candidates
+    >>> cx.Grassi(exclude=["id"], rfe_runs=20).candidates
+    200
     """
 
     exclude: Sequence[str] = ()

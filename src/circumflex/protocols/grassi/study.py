@@ -62,6 +62,7 @@ class GrassiResult(Fitted):
     >>> study = cx.grassi(ad, "Class", "Impaired", learners=["kNN"], selections=["all"],
     ...                   candidates=2, n_boot=200, outer_folds=0, seed=1)
     >>> list(study.tables)
+    ['table1', 'table2', 'table3', 'table4', 'exclusions']
     """
 
     nested: Nested | None
@@ -212,6 +213,7 @@ def grassi(
     >>> study = cx.grassi(ad, "Class", "Impaired", learners=["kNN"], selections=["all"],
     ...                   candidates=2, n_boot=200, outer_folds=0, seed=1)
     >>> len(study.table2)
+    1
     """
     checked = Grassi(**known_fields(settings, Grassi, "setting"))
     with running(n_jobs, progress, scheduler) as runner:

@@ -40,6 +40,7 @@ class Pereira(Ensemble):
     >>> import circumflex as cx
     >>> visits = cx.Visits("id", "date", "diagnosis", event="dementia")
     >>> cx.Pereira(visits=visits, windows=[2, 4]).outer_folds
+    5
     """
 
     visits: Visits | None = None

@@ -35,6 +35,7 @@ class WindowResult:
     >>> study = cx.pereira(ad, "Class", "Impaired", classifiers=["glm"], repeats=2,
     ...                    outer_folds=0, seed=1)
     >>> study.windows["all"].selection.classifier
+    'glm'
     """
 
     cohort: WindowCohort
@@ -99,6 +100,7 @@ class PereiraResult(Displayed):
     >>> study = cx.pereira(ad, "Class", "Impaired", classifiers=["glm"], repeats=2,
     ...                    outer_folds=0, seed=1)
     >>> list(study.tables)
+    ['table1', 'exclusions', 'table2', 'table3', 'table4_5', 'table6_7', 'table8_9', 'tests', 'sizes']
     """
 
     windows: dict[str, WindowResult]
@@ -190,6 +192,7 @@ def pereira(
     >>> study = cx.pereira(ad, "Class", "Impaired", classifiers=["glm"], repeats=2,
     ...                    outer_folds=0, seed=1)
     >>> list(study.windows)
+    ['all']
     """
     checked = Pereira(**known_fields(settings, Pereira, "setting"))
     with running(n_jobs, progress, scheduler) as runner:

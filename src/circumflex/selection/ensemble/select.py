@@ -53,6 +53,7 @@ class EnsembleResult(Fitted):
     >>> ad = cx.ad_data()
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> cx.ensemble_select(x, y, classifiers=["glm"], repeats=1, seed=1).ranking.index.tolist()
+    ['Ab_42', 'tau', 'age']
     """
 
     features: list[str]
@@ -199,6 +200,7 @@ def ensemble_select(
     >>> ad = cx.ad_data()
     >>> x, y = ad[["tau", "Ab_42", "age"]], ad["Class"]
     >>> cx.ensemble_select(x, y, classifiers=["glm"], repeats=1, seed=1).features
+    ['Ab_42', 'tau']
     """
     checked = Ensemble(**known_fields(settings, Ensemble, "setting"))
     data = read_two_classes(x, y, event, "The ensemble")

@@ -82,6 +82,7 @@ class Ensemble:
     --------
     >>> import circumflex as cx
     >>> cx.Ensemble(classifiers=["glm"], repeats=2).folds
+    5
     """
 
     rankers: Ranker | Sequence[Ranker] | Mapping[str, Ranker] = PAPERS_SIX
