@@ -91,6 +91,7 @@ class Roc(Displayed):
 
     @cached_property
     def ranking(self) -> Ranking:
+        """The order of the scores, with their ties, from which the curve is computed."""
         return _rank(self.is_event, self.scores, self.direction)
 
     @property

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from circumflex.errors import UndefinedError, listing
+from circumflex.types import Option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -14,13 +15,6 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, repr=False, eq=False)
 class FinalModel(Mapping[str, Any]):
     """What R's `fit$finalModel` shows. Its parts are attributes, with `_` for R's `.`.
-
-    Attributes
-    ----------
-    text : str
-        What it prints.
-    parts : dict
-        Its parts by name, such as a forest's `confusion`. It is also a mapping of those.
 
     Examples
     --------
@@ -31,9 +25,13 @@ class FinalModel(Mapping[str, Any]):
     """
 
     text: str
-    parts: Mapping[str, Any]
+    """What it prints."""
+    parts: Mapping[str, Option]
+    """Its parts by name, such as a forest's `confusion`. It is also a mapping of those."""
     summary_text: str | None = None
+    """What `summary` prints, if that says more."""
     draw: Callable[[], "Figure"] | None = None
+    """What makes its plot, if it has one."""
 
     def summary(self) -> "FinalModel":
         """The same model, which now prints what R's `summary` does, if that says more."""

@@ -42,6 +42,7 @@ class PreProcess(Displayed):
     pipeline: LearnedPipeline
     """It takes the numeric columns alone."""
     table: Table
+    """The rows that the steps were learned from."""
     given: Given
     """The table as it was passed."""
     given_method: tuple[str, ...]

@@ -14,7 +14,7 @@ from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset, read_dataset
 from circumflex.data.labels import Label
 from circumflex.drawing.display import Display
-from circumflex.errors import FitError, InputError, counted, listing, one_of, warn, whole_number
+from circumflex.errors import FitError, InputError, counted, one_of, warn, whole_number
 from circumflex.inference.scoring import Metric
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.collation import collation_key
@@ -24,11 +24,10 @@ from circumflex.rcompat.summaries import exact_mean
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
 from circumflex.running.runner import Arrays, Runner, running
-from circumflex.selection.functions import FUNCTIONS, ForestFunctions, Functions
+from circumflex.selection.functions import FUNCTIONS, ForestFunctions
 from circumflex.selection.planning import SelectionPlan, plan_selection, require_held_out_rows
+from circumflex.selection.result import SelectionResult
 from circumflex.training.levels import lacks_a_level
-from circumflex.training.repeatable import InnerLimits
-from circumflex.training.resampled import ResampledFit
 from circumflex.training.rules import choose
 from circumflex.training.search import Block, FitOutput, Search, one_block_each, require_room
 from circumflex.types import ColumnLike, FunctionsName, Option, Release, TableLike, TaskName
@@ -249,7 +248,7 @@ def top_variables(names: Sequence[str], importance: Floats, size: int) -> list[s
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RfeResult(ResampledFit):
+class RfeResult(SelectionResult):
     """What `rfe` returns: the metrics at each size, the chosen variables and their model.
 
     Examples
@@ -269,10 +268,8 @@ class RfeResult(ResampledFit):
     """The number of selected variables."""
     importance: Floats
     """[resample, size, predictor], with NaN where the predictor was dropped or has no score."""
-    functions: Functions
 
     steps = ("ranking", "the choice of size and variables", "fitting")
-    shares_its_work = False
 
     @property
     def variables(self) -> pd.DataFrame:
@@ -294,17 +291,6 @@ class RfeResult(ResampledFit):
         means = [exact_mean(column) for column in self.importance[:, self.winner].T]
         table = pd.DataFrame({"Overall": means}, self.data.predictors.names).dropna()
         return table.sort_values("Overall", ascending=False, kind="stable")
-
-    @property
-    def choice(self) -> str:
-        """The selected variables, in words."""
-        return listing(self.opt_variables, limit=4)
-
-    def redo(
-        self, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
-    ) -> "RfeResult":
-        call: Rfe = self.call_for(data, limits)
-        return call.run(data, stream, self.model.as_in, runner)
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.results, {"Variables": self.opt_size}

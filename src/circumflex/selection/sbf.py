@@ -22,10 +22,9 @@ from circumflex.resampling.control import Resampling
 from circumflex.running.runner import Runner, running
 from circumflex.selection.functions import FUNCTIONS, Functions
 from circumflex.selection.planning import plan_selection, require_held_out_rows
+from circumflex.selection.result import SelectionResult
 from circumflex.training.learner import make_learner
 from circumflex.training.model import FittedModel
-from circumflex.training.repeatable import InnerLimits
-from circumflex.training.resampled import ResampledFit
 from circumflex.training.search import Block, FitOutput, Search, one_block_each
 from circumflex.types import ColumnLike, FunctionsName, Option, Release, TableLike, TaskName
 
@@ -177,7 +176,7 @@ def _require_numbers(data: Dataset) -> None:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SbfResult(ResampledFit):
+class SbfResult(SelectionResult):
     """What `sbf` returns: the variables that pass, their model and its resampled metrics.
 
     Examples
@@ -195,21 +194,8 @@ class SbfResult(ResampledFit):
     """What the filter keeps on all rows, in the order of the columns."""
     variables: dict[str, list[str]]
     """What it kept in each resample."""
-    functions: Functions
 
-    shares_its_work = False
     steps = ("filtering", "fitting")
-
-    @property
-    def choice(self) -> str:
-        """The selected variables, in words."""
-        return listing(self.opt_variables, limit=4)
-
-    def redo(
-        self, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
-    ) -> "SbfResult":
-        call: Sbf = self.call_for(data, limits)
-        return call.run(data, stream, self.model.as_in, runner)
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         return self.results, {}

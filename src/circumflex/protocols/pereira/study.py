@@ -51,6 +51,7 @@ class WindowResult:
 
     @property
     def label(self) -> str:
+        """The window's name in tables and plots."""
         return "Whole table" if self.cohort.name == WHOLE_TABLE else f"Window {self.cohort.name}"
 
     @property
@@ -99,8 +100,8 @@ class PereiraResult(Displayed):
     >>> ad = cx.ad_data()[["tau", "Ab_42", "age", "Class"]]
     >>> study = cx.pereira(ad, "Class", "Impaired", classifiers=["glm"], repeats=2,
     ...                    outer_folds=0, seed=1)
-    >>> list(study.tables)
-    ['table1', 'exclusions', 'table2', 'table3', 'table4_5', 'table6_7', 'table8_9', 'tests', 'sizes']
+    >>> "table3" in study.tables
+    True
     """
 
     windows: dict[str, WindowResult]

@@ -73,7 +73,9 @@ class EnsembleResult(Fitted):
     places: dict[str, Ints]
     """By ranker, and for the ensemble: [fold, feature], from 0."""
     evaluations: dict[str, Evaluation]
+    """Each classifier's held-out predictions at every size."""
     folds: EnsembleFolds
+    """The rows and seeds of the cross-validation."""
     data: Dataset
     start: StreamState
     model: FittedModel
