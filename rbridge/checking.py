@@ -135,7 +135,8 @@ def to_script(
     ...     print(to_script(fit, folder).read_text().splitlines()[-2])
     fit <- train(formula, data = data, method = "glm", metric = "Accuracy", trControl = control)
     """
-    script, path = plan_replay(result, max_fits).script, Path(folder, "analysis.R")
+    script = plan_replay(result, max_fits).script
+    path = Path(folder, "analysis.R")
     for taken in map(path.with_name, script.files()):
         if taken.exists() and not overwrite:
             raise InputError(f"{taken} exists. Choose another folder, or pass overwrite=True.")

@@ -197,7 +197,8 @@ def find_r() -> Launch:
 
 
 def _managed() -> Launch:
-    home, foreign = prefix() / "lib" / "R", ("R_", "RPY2_", "LD_LIBRARY_PATH", "LD_PRELOAD")
+    home = prefix() / "lib" / "R"
+    foreign = ("R_", "RPY2_", "LD_LIBRARY_PATH", "LD_PRELOAD")
     variables = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     variables |= _SAME_EVERYWHERE | {
         "PATH": os.pathsep.join([str(prefix() / "bin"), os.environ.get("PATH", os.defpath)]),

@@ -21,7 +21,8 @@ def reporting(n_steps: int, n_fits: int, is_wanted: bool | None) -> Iterator[Rep
         yield None
         return
     started = time.monotonic()
-    due, width = started + _QUIET_SECONDS, 0
+    due = started + _QUIET_SECONDS
+    width = 0
 
     def report(n_done: int) -> None:
         nonlocal due, width
@@ -32,7 +33,8 @@ def reporting(n_steps: int, n_fits: int, is_wanted: bool | None) -> Iterator[Rep
         line = f"[{spent}] R is at step {min(n_done + 1, n_steps):,} of {n_steps:,}"
         if n_fits:
             line += f", redoing about {n_fits:,} fits in all"
-        due, width = now + (1 if is_terminal else _SECONDS_BETWEEN_LINES), len(line)
+        due = now + (1 if is_terminal else _SECONDS_BETWEEN_LINES)
+        width = len(line)
         print(line, end="\r" if is_terminal else "\n", file=sys.stderr, flush=True)
 
     try:

@@ -54,7 +54,8 @@ def pytest_runtest_setup(item: "pytest.Item") -> None:
         name: version
         for name, _, version in (each.partition("=") for each in config.getini("r_versions"))
     }
-    current.test, current.n_calls = item, 0
+    current.test = item
+    current.n_calls = 0
 
 
 def pytest_runtest_logfinish() -> None:

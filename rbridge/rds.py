@@ -45,7 +45,8 @@ def _frame(frame: pd.DataFrame, converter: Converter) -> RObject:
 
 
 def _column(cells: "pd.Series[Any]", converter: Converter) -> RObject:
-    kind, is_missing = type_in_r(cells), cells.isna().to_numpy()
+    kind = type_in_r(cells)
+    is_missing = cells.isna().to_numpy()
     if kind == "character":
         texts = np.array([label_text(plain(cell)) for cell in cells.tolist()], object)
         texts[is_missing] = None

@@ -21,7 +21,8 @@ from circumflex.models.contract import Method
 from circumflex.storage.files import write_bytes
 from rbridge.session import Reply
 
-FORMAT, VERSION = "circumflex R answer", 2
+FORMAT = "circumflex R answer"
+VERSION = 2
 _BITS_KEPT = 40
 
 _INPUTS = {  # What a result was computed from. Any other dataclass counts whole.

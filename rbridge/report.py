@@ -66,7 +66,9 @@ def compare(
     gaps[(left == right) | (np.isnan(left) & np.isnan(right))] = 0
     wrong = np.flatnonzero(gaps > tolerance)
     if len(wrong) and not show:
-        left, right, what = left[wrong[:1]], right[wrong[:1]], f"{what}: {len(wrong):,} differ"
+        left = left[wrong[:1]]
+        right = right[wrong[:1]]
+        what = f"{what}: {len(wrong):,} differ"
     ours_shown, theirs_shown = [
         ", ".join(f"{v:.10g}" for v in side) if show or len(wrong) else "" for side in (left, right)
     ]

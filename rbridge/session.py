@@ -33,7 +33,9 @@ class Reply:
 
 class Worker:
     def __init__(self, launch: environment.Launch) -> None:
-        self.launch, self.owner, self.has_answered = launch, os.getpid(), False
+        self.launch = launch
+        self.owner = os.getpid()
+        self.has_answered = False
         self.folder = tempfile.TemporaryDirectory(prefix="circumflex-r-")
         self.log = Path(self.folder.name, "log")
         try:

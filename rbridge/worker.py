@@ -49,7 +49,8 @@ def export(value: Any, r: Any, numbers: BinaryIO) -> Any:
         return (
             {"list": items} if names is r.NULL else {"named": dict(zip(names, items, strict=True))}
         )
-    shape, doubles = r.baseenv["dim"](value), r.baseenv["as.double"](value)
+    shape = r.baseenv["dim"](value)
+    doubles = r.baseenv["as.double"](value)
     start = numbers.tell()
     if len(doubles):
         numbers.write(doubles.memoryview().tobytes())

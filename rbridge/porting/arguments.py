@@ -79,7 +79,8 @@ def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | 
 
 def scoring_arguments(fit: Node, task: Task, own: Metric | None) -> tuple[Any, Any]:
     """The metric and the summary function, known by the names of the metrics that they gave."""
-    names, metric = set(fit["perfNames"].texts), fit["metric"].scalar
+    names = set(fit["perfNames"].texts)
+    metric = fit["metric"].scalar
     chosen: list[Summary] = []
     if fit["control"]["method"].scalar == "oob":
         return metric, None
@@ -175,8 +176,10 @@ def inner_train(profile: Node, method: Method, task: Task) -> dict[str, Any]:
     def given(start: str) -> Node:
         return next((node for name, node in dots if name.startswith(start)), NULL)
 
-    control, grid = profile["fit"]["control"], given("tuneG")
-    steps, length = literal(given("preP")), _plain(given("tuneL").scalar)
+    control = profile["fit"]["control"]
+    grid = given("tuneG")
+    steps = literal(given("preP"))
+    length = _plain(given("tuneL").scalar)
     of_train = ("method", "trC", "tuneG", "tuneL", "preP")
     own = [(name, node) for name, node in dots if not name.startswith(of_train)]
     summary = scoring_arguments(profile["fit"], task, None)[1]

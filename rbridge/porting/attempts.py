@@ -64,7 +64,8 @@ def _possible_calls(given: Given) -> Iterator[Call]:
         return
     for call in calls.seeded_train_calls(given):
         yield from calls.under_each_release(call)
-    stored, grid = calls.stored_train_calls(given), calls.stored_grid(given)
+    stored = calls.stored_train_calls(given)
+    grid = calls.stored_grid(given)
     is_in_doubt = grid is not None and given.tune_grid is None and bool(given.saved.seeds)
     for order in recovery.usual_orders(grid) if grid and is_in_doubt else [grid]:
         for call in stored:

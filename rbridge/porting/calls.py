@@ -104,7 +104,8 @@ def _given_grid(grid: Any) -> pd.DataFrame:
 
 
 def stored_grid(given: Given) -> recovery.Columns | None:
-    method, root = train_method(given), given.saved.root
+    method = train_method(given)
+    root = given.saved.root
     if given.tune_grid is not None:
         return arguments.grid_columns(_given_grid(given.tune_grid), method)
     results = as_table(root["results"])
@@ -113,7 +114,8 @@ def stored_grid(given: Given) -> recovery.Columns | None:
 
 def seeded_train_calls(given: Given) -> Iterator[Call]:
     """As the script had it: one seed gives the resamples, the grid and the seeds."""
-    saved, method = given.saved, train_method(given)
+    saved = given.saved
+    method = train_method(given)
     resampling = arguments.drawn_resampling(saved.control)
     length = literal(saved.argument("tuneL"))
     if saved.argument("tuneG") or given.tune_grid is not None:
@@ -139,7 +141,9 @@ def stored_train_calls(given: Given) -> list[Call]:
 
 
 def rfe_calls(given: Given) -> Iterator[Call]:
-    saved, root, task = given.saved, given.saved.root, given.task
+    saved = given.saved
+    root = given.saved.root
+    task = given.task
     functions = rfe_functions(root)
     draws = functions in ("rf", "caret")
     if given.seed is None and draws:

@@ -24,7 +24,8 @@ def tolerance_for(result: Result, saved: SavedCaret) -> float:
     is_separated = bool(
         model["converged"].scalar is False or (abs(model["linear.predictors"].numbers) > 30).any()
     )
-    name, is_regression = result.model.method.name, not result.data.outcome.levels
+    name = result.model.method.name
+    is_regression = not result.data.outcome.levels
     return max(
         limit("numeric"), method_limit(name, is_separated and not is_regression, is_regression)
     )
@@ -58,14 +59,13 @@ def stored_and_ours(result: Result, saved: SavedCaret) -> tuple[Floats, Floats, 
 
 
 def compare_with_saved(result: Result, saved: SavedCaret) -> Findings:
-    findings, tolerance = Findings(), tolerance_for(result, saved)
+    findings = Findings()
+    tolerance = tolerance_for(result, saved)
     resamples = result.evaluation.resamples
     if saved.index and len(resamples):
         ours = np.concatenate([resamples.training_rows(i) for i in range(len(resamples))])
-        theirs, what = (
-            np.concatenate(list(saved.index.values())),
-            f"rows of {len(saved.index):,} resamples",
-        )
+        theirs = np.concatenate(list(saved.index.values()))
+        what = f"rows of {len(saved.index):,} resamples"
         if not findings.compare("resamples", what, ours, theirs):
             return findings
     if isinstance(result, TrainResult) and saved.seeds and result.plan.final_seed is not None:
@@ -98,10 +98,12 @@ def _resample_places(saved: SavedCaret, table: pd.DataFrame) -> Ints:
 def _compare_predictions(
     result: Result, saved: SavedCaret, tolerance: float, findings: Findings
 ) -> None:
-    pred, evaluation = saved.table("pred"), result.evaluation
+    pred = saved.table("pred")
+    evaluation = result.evaluation
     if "rowIndex" not in pred.columns:
         return
-    held_out, outcome = evaluation.resamples.held_out, evaluation.outcome
+    held_out = evaluation.resamples.held_out
+    outcome = evaluation.outcome
     rows = pd.MultiIndex.from_arrays(
         [np.repeat(np.arange(len(held_out)), held_out.sizes), held_out.rows]
     )
@@ -113,7 +115,8 @@ def _compare_predictions(
         places = rows.get_indexer(wanted)
     else:  # Leave-one-out names no resamples.
         places = pd.Index(held_out.rows).get_indexer(pd.Index(row_numbers))
-    where, texts = (places_in(candidates_of(result), pred), places), outcome.level_texts
+    where = (places_in(candidates_of(result), pred), places)
+    texts = outcome.level_texts
     theirs: Any = pd.Categorical(pred["pred"], texts).codes if texts else pred["pred"]
     if texts and set(texts) <= set(pred.columns):
         ours = evaluation.predictions.probabilities[where]
@@ -131,10 +134,12 @@ def _compare_predictions(
 def _compare_by_resample(
     result: Result, saved: SavedCaret, tolerance: float, findings: Findings
 ) -> None:
-    stored, evaluation = saved.table("resample"), result.evaluation
+    stored = saved.table("resample")
+    evaluation = result.evaluation
     if "Resample" not in stored.columns or evaluation.pooled:
         return
-    stored, candidates = stored[_resample_places(saved, stored) >= 0], candidates_of(result)
+    stored = stored[_resample_places(saved, stored) >= 0]
+    candidates = candidates_of(result)
     if not set(candidates.columns) <= set(stored.columns):
         stored = stored.merge(saved.table("bestTune"), how="cross")
     names = [name for name in evaluation.scoring.names if name in stored.columns]
@@ -146,7 +151,8 @@ def _compare_by_resample(
 def _compare_selection(
     profile: RfeResult, saved: SavedCaret, tolerance: float, findings: Findings
 ) -> None:
-    ranks, names = saved.table("variables"), profile.data.predictors.names
+    ranks = saved.table("variables")
+    names = profile.data.predictors.names
     in_r = saved.root["coefnames"].texts or names
     columns = pd.Index(in_r).get_indexer(pd.Index(ranks["var"].astype(str)))
     if "Resample" in ranks.columns:

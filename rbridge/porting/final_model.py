@@ -40,7 +40,8 @@ def compare_final_model(fit: FinalFit, tolerance: float, findings: Findings) -> 
 
 def _compare_predictions(fit: FinalFit, tolerance: float, findings: Findings) -> str | None:
     """Returns what stood in the way, if anything did."""
-    learner, n_classes = fit.learner, len(fit.data.outcome.levels)
+    learner = fit.learner
+    n_classes = len(fit.data.outcome.levels)
     stored = PREDICTIONS.get(learner.method.name)
     if stored is None:
         return "R's model holds none"
@@ -90,11 +91,13 @@ def _compare_parameters(fit: FinalFit, tolerance: float, findings: Findings) -> 
 
 
 def _parameters(model: FittedModel, theirs: Node) -> tuple[str, Floats, Floats] | None:
-    name, state = model.method.name, model.state
+    name = model.method.name
+    state = model.state
     if name in ("lm", "glm"):
         if theirs["terms"].attribute("intercept").scalar == 0 and theirs["contrasts"]:
             return None  # R then codes a factor by all its levels, which gives the same fit.
-        ours, numbers = state["coefficients"], theirs["coefficients"].numbers
+        ours = state["coefficients"]
+        numbers = theirs["coefficients"].numbers
         if len(numbers) == len(ours):
             return "coefficients", ours, np.nan_to_num(numbers)
         # R leaves out the intercept if it has none, and the dummies of unused levels.

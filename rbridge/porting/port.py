@@ -180,7 +180,8 @@ def _weights(saved: SavedCaret, given: Any, rows: pd.DataFrame) -> Named | None:
 
 
 def _remarks(found: Attempt, given: Given, bugs: tuple[Departure, ...]) -> list[str]:
-    saved, remarks = given.saved, []
+    saved = given.saved
+    remarks = []
     as_in = found.call.named.get("as_in")
     if found.agrees and as_in is not None:
         remarks.append(f"The stored numbers need as_in={as_in!r}.")

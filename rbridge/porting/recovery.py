@@ -22,7 +22,8 @@ _DRAWS_SEARCHED = 2048
 
 def likely_seeds(stored: list[list[int]]) -> list[int]:
     """The usual seeds whose stream soon gives the first of the seeds that train drew."""
-    wanted, found = [seed - 1 for each in stored for seed in each][:2], []
+    wanted = [seed - 1 for each in stored for seed in each][:2]
+    found = []
     stream = RStream(0)
     for seed in USUAL_SEEDS if len(wanted) == 2 else ():
         stream.set_seed(seed)
@@ -55,7 +56,8 @@ def usual_orders(grid: Columns) -> Iterator[Columns]:
 def order_by_trial(grid: Columns, call: Call, saved: SavedCaret) -> Columns | None:
     """Give each candidate each place's seeds in turn, and see where it scores as it did in R."""
     count = len(next(iter(grid.values())))
-    fits_there, earlier = np.zeros((count, count), np.bool_), np.empty(0)
+    fits_there = np.zeros((count, count), np.bool_)
+    earlier = np.empty(0)
     for shift in range(count):
         fit = call.changed(tune_grid=_reordered(grid, np.roll(np.arange(count), shift))).run()
         stored, ours, places = stored_and_ours(fit, saved)
@@ -67,7 +69,8 @@ def order_by_trial(grid: Columns, call: Call, saved: SavedCaret) -> Columns | No
                 "which changes this method's numbers. Pass tune_grid= (--tune-grid) in the order "
                 "that R had it or, if caret drew the grid, seed= (--seed)."
             )
-        tolerance, earlier = tolerance_for(fit, saved), ours
+        tolerance = tolerance_for(fit, saved)
+        earlier = ours
         agrees = np.isclose(ours, stored, tolerance, tolerance, equal_nan=True).all(axis=1)
         fits_there[places, (places - shift) % count] = agrees
     places, candidates = linear_sum_assignment(fits_there, maximize=True)

@@ -21,7 +21,8 @@ from rbridge.porting.language import function_of, name_of, names_in
 if TYPE_CHECKING:
     from rbridge.porting.saved import SavedCaret
 
-OUTCOME, WEIGHTS = ".outcome", ".weights"
+OUTCOME = ".outcome"
+WEIGHTS = ".weights"
 _R_ENDINGS = (".rds", ".rda", ".rdata")
 _USUAL_NA_ACTIONS = ("na.fail", "na.pass", "na.omit", "na.exclude")
 
@@ -195,7 +196,8 @@ def _require_known_na_action(saved: "SavedCaret", table: pd.DataFrame) -> None:
 
 def _with_stored_levels(saved: "SavedCaret", table: pd.DataFrame, response: str) -> pd.DataFrame:
     """A file has no order of levels, so factors get the one that the object remembers."""
-    root, terms = saved.root, saved.root["terms"]
+    root = saved.root
+    terms = saved.root["terms"]
     factors = dict(saved.final_model["forest"]["xlevels"].items()) if saved.is_rfe else {}
     factors |= {name: column.attribute("levels") for name, column in root["ptype"].items()}
     factors |= dict(root["xlevels"].items())

@@ -101,7 +101,8 @@ class SavedCaret:
         return self._rows("indexOut")
 
     def _rows(self, name: str) -> dict[str, Ints]:
-        lists, names = self.control[name].parts, self.control["index"].attribute("names").texts
+        lists = self.control[name].parts
+        names = self.control["index"].attribute("names").texts
         if len(set(names)) != len(lists):
             names = [f"Resample{i + 1}" for i in range(len(lists))]
         return {

@@ -70,7 +70,8 @@ def _rpart(model: Node, x: Floats, n_classes: int) -> Floats:
 
 
 def _kernlab(model: Node, x: Floats, n_classes: int) -> Floats:
-    fitted, scaling = model.attribute("fitted").numbers, model.attribute("scaling")["y.scale"]
+    fitted = model.attribute("fitted").numbers
+    scaling = model.attribute("scaling")["y.scale"]
     if n_classes:
         return fitted - 1
     if not scaling:
@@ -79,13 +80,15 @@ def _kernlab(model: Node, x: Floats, n_classes: int) -> Floats:
 
 
 def _lda(model: Node, x: Floats, n_classes: int) -> Floats:
-    scaling, means = model["scaling"].array, model["means"].array
+    scaling = model["scaling"].array
+    means = model["means"].array
     distances = (((x[:, None] - means) @ scaling) ** 2).sum(axis=2)
     return np.asarray(softmax(np.log(model["prior"].numbers) - distances / 2, axis=1))
 
 
 def _qda(model: Node, x: Floats, n_classes: int) -> Floats:
-    scalings, means = model["scaling"].array, model["means"].array
+    scalings = model["scaling"].array
+    means = model["means"].array
     distances = (np.einsum("rkc,cdk->rkd", x[:, None] - means, scalings) ** 2).sum(axis=2)
     scores = np.log(model["prior"].numbers) - (distances + model["ldet"].numbers) / 2
     return np.asarray(softmax(scores, axis=1))
@@ -139,7 +142,8 @@ def _forest(model: Node, x: Floats, n_classes: int) -> Floats:
     if n_classes:
         left, right = forest["treemap"].array.transpose(1, 0, 2)
     else:
-        left, right = forest["leftDaughter"].array, forest["rightDaughter"].array
+        left = forest["leftDaughter"].array
+        right = forest["rightDaughter"].array
     status, columns, cuts, leaves = (
         forest[name].array for name in ("nodestatus", "bestvar", "xbestsplit", "nodepred")
     )

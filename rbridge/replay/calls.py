@@ -115,7 +115,8 @@ def control_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
 
 def model_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
     """The arguments of train that say what is fitted."""
-    learner, name = tuning.learner, tuning.learner.method.name
+    learner = tuning.learner
+    name = tuning.learner.method.name
     row = method_in_r(name)
     run.script.required.append(row.package)
     if row.attached_for_importance:
@@ -159,7 +160,9 @@ def selection_call(
     run: Run, result: RfeResult | SbfResult, data: Sequence[Any], y: Code, groups: Code | None
 ) -> tuple[list[str], Code]:
     """A call of rfe or sbf, after the lines that it needs. `data` are its first arguments."""
-    script, tuning, control = run.script, result.functions.tuning, result.call.control
+    script = run.script
+    tuning = result.functions.tuning
+    control = result.call.control
     lines, resampling = resampling_arguments(script, control, y, groups, "draw_resamples")
     settings = {"functions": _selection_functions(run, result), **resampling}
     if tuning is None:

@@ -132,7 +132,8 @@ def put_data(
     parameters: the method's, which caret would confuse with classes of the same name.
     is_rearranged: sampling or a selection follows, in which caret adds columns of its own.
     """
-    given, new_rows = data.given, new and new.given and new.given.rows
+    given = data.given
+    new_rows = new and new.given and new.given.rows
     if given is None:
         given = _as_if_given(data, new)
         new_rows = None if new is None else data.n_rows + np.arange(new.n_rows)
@@ -244,7 +245,9 @@ def _outcome_lines(
 def formula_lines(
     text: str, columns: Iterable[str], needs_aliases: bool, weights: Code | None
 ) -> tuple[list[str], DataInR]:
-    formula, frame, names = Code("formula"), Code("data"), set(columns)
+    formula = Code("formula")
+    frame = Code("data")
+    names = set(columns)
     text = _in_r_spelling(text, names)
     in_r = DataInR(
         frame,

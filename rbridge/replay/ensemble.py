@@ -49,7 +49,8 @@ def replay_pereira(study: PereiraResult, replay: Replay, data_file: Path | None 
 
 
 def _rows_from_file(window: WindowResult, replay: Replay, data_file: Path) -> Code:
-    cohort, script = window.cohort, replay.script
+    cohort = window.cohort
+    script = replay.script
     script.use("study", "resamples", "corrections")
     content = rowless_table(
         cohort.data.predictors, cohort.data.outcome, data_file, cohort.n_table_rows
@@ -62,7 +63,8 @@ def _rows_from_file(window: WindowResult, replay: Replay, data_file: Path) -> Co
 
 
 def _replay_tests(window: WindowResult, family: str, replay: Replay) -> None:
-    blocks, tests = window.comparison.blocks[family], window.comparison.tests
+    blocks = window.comparison.blocks[family]
+    tests = window.comparison.tests
     variable = replay.script.call(
         "tests", "repeat_tests", replay.script.send("blocks", blocks.to_numpy())
     )
@@ -81,7 +83,9 @@ def _replay_tests(window: WindowResult, family: str, replay: Replay) -> None:
 
 def replay_ensemble(result: EnsembleResult, replay: Replay, data: Code | None = None) -> None:
     """R refits each classifier's best subset, and the other betas' while `max_fits` lasts."""
-    script, settings, folds = replay.script, result.settings, result.folds
+    script = replay.script
+    settings = result.settings
+    folds = result.folds
     study, coded = (call("read_study", data), None) if data else _put_study(result.data, script)
     script.use("study", "resamples", "corrections", "ensemble")
     stream = stream_argument(script, result.start)
@@ -146,7 +150,8 @@ def _training_rows(result: EnsembleResult) -> list[Ints]:
 
 def _own_code(result: EnsembleResult) -> list[str]:
     """What R runs of ours, apart from the corrections of single classifiers."""
-    folds, patches = result.folds, [_PROTOCOL]
+    folds = result.folds
+    patches = [_PROTOCOL]
     if np.isnan(folds.data.predictors.values).any():
         patches.append(_IMPUTATION)
     if any(folds.is_skewed(folds.data.take(rows)) for rows in _training_rows(result)):
@@ -172,7 +177,8 @@ def _corrections(result: EnsembleResult, classifier: str, size: int) -> list[str
 
 def _subsets(result: EnsembleResult, max_fits: float) -> list[tuple[str, int]]:
     """Those in which no fit failed, since R would stop there."""
-    settings, sizes = result.settings, result.folds.sizes
+    settings = result.settings
+    sizes = result.folds.sizes
     best = [
         scoring.best_by_classifier(result.results, beta)
         for beta in (settings.beta, *settings.betas)
@@ -198,7 +204,8 @@ def _write_fits(
     replay: Replay,
 ) -> Code:
     """Add the step "subset" or "final", and list the patches of its model."""
-    method, corrections = find_method(classifier), _corrections(result, classifier, size)
+    method = find_method(classifier)
+    corrections = _corrections(result, classifier, size)
     candidate = result.settings.candidate(classifier, size)
     tune = {
         "values": {
@@ -219,7 +226,8 @@ def _replay_subset(
     result: EnsembleResult, classifier: str, size: int, given: tuple[Code, Code], replay: Replay
 ) -> None:
     variable = _write_fits("subset", result, classifier, size, given, replay)
-    evaluation, candidate = result.evaluations[classifier], result.folds.sizes.index(size)
+    evaluation = result.evaluations[classifier]
+    candidate = result.folds.sizes.index(size)
     replay.expected_fits.append(len(evaluation.resamples))
 
     @replay.about(f"{replay.subject.label} {classifier}, k = {size}".strip(), headline=True).then
@@ -247,7 +255,9 @@ def _replay_subset(
 
 
 def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Replay) -> None:
-    script, settings, results = replay.script, result.settings, result.results
+    script = replay.script
+    settings = result.settings
+    results = result.results
     sizes = script.send("sizes", np.array(result.folds.sizes[:-1], np.int32))
     stable = script.call("stability", "ensemble_stability", given[1], sizes, settings.folds)
     table = {name: results[name].to_numpy(np.float64) for name in ["k", *_METRICS]} | {
@@ -263,7 +273,8 @@ def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Rep
         choose=settings.choose,
         **weights,
     )
-    classifier, size = result.model.method.name, len(result.model.predictors)
+    classifier = result.model.method.name
+    size = len(result.model.predictors)
     final = _write_fits("final", result, classifier, size, given, replay)
 
     @replay.then
@@ -280,7 +291,8 @@ def _replay_choice(result: EnsembleResult, given: tuple[Code, Code], replay: Rep
             [settings.classifiers.index(row["classifier"]) + 1, row["k"]],
             show=True,
         )
-        answer, names = answers[final.text], result.folds.data.predictors.names
+        answer = answers[final.text]
+        names = result.folds.data.predictors.names
         findings.compare_names(
             "by mean rank",
             list(result.features),

@@ -62,7 +62,8 @@ class Findings:
     def compare_names(
         self, what: str, ours: list[str], theirs: list[str], stage: str = "selected features"
     ) -> bool:
-        agrees, sides = ours == theirs, (", ".join(ours), ", ".join(theirs))
+        agrees = ours == theirs
+        sides = (", ".join(ours), ", ".join(theirs))
         return self._add(Stage(stage, what, agrees, len(theirs), float(not agrees), 0.0, *sides))
 
     def report(self, versions: dict[str, str], warnings: tuple[str, ...] = ()) -> Report:

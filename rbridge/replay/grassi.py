@@ -67,7 +67,8 @@ def _table_argument(cohort: Cohort, data_file: Path | None) -> dict[str, Any]:
 
 
 def _replay_cohort(study: GrassiResult, replay: Replay, data_file: Path | None) -> Code:
-    script, cohort = replay.script, study.cohort
+    script = replay.script
+    cohort = study.cohort
     script.use("study", "resamples", "corrections", "grassi")
     table = script.send("table", _table_argument(cohort, data_file))
     variable = script.call("cohort", "grassi_cohort", table, float(study.settings.max_missing))
@@ -84,7 +85,10 @@ def _replay_cohort(study: GrassiResult, replay: Replay, data_file: Path | None) 
 
 class _Steps:
     def __init__(self, study: GrassiResult, replay: Replay, cohort: Code) -> None:
-        self.study, self.replay, self.script, self.cohort = study, replay, replay.script, cohort
+        self.study = study
+        self.replay = replay
+        self.script = replay.script
+        self.cohort = cohort
         self.names = study.cohort.data.predictors.names
 
     def data(

@@ -104,7 +104,8 @@ def replay_pairs(
         return Source(replay.script.send("pairs", pairs.matrix), lambda: pairs)
 
     def compare(answers: Answer, findings: Findings) -> None:
-        answer, ours = answers[trained.variable.text], _with_r_order(pairs, trained)
+        answer = answers[trained.variable.text]
+        ours = _with_r_order(pairs, trained)
         findings.compare("pairs", "the winner's pair matrix", ours.matrix, answer["pairs"])
         findings.compare(
             "auc", "leave-pair-out AUC", ours.auc, answer["auc"], "interval", show=True
@@ -149,7 +150,8 @@ def _grouped_sizes(source: Roc | PairScores, script: Script) -> Code | None:
 
 
 def replay_interval(interval: Interval, replay: Replay, source: Source | None = None) -> None:
-    script, known = replay.script, source or replay_source(interval.source, replay)
+    script = replay.script
+    known = source or replay_source(interval.source, replay)
     # Our own formula on our own pair matrix would confirm nothing, in whatever language.
     confirms = source is None and interval.method != "score"
     variable = script.call(
@@ -197,7 +199,8 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
 def replay_comparison(
     test: Comparison, replay: Replay, sources: list[Source] | None = None
 ) -> None:
-    script, known = replay.script, sources or [replay_source(each, replay) for each in test.sources]
+    script = replay.script
+    known = sources or [replay_source(each, replay) for each in test.sources]
     of_curves = isinstance(test.sources[0], Roc)
     variable = script.call(
         "test",
@@ -214,7 +217,8 @@ def replay_comparison(
         return [again.statistic, again.p_value]
 
     def compare(answers: Answer, findings: Findings) -> None:
-        shown, ours = answers[variable.text]["shown"], np.array([test.statistic, test.p_value])
+        shown = answers[variable.text]["shown"]
+        ours = np.array([test.statistic, test.p_value])
         if not of_curves and sources is None:
             figure = StockFigure("The test's p-value", f"{test.p_value:.7g}", "there is none")
             findings.stock_figures.append(figure)
@@ -224,7 +228,8 @@ def replay_comparison(
                 ours, values_of(*test.sources), values_of(*(each.adjusted() for each in known))
             )
         theirs = np.append(shown["statistic"], shown["p_value"])
-        what, confirms = f"{test.method} statistic, p", test.method != "doubled"
+        what = f"{test.method} statistic, p"
+        confirms = test.method != "doubled"
         findings.compare("test", what, ours, theirs, "numeric", show=True, confirms=confirms)
 
     replay.then(compare)

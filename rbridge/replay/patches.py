@@ -58,7 +58,8 @@ class Run:
     def step(self, name: str, code: Code, reader: Callable[[Code], Code]) -> Code:
         """Add a step, and the call that reads the stages from its variable."""
         if self.is_superseded:
-            name, code = f"stock_{name}", call("try", code, silent=True)
+            name = f"stock_{name}"
+            code = call("try", code, silent=True)
         variable = self.script.step(name, with_replaced_functions(code, self.patches))
         self.script.readers[variable.text] = with_replaced_functions(reader(variable), self.patches)
         return variable

@@ -38,7 +38,9 @@ def replay_seeds(start: StreamState, seeds: list[int | None], replay: Replay) ->
 
 def replay_repeated(repeated: RepeatedRfe, replay: Replay, data: Code | None = None) -> None:
     """R redoes as many whole runs as `max_fits` allows, and at least one."""
-    script, runs, names = replay.script, repeated.runs, repeated.runs[0].data.predictors.names
+    script = replay.script
+    runs = repeated.runs
+    names = repeated.runs[0].data.predictors.names
     if repeated.start is not None:
         replay_seeds(repeated.start, [run.seed for run in runs], replay)
     fits_in_a_run = runs[0].evaluation.predictions.failures.size
@@ -75,7 +77,8 @@ def replay_repeated(repeated: RepeatedRfe, replay: Replay, data: Code | None = N
 def replay_nested(
     nested: Nested, replay: Replay, data: Code | None = None, interval: Interval | None = None
 ) -> None:
-    script, stated = replay.script, interval or nested.ci()
+    script = replay.script
+    stated = interval or nested.ci()
     script.use("study", "resamples", "intervals", "repeats")
     variable = script.call(
         "nested",
@@ -119,7 +122,8 @@ def replay_nested(
 
 
 def _replay_fold(nested: Nested, fold: int, replay: Replay) -> None:
-    fit, held_out = nested.fits[fold], nested.resamples.held_out
+    fit = nested.fits[fold]
+    held_out = nested.resamples.held_out
     new = nested.source.data.take(held_out[fold])
     assert isinstance(fit, TrainResult | RfeResult)
     if isinstance(fit, TrainResult):
@@ -145,7 +149,8 @@ def _replay_fold(nested: Nested, fold: int, replay: Replay) -> None:
 
 
 def replay_tournament(tournament: Tournament, replay: Replay) -> None:
-    trained, evaluation = replay_train(tournament.fit, replay), tournament.fit.evaluation
+    trained = replay_train(tournament.fit, replay)
+    evaluation = tournament.fit.evaluation
 
     @replay.then
     def compare(answers: Answer, findings: Findings) -> None:
@@ -155,7 +160,8 @@ def replay_tournament(tournament: Tournament, replay: Replay) -> None:
             return
         theirs = answer["predictions"]
         order = np.lexsort([theirs["row"], theirs["resample"]])
-        shares, ours = theirs["probabilities"][order], evaluation.predictions
+        shares = theirs["probabilities"][order]
+        ours = evaluation.predictions
         gaps = abs(np.diff(shares[:, 0].reshape(-1, 2)))
         is_near = np.repeat((gaps > 0) & (gaps < 2 * trained.tolerance(answer)), 2)[:, None]
         adjusted = replace(

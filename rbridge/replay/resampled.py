@@ -45,7 +45,8 @@ def _places(resamples: Resamples, resample: Floats, row: Ints) -> tuple[Ints, In
     held_out = resamples.held_out
     owners = np.repeat(np.arange(len(held_out)), held_out.sizes)
     if np.isnan(resample).all():  # Leave-one-out does not name its resamples.
-        keys, wanted = held_out.rows, row
+        keys = held_out.rows
+        wanted = row
     else:
         keys = owners * resamples.n_rows + held_out.rows
         wanted = positions(resample) * resamples.n_rows + row
@@ -62,7 +63,8 @@ def compare_predictions(
     departures: Sequence[Departure] = (),
 ) -> Evaluation:
     """Return the evaluation with R's scores put in wherever a near tie fell the other way."""
-    ours, candidates = evaluation.predictions, positions(theirs["candidate"])
+    ours = evaluation.predictions
+    candidates = positions(theirs["candidate"])
     owners, places = _places(evaluation.resamples, theirs["resample"], positions(theirs["row"]))
     fits = candidates * len(evaluation.resamples) + owners
     findings.fits_replayed += len(np.unique(fits))
@@ -71,7 +73,8 @@ def compare_predictions(
             "Some glm fits diverged. Those agree only if R's BLAS is OpenBLAS, as the managed R's "
             "is."
         )
-    adjusted, where = Predictions._make(part.copy() for part in ours), (candidates, places)
+    adjusted = Predictions._make(part.copy() for part in ours)
+    where = (candidates, places)
     # Near their floor, R's kernel densities keep five digits, which a logarithm brings out.
     is_loose = tolerance > limit("numeric") or Departure.DENSITY_FLOOR in departures
     if not evaluation.outcome.levels:
@@ -83,7 +86,8 @@ def compare_predictions(
             findings.notes.append(_LATER_STAGES_USE_RS)
         return replace(evaluation, predictions=adjusted)
     if theirs["probabilities"] is not None:
-        shares, groups = theirs["probabilities"], candidates if evaluation.pooled else fits
+        shares = theirs["probabilities"]
+        groups = candidates if evaluation.pooled else fits
         findings.compare(
             "predictions", "held-out probabilities", ours.probabilities[where], shares, tolerance
         )
@@ -95,7 +99,8 @@ def compare_predictions(
         if is_loose and "logLoss" in evaluation.scoring.names:
             adjusted.probabilities[where] = shares
             findings.notes.append(_LATER_STAGES_USE_RS)
-    is_even, classes = _is_even(ours.probabilities[where], tolerance), theirs["predicted"]
+    is_even = _is_even(ours.probabilities[where], tolerance)
+    classes = theirs["predicted"]
     fell_otherwise = is_even & (ours.predicted[where] != classes)
     if fell_otherwise.any():
         adjusted.predicted[candidates[is_even], places[is_even]] = classes[is_even]
@@ -131,13 +136,15 @@ def _compare_order(
 ) -> Ints:
     """Compare how one fit orders each row of a class against each other row. Return the fits' rows
     to take from R, because a near tie among them fell the other way."""
-    (candidates, places), held_out = where, evaluation.resamples.held_out
-    ours, rows = (
-        evaluation.predictions.probabilities[candidates, places, level],
-        held_out.rows[places],
-    )
-    is_event, order = evaluation.outcome.codes[rows] == level, np.argsort(groups, kind="stable")
-    n_pairs, n_reordered, yielding = 0, 0, [np.empty(0, np.int64)]
+    (candidates, places) = where
+    held_out = evaluation.resamples.held_out
+    ours = evaluation.predictions.probabilities[candidates, places, level]
+    rows = held_out.rows[places]
+    is_event = evaluation.outcome.codes[rows] == level
+    order = np.argsort(groups, kind="stable")
+    n_pairs = 0
+    n_reordered = 0
+    yielding = [np.empty(0, np.int64)]
     for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         events, others = members[is_event[members], None], members[None, ~is_event[members]]
         gaps = abs(theirs[events] - theirs[others])
@@ -172,7 +179,8 @@ def _compare_order(
 def compare_final(
     model: FittedModel, data: Dataset, theirs: Answer, tolerance: float, findings: Findings
 ) -> None:
-    ours, predicted = model.predict_table(data.predictors), theirs["predicted"]
+    ours = model.predict_table(data.predictors)
+    predicted = theirs["predicted"]
     if theirs["probabilities"] is not None:
         findings.compare(
             "final model", "probabilities", ours.probabilities, theirs["probabilities"], tolerance

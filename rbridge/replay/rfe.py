@@ -112,7 +112,9 @@ def _write_run(run: Run, result: RfeResult | SbfResult, in_r: DataInR) -> Code:
 
 def _estimates(result: RfeResult | SbfResult, answer: Answer) -> dict[str, tuple[float, float]]:
     """Our figures beside R's, each side's at the size that it chose."""
-    scoring, theirs, row = result.evaluation.scoring, answer["results"], 0
+    scoring = result.evaluation.scoring
+    theirs = answer["results"]
+    row = 0
     if isinstance(result, RfeResult):
         row = int(np.argmax(theirs["Variables"] == len(answer["selected"])))
     names = sorted(scoring.caret_names, key=lambda name: name != scoring.metric)
@@ -173,7 +175,8 @@ def _compare_importance(
         findings.compare("importance", "scores of what is no column", 0, unknown, show=True)
         return
     places = tuple(positions(ranks[name]) for name in ("resample", "size", "column"))
-    ours, allowed = profile.importance[places], max(tolerance, limit("numeric"))
+    ours = profile.importance[places]
+    allowed = max(tolerance, limit("numeric"))
     findings.compare("importance", "of kept variables", ours, ranks["value"], allowed)
 
 

@@ -24,7 +24,8 @@ _NAMES_NOT_COMPARED = "Some names are not valid in R, so the columns were compar
 
 
 def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
-    script, frame = replay.script, steps.given.frame
+    script = replay.script
+    frame = steps.given.frame
     script.attached.append("caret")
     script.use("study", "tools")
     options = {STEP_OPTIONS_IN_R[name]: value for name, value in steps.given_options.items()}
@@ -35,7 +36,8 @@ def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
     variable = script.call("steps", "changed_columns", Code("learned"), Code("x"))
 
     def compare(answers: Answer, findings: Findings) -> None:
-        answer, changed = answers[variable.text], steps.predict(frame)
+        answer = answers[variable.text]
+        changed = steps.predict(frame)
         numbers = changed.select_dtypes("number")
         if "origin" in answer:  # An answer recorded in format 1 has only the values.
             origin = frame.columns.get_indexer(changed.columns) + 1
@@ -46,7 +48,8 @@ def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
             ]
             what = "the factors and logicals, untouched"
             findings.compare("preprocessing", what, untouched, answer["untouched"])
-        ours, theirs = numbers.to_numpy(np.float64), answer["values"]
+        ours = numbers.to_numpy(np.float64)
+        theirs = answer["values"]
         if ours.shape == theirs.shape:  # A component's sign depends on R's LAPACK.
             is_component = ~numbers.columns.isin(frame.columns)
             ours = np.where(is_component & (np.nansum(ours * theirs, axis=0) < 0), -ours, ours)
@@ -56,7 +59,9 @@ def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
 
 
 def replay_dummy_vars(dummies: DummyVars, replay: Replay) -> None:
-    script, frame, text = replay.script, dummies.given.frame, dummies.given.formula
+    script = replay.script
+    frame = dummies.given.frame
+    text = dummies.given.formula
     assert text is not None
     script.attached.append("caret")
     script.say("", f"data <- {script.send('data', frame)}")
@@ -97,7 +102,8 @@ def _design_reader(design: Code) -> Code:
 
 
 def replay_confusion(matrix: ConfusionMatrix, replay: Replay) -> None:
-    script, given = replay.script, matrix.given
+    script = replay.script
+    given = matrix.given
     if given is None:
         raise InputError("This table is of a result's held-out rows. Check that result itself.")
     script.attached.append("caret")

@@ -55,14 +55,17 @@ class TrainReplay:
 
     def _estimates(self, answer: Answer) -> dict[str, tuple[float, float]]:
         """Our figures beside R's, each side's for the candidate that it chose."""
-        fit, scoring = self.fit, self.fit.call.scoring
-        redone, chosen = positions(answer["result_rows"]).tolist(), positions(answer["chosen"])[0]
+        fit = self.fit
+        scoring = self.fit.call.scoring
+        redone = positions(answer["result_rows"]).tolist()
+        chosen = positions(answer["chosen"])[0]
         if self.importance is not None:
             return {}
         shown = next((each for each in (chosen, fit.winner) if each in redone), None)
         if shown is None:
             return {}
-        ours, row = fit.evaluation.table().iloc[fit.winner], redone.index(shown)
+        ours = fit.evaluation.table().iloc[fit.winner]
+        row = redone.index(shown)
         names = sorted(scoring.caret_names, key=lambda name: name != scoring.metric)
         figures = {name: (ours[name], answer["results"][name][row]) for name in names}
         return figures | {
@@ -73,7 +76,8 @@ class TrainReplay:
         }
 
     def _compare_run(self, answer: Answer, findings: Findings) -> None:
-        fit, self.adjusted = self.fit, self.fit.evaluation
+        fit = self.fit
+        self.adjusted = self.fit.evaluation
         tolerance = self.tolerance(answer)
         findings.fits_in_all += fit.plan.n_fits
         if not compare_coding(fit.data, answer, findings):
@@ -98,7 +102,8 @@ class TrainReplay:
             _compare_importance(self.importance, answer, tolerance, findings)
 
     def _compare_plan(self, answer: Answer, findings: Findings) -> bool:
-        plan, parameters = self.fit.plan, self.fit.call.learner.method.parameters
+        plan = self.fit.plan
+        parameters = self.fit.call.learner.method.parameters
         holds_nothing_out = self.fit.call.control.method in ("oob", "none")
         agrees = holds_nothing_out or resampled.compare_resamples(plan.resamples, answer, findings)
         if parameters:
@@ -113,7 +118,8 @@ class TrainReplay:
         return agrees
 
     def _compare_metrics(self, answer: Answer, findings: Findings) -> None:
-        fit, stated = self.fit, _results_as_drawn(self.fit)
+        fit = self.fit
+        stated = _results_as_drawn(self.fit)
         before, after = fit.evaluation.table(), self.adjusted.table()
         recomputed = (
             candidate_table(fit.call.learner.method, fit.plan.grid)
@@ -149,7 +155,8 @@ class TrainReplay:
         resampled.compare_by_resample(fit, self.adjusted, answer, findings)
 
     def _compare_choice(self, answer: Answer, findings: Findings) -> None:
-        fit, method = self.fit, self.fit.call.learner.method
+        fit = self.fit
+        method = self.fit.call.learner.method
         if not method.parameters:
             return
         if not self.r_chooses:

@@ -88,7 +88,8 @@ class TrainWriter:
     @property
     def n_fits(self) -> int:
         """About how many fits a run takes in R."""
-        n_resamples, each = len(self.fit.plan.resamples), self._fits_in_a_resample
+        n_resamples = len(self.fit.plan.resamples)
+        each = self._fits_in_a_resample
         return int(min(n_resamples * each, n_resamples + self.max_fits)) + 2 * each
 
     def write(self, script: Script, study: Code | None, new: Dataset | None) -> Runs:
@@ -103,7 +104,8 @@ class TrainWriter:
         return write_runs(script, self._patches(in_r), lambda run: self._write_run(run, in_r))
 
     def _patches(self, in_r: DataInR) -> list[str]:
-        fit, corrections = self.fit, self.row.corrections
+        fit = self.fit
+        corrections = self.row.corrections
         departures = [*fit.departures, *(self.importance.departures if self.importance else ())]
         has_constant_rows = (fit.evaluation.predictions.failures == Failure.NO_VARIATION).any()
         is_due = {
@@ -121,7 +123,8 @@ class TrainWriter:
 
     def _holds_out_more_than_two_classes(self) -> bool:
         """Whether a resample predicts more rows than its two smallest classes have in training."""
-        outcome, resamples = self.fit.data.outcome, self.fit.plan.resamples
+        outcome = self.fit.data.outcome
+        resamples = self.fit.plan.resamples
         if not outcome.levels:
             return False
         if self.fit.plan.apparent_seeds is not None:
@@ -155,7 +158,8 @@ class TrainWriter:
             # It would list a column such as log(age) twice, so those get aliases.
             takes_formula &= all(map(is_plain_name, self.fit.data.predictors.names))
         if self.is_in_part:
-            code, takes_formula = self._call_in_part(run, in_r), False
+            code = self._call_in_part(run, in_r)
+            takes_formula = False
         else:
             code = self._whole_call(run, in_r, takes_formula)
         if in_r.formula and not takes_formula:
@@ -196,7 +200,8 @@ class TrainWriter:
         )
 
     def _call_in_part(self, run: Run, in_r: DataInR) -> Code:
-        script, tuning = run.script, self.fit.call
+        script = run.script
+        tuning = self.fit.call
         script.use_caret_helpers()
         script.use("train")
         selecting = self._selection_arguments(run)
@@ -236,7 +241,8 @@ class TrainWriter:
 
     def _given_metrics(self) -> dict[str, Any]:
         """For R to choose from, where it does not compute them. Users' names never become code."""
-        table, metric = self.fit.evaluation.table(), self.fit.call.metric
+        table = self.fit.evaluation.table()
+        metric = self.fit.call.metric
         if self.has_own_metric:
             table = table.filter([metric, f"{metric}SD"])
             table = table.set_axis([OWN_METRIC, f"{OWN_METRIC}SD"][: table.shape[1]], axis=1)
@@ -244,7 +250,8 @@ class TrainWriter:
         return frame_argument(table[columns_in_r(table, self.fit.call.scoring, Findings())])
 
     def _reader(self, run: Run, variable: Code, in_r: DataInR, takes_formula: bool) -> Code:
-        fit, new = self.fit, in_r.new_x
+        fit = self.fit
+        new = in_r.new_x
         if self.selection is not None:
             new = Code(f"{new}[, {variable}$columns, drop = FALSE]")
         return call(
@@ -264,7 +271,8 @@ class TrainWriter:
         )
 
     def _write_importance(self, run: Run, fit: Code, in_r: DataInR, importance: VarImp) -> Code:
-        scored, is_sorted = fit, self.row.sorts_importance and not self._uses_filter()
+        scored = fit
+        is_sorted = self.row.sorts_importance and not self._uses_filter()
         if run.patches and self._uses_filter():
             has_variables = in_r.takes_formula and self.selection is None
             variables = call("formula_variables", in_r.formula, in_r.frame)

@@ -174,7 +174,8 @@ def _six_numbers(values: Any) -> list[float]:
 
 def _t_test(gaps: Floats, level: float) -> tuple[Any, ...]:
     gaps = gaps[~np.isnan(gaps)]
-    centre, freedom = gaps.mean() if len(gaps) else np.nan, len(gaps) - 1
+    centre = gaps.mean() if len(gaps) else np.nan
+    freedom = len(gaps) - 1
     error = (gaps.std(ddof=1) / np.sqrt(len(gaps)) if freedom > 0 else 0) or np.nan
     with np.errstate(all="ignore"):
         t, reach = centre / error, special.stdtrit(freedom, (1 + level) / 2) * error
@@ -244,7 +245,8 @@ def _require_paired(one: Evaluation, other: Evaluation, names: str) -> None:
         raise InputError(
             f"{names} differ in their rows, outcome or event, so they cannot be paired."
         )
-    ours, theirs = one.resamples, other.resamples
+    ours = one.resamples
+    theirs = other.resamples
     is_same = one.pooled == other.pooled and np.array_equal(
         ours.held_out.starts, theirs.held_out.starts
     )

@@ -66,7 +66,8 @@ def fixes_that_apply(data: Dataset, today: ResampledFit) -> list[str]:
 def run_as_trained(
     saved: SavedModel, data: Dataset, today: ResampledFit, runner: Runner
 ) -> ResampledFit:
-    call, stream = _with_simple_samples(stored_call(saved)), saved.start.resume()
+    call = _with_simple_samples(stored_call(saved))
+    stream = saved.start.resume()
     as_in = saved.model.as_in
     if not isinstance(call, Train):
         if as_in is None and _CORRECTED_METRICS.keys() & set(today.departures):
@@ -84,7 +85,8 @@ def run_as_trained(
 
 def _with_exact_ties(fit: TrainResult) -> TrainResult:
     """Leaves with equal shares of the classes tied, where R's differ in the last bit."""
-    predictions, method = fit.evaluation.predictions, fit.model.method
+    predictions = fit.evaluation.predictions
+    method = fit.model.method
     rounded = predictions._replace(probabilities=predictions.probabilities.round(13))
     metrics = replace(fit.evaluation, predictions=rounded).table()
     table = pd.concat([candidate_table(method, fit.plan.grid), metrics], axis=1)

@@ -115,7 +115,8 @@ def var_imp(
     if isinstance(fit, TrainResult):
         found = measure(fit.model, fit.data, use_model)
         columns = list(fit.outcome.levels) if found.by_class else ["Overall"]
-        table, departures = pd.DataFrame(found.values, found.names, columns), found.departures
+        table = pd.DataFrame(found.values, found.names, columns)
+        departures = found.departures
     elif isinstance(fit, RfeResult):
         table = fit.importance_at_best_size()
     else:

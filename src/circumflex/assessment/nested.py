@@ -240,11 +240,13 @@ def run_nested(
             "than those they score. Give outer= a number, or TrainControl('timeslice', ...)."
         )
     _require_both_classes(data.outcome, resamples)
-    names, seeds = resamples.names, draw_seeds(stream, len(resamples))
+    names = resamples.names
+    seeds = draw_seeds(stream, len(resamples))
     keeps_fits = not limits.repeats and len(resamples) <= _MOST_FITS_KEPT
 
     def redo(fold: int, own: Runner) -> _Fold:
-        name, training = names[fold], data.take(resamples.training_rows(fold))
+        name = names[fold]
+        training = data.take(resamples.training_rows(fold))
         held_out = data.take(resamples.held_out[fold])
         try:
             fit = source.redo(

@@ -121,7 +121,8 @@ def bias_corrected(
 def correct_bias(
     evaluations: Sequence[Evaluation], n_boot: int, level: float, stream: RStream
 ) -> BiasCorrected:
-    first, start = evaluations[0], stream.snapshot()
+    first = evaluations[0]
+    start = stream.snapshot()
     first.outcome.require_two_classes("Bias correction")
     require_no_groups(first.data.groups, "Bias correction")
     outcomes, places = _outcomes(evaluations)
@@ -132,7 +133,8 @@ def correct_bias(
         is_event.sum(), (~is_event).sum(), n_boot, stream
     )
     events, others = first.resamples.held_out.rows[places]
-    found, step = [], max(1, _VALUES_AT_ONCE // len(events))
+    found = []
+    step = max(1, _VALUES_AT_ONCE // len(events))
     for begin in range(0, n_boot, step):
         for_event = counts[events, begin : begin + step]
         for_other = counts[others, begin : begin + step]

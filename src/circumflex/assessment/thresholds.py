@@ -71,7 +71,8 @@ def thresholder(
         if candidate == fit.winner or not final
         for cut in np.unique(cuts)
     ]
-    table, n_keys = pd.DataFrame(rows), len(candidates.columns) + 1
+    table = pd.DataFrame(rows)
+    n_keys = len(candidates.columns) + 1
     keys, known = list(table.columns[:n_keys]), list(table.columns[n_keys:])
     wanted = [statistics] if isinstance(statistics, str) else statistics or known
     return table[[*keys, *(one_of(name, known, "statistic") for name in wanted)]]

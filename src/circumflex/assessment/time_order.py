@@ -12,7 +12,8 @@ def follows_time(result: object) -> bool:
     """Whether a result was scored on time slices, drawn by "timeslice" or listed by the user."""
     if not isinstance(result, ResampledFit):
         return False
-    control, resamples = result.call.control, result.evaluation.resamples
+    control = result.call.control
+    resamples = result.evaluation.resamples
     if control.is_explicit:
         return len(resamples) > 1 and resamples.look_forward
     return control.scheme.keeps_order and control.scheme.resamples

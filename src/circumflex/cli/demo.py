@@ -8,7 +8,8 @@ from circumflex.data.examples import AD_DATA_CREDIT, ad_data
 from circumflex.errors import InputError
 from circumflex.storage.files import write_bytes
 
-N_EVENTS, N_OTHERS = 13, 26
+N_EVENTS = 13
+N_OTHERS = 26
 MAX_FITS = 400
 _MARKERS = ["tau", "p_tau", "Ab_42", "MMP10", "VEGF", "Cystatin_C", "Osteopontin", "FAS"]
 _STUDY = f"""\

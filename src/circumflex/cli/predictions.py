@@ -54,7 +54,8 @@ def predictions(
 
 
 def _require_usable_threshold(model: FittedModel, threshold: float) -> None:
-    n_classes, method = len(model.outcome.levels), model.method
+    n_classes = len(model.outcome.levels)
+    method = model.method
     if n_classes != 2:
         what = f"has {n_classes}" if n_classes else "is a regression"
         raise InputError(f"--threshold needs two classes, but this model {what}. Leave it out.")

@@ -34,7 +34,8 @@ def check(
     """Redo a saved model's call here and in R, and compare with what the file holds."""
     saved = load(path)
     table = None if data_file is None else _training_table(saved, data_file, sheet, decimal)
-    data, is_old = rerun.training_data(saved, table), _format_version(path) <= 2
+    data = rerun.training_data(saved, table)
+    is_old = _format_version(path) <= 2
     rbridge.status()
     notes = []
     with running(jobs, True, scheduler) as runner:
@@ -59,8 +60,10 @@ def _training_table(
     saved: SavedModel, path: Path, sheet: str | None, decimal: str | None
 ) -> pd.DataFrame:
     """The file's columns in the types that the model has for them, so that 01 stays a level."""
-    provenance, model = rerun.stored_provenance(saved), saved.model
-    formula, levels = model.schema.formula, levels_by_column(model)
+    provenance = rerun.stored_provenance(saved)
+    model = saved.model
+    formula = model.schema.formula
+    levels = levels_by_column(model)
     levels[formula.response if formula else model.outcome.name] = tuple(model.outcome.level_texts)
     for name in formula.transformed_columns if formula else ():
         numbers = pd.to_numeric(pd.Series(levels[name], dtype=object), errors="coerce")

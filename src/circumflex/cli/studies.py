@@ -37,7 +37,8 @@ def run(
     scheduler: str | None = None,
 ) -> Report | None:
     """Return R's verdict, if it was asked. The folder is written before R is asked."""
-    table, data_sha256 = read_data(file), results.fingerprint(file.heading.data)
+    table = read_data(file)
+    data_sha256 = results.fingerprint(file.heading.data)
     with claimed(out, file, data_sha256, overwrite) as claim:
         study = run_file(claim.file, table, jobs, scheduler, claim.checkpoint)
 
@@ -72,7 +73,8 @@ def check(
         replace(file, settings=replace(file.settings, **changed)), table, jobs, scheduler
     )
     rerun = results.completed(results.plain(file.protocol.findings(study)), stored)
-    expected, notes = dict(results.leaves(rerun)), list[str]()
+    expected = dict(results.leaves(rerun))
+    notes = list[str]()
     if is_old:
         expected, notes = expected_in_format_1(folder, file.settings, stored, rerun)
     report = _ask_r(study, max_fits).with_stored(dict(results.leaves(stored)), expected)

@@ -232,7 +232,8 @@ def _read_rows(x: Any, y: Any, event: object, task: str | None) -> Dataset:
         formula = parse_formula(x, list(frame.columns))
         outcome = read_outcome(formula.outcome(frame), event, task)
         return Dataset(formula.read_variables(frame), outcome, formula)
-    frame, outcome = as_frame(x), read_outcome(y, event, task)
+    frame = as_frame(x)
+    outcome = read_outcome(y, event, task)
     require_same_rows(x if isinstance(x, pd.DataFrame) else frame.index, y, "x and y")
     if outcome.name in frame.columns and frame[outcome.name].tolist() == list(y):
         raise InputError(f"The outcome {outcome.name!r} is also a column of x. Drop it from x.")

@@ -125,7 +125,8 @@ def _coded(column: Column, values: Floats, use_contrasts: bool, sep: str) -> Cod
     if not column.is_factor:
         return [(column.name, values)]
     n_levels = len(column.levels)
-    suffixes, coding = [sep + level for level in column.levels], np.eye(n_levels)
+    suffixes = [sep + level for level in column.levels]
+    coding = np.eye(n_levels)
     if use_contrasts and column.ordered:
         if column.pivoted and n_levels > MAX_ORDERED_LEVELS:
             raise InputError(
@@ -151,13 +152,16 @@ def _polynomial_contrasts(n_levels: int, pivoted: bool) -> Floats:
     """
     from circumflex.rcompat import linpack
 
-    scores, degrees = np.arange(n_levels) - (n_levels - 1) / 2, np.arange(n_levels)
+    scores = np.arange(n_levels) - (n_levels - 1) / 2
+    degrees = np.arange(n_levels)
     if pivoted:
         powers = power(scores, degrees[:, None])
         kept = linpack.decompose(powers.copy(), n_levels, n_levels, QR_TOLERANCE)[0]
-        powers, rank = powers[np.append(kept, np.setdiff1d(degrees, kept))], len(kept)
+        powers = powers[np.append(kept, np.setdiff1d(degrees, kept))]
+        rank = len(kept)
     else:
-        powers, rank = np.vander(scores, increasing=True).T.astype(np.float64, "C"), n_levels
+        powers = np.vander(scores, increasing=True).T.astype(np.float64, "C")
+        rank = n_levels
     basis = np.diag(linpack.decompose(powers, n_levels, n_levels, 0.0)[1])[1:]
     for polynomial, degree in itertools.product(basis, reversed(range(min(rank, n_levels - 1)))):
         linpack.reflect(powers[degree, degree:], polynomial[degree:])

@@ -95,7 +95,8 @@ def simulated_cohort(seed: int = 2018) -> pd.DataFrame:
     >>> cx.simulated_cohort().shape
     (184, 39)
     """
-    rng, parts = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    parts = []
     for side, label in enumerate(("no", "yes")):
         incomplete = _subjects(side, rng).head(_INCOMPLETE[side])
         for row, column in enumerate(rng.choice(list(_MEASURES)[11:], len(incomplete))):
@@ -135,7 +136,9 @@ def _subjects(side: int, rng: np.random.Generator) -> pd.DataFrame:
 def _with_moments(latent: Floats, measure: Measure, side: int) -> Floats:
     """Scores on the measure's own scale, whose mean and deviation are close to the table's."""
     mean, deviation = (measure.stable, measure.converting)[side]
-    standard, centre, spread = (latent - latent.mean()) / latent.std(ddof=1), mean, deviation
+    standard = (latent - latent.mean()) / latent.std(ddof=1)
+    centre = mean
+    spread = deviation
     for _ in range(200):
         scores = np.clip(
             np.round((centre + spread * standard) / measure.step) * measure.step,

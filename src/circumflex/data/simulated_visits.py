@@ -38,9 +38,11 @@ def simulated_visits(n_subjects: int = 220, seed: int = 2018) -> pd.DataFrame:
     >>> cx.simulated_visits(30)["id"].nunique()
     30
     """
-    rng, visits = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    visits = []
     for number in range(1, n_subjects + 1):
-        severity, sex = rng.normal(), rng.choice(["female", "male"])
+        severity = rng.normal()
+        sex = rng.choice(["female", "male"])
         onset = rng.weibull(1.5) * 5.5 * np.exp(-0.85 * severity)
         n_visits = rng.integers(1, 9)
         first = pd.Timestamp("2012-01-01") + pd.Timedelta(days=int(rng.integers(1500)))

@@ -79,7 +79,8 @@ class _Expansion:
             )
         terms = base
         for _ in range(int(min(power, MAX_COLUMNS)) - 1):
-            before, terms = terms, self._crossed(base, terms)
+            before = terms
+            terms = self._crossed(base, terms)
             if terms == before:
                 break
         return terms
@@ -106,7 +107,8 @@ def expand_terms(
     """The variables in use, the terms, and whether there is an intercept. `.` is the `others`."""
     expansion = _Expansion(others, text)
     terms = sorted(expansion.terms(right), key=len)
-    variables, used = list(expansion.variables), sorted(_Term().union(*terms))
+    variables = list(expansion.variables)
+    used = sorted(_Term().union(*terms))
     position = {variable: place for place, variable in enumerate(used)}
     return (
         tuple(variables[variable] for variable in used),

@@ -166,7 +166,8 @@ class History:
             or not 0 < window < math.inf
         ):
             raise InputError(f"window must be a length of time above 0, not {window!r}.")
-        subjects, slack = self.subjects, self.options.tolerance + _ROUNDING
+        subjects = self.subjects
+        slack = self.options.tolerance + _ROUNDING
         converts = subjects["converts_at"] <= window + slack
         stays = subjects["stable_until"] >= window - slack
         reasons = {
@@ -206,7 +207,8 @@ def read_history(frame: pd.DataFrame, options: Visits) -> History:
     require_one_spelling(subject, str(subject.name))
     times = read_times(time, options.date_format)
     (demented, stable) = _statuses(status, options)
-    defining, onsets = [str(status.name)], None
+    defining = [str(status.name)]
+    onsets = None
     if options.onset is not None:
         defining.append(find_column(options.onset, frame.columns))
         given = read_times(frame[defining[1]], options.date_format)

@@ -37,7 +37,8 @@ def tuning(
     figure: Figure, results: pd.DataFrame, metric: str, best: dict[str, Any], title: str
 ) -> None:
     """The metric against the parameters that vary, with the `best` values marked."""
-    results, best = results.copy(), dict(best)
+    results = results.copy()
+    best = dict(best)
     for name in (name for name in best if results[name].dtype.kind not in "if"):
         results[name], best[name] = [plain(value) for value in results[name]], plain(best[name])
     sizes = {name: results[name].nunique() for name in best}
@@ -47,7 +48,8 @@ def tuning(
     if len(varied) == 1 or len(results.drop_duplicates(varied[1:])) <= _MOST_LINES:
         _lines(figure.subplots(), results, metric, varied, best)
     else:
-        axes, (across, up) = figure.subplots(), varied[:2]
+        axes = figure.subplots()
+        (across, up) = varied[:2]
         points = axes.scatter(results[across], results[up], c=results[metric], cmap="viridis")
         axes.set(xlabel=plain(across), ylabel=plain(up))
         _set_log_scales(axes, results[across], results[up])
@@ -138,7 +140,8 @@ def differences(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def confusion(figure: Figure, table: pd.DataFrame) -> None:
-    axes, counts = figure.subplots(), table.to_numpy()
+    axes = figure.subplots()
+    counts = table.to_numpy()
     figure.set_size_inches(2.4 + 0.6 * len(table), 1.8 + 0.6 * len(table))
     axes.imshow(counts, cmap="Blues", vmin=0)
     for (row, column), count in np.ndenumerate(counts):

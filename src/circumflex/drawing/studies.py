@@ -23,7 +23,8 @@ def models(
     figure: Figure, table: pd.DataFrame, n_pairs: int, nested: tuple[float, float, float] | None
 ) -> None:
     """Figure 1 of Grassi 2018: each model's AUC, over the nested estimate and its limits."""
-    axes, learners = figure.subplots(), list(table["learner"].unique())
+    axes = figure.subplots()
+    learners = list(table["learner"].unique())
     places = table["learner"].map(learners.index).astype(float)
     sets = table["features"].map(list(_FEATURE_SETS).index)
     places += 0.24 * (sets - sets.groupby(table["learner"]).transform("mean"))

@@ -242,9 +242,12 @@ def calibrate(
         if not hasattr(type(y), "probabilities"):
             raise InputError("Pass labels and probabilities, or a result of nested or train.")
         y, probabilities, event = y.outcome.labels(y.outcome.codes), y.probabilities, y.event
-    curve, stream = read_curve(y, probabilities, event), open_stream(seed)
+    curve = read_curve(y, probabilities, event)
+    stream = open_stream(seed)
     present = ~np.isnan(curve.scores)
-    risks, is_event, start = curve.scores[present], curve.is_event[present], stream.snapshot()
+    risks = curve.scores[present]
+    is_event = curve.is_event[present]
+    start = stream.snapshot()
     if risks.min() < 0 or risks.max() > 1:
         raise InputError(
             f"Probabilities lie from 0 to 1, but these span {risks.min():g} to {risks.max():g}."

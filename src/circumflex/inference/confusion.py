@@ -158,7 +158,8 @@ def _is_plain_indicator(levels: tuple[Label, ...], reference: Any) -> bool:
 
 def _held_out_classes(result: Any) -> tuple[tuple[Label, ...], Ints, Ints]:
     evaluation = result.evaluation
-    outcome, predicted = evaluation.outcome, evaluation.predictions.predicted[result.winner]
+    outcome = evaluation.outcome
+    predicted = evaluation.predictions.predicted[result.winner]
     fitted = ~np.isnan(predicted)
     if not outcome.levels or not fitted.any():
         raise InputError("A confusion matrix needs classes, predicted for held-out rows.")
@@ -209,10 +210,8 @@ def _read_prevalence(given: Any, levels: tuple[Label, ...], first: int) -> Float
 def _overall(counts: Ints) -> dict[str, float]:
     """With Clopper and Pearson's interval, and a one-sided test against the largest class."""
     total, right = int(counts.sum()), int(counts.trace())
-    chance, baseline = (
-        counts.sum(axis=0) @ counts.sum(axis=1) / total**2,
-        counts.sum(axis=1).max() / total,
-    )
+    chance = counts.sum(axis=0) @ counts.sum(axis=1) / total**2
+    baseline = counts.sum(axis=1).max() / total
     return {
         "Accuracy": right / total,
         "Kappa": (right / total - chance) / (1 - chance) if chance < 1 else np.nan,

@@ -67,7 +67,8 @@ def _where_defined(
     Under leave-one-out a constant model predicts the mean of the other rows, which falls exactly
     as the held-out value rises. That is no correlation either.
     """
-    predicted, sizes = predictions.predicted, np.diff(starts)
+    predicted = predictions.predicted
+    sizes = np.diff(starts)
     largest = _by_resample(np.maximum, np.maximum(abs(predicted), abs(observed)), starts)
 
     def is_constant(values: Floats) -> Bools:

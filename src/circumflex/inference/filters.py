@@ -27,7 +27,8 @@ def filter_importance(x: Floats, outcome: Outcome, mixes_up_pairs: bool = False)
 def _area(values: Floats, outcome: Outcome, first: int, second: int) -> float:
     """Of whichever direction is better. As in caret, gaps tie with each other above all values."""
     values = np.nan_to_num(values, nan=np.inf)
-    lower, upper = np.sort(values[outcome.codes == first]), values[outcome.codes == second]
+    lower = np.sort(values[outcome.codes == first])
+    upper = values[outcome.codes == second]
     if not (len(lower) and len(upper)):
         return np.nan
     wins = (lower.searchsorted(upper, "left") + lower.searchsorted(upper, "right")).sum() / 2
@@ -36,7 +37,8 @@ def _area(values: Floats, outcome: Outcome, first: int, second: int) -> float:
 
 
 def _explained(values: Floats, y: Floats) -> float:
-    present, n_distinct = ~np.isnan(values), len(np.unique(values[~np.isnan(values)]))
+    present = ~np.isnan(values)
+    n_distinct = len(np.unique(values[~np.isnan(values)]))
     if n_distinct < 2:
         return np.nan
     x, seen = values[present], y[present]
@@ -61,13 +63,15 @@ def anova_p_values(x: Floats, outcome: Outcome) -> Floats:
 
 
 def _complete_anova_p_values(x: Floats, outcome: Outcome) -> Floats:
-    centred, n_rows = x - x.mean(axis=1, keepdims=True), x.shape[1]
+    centred = x - x.mean(axis=1, keepdims=True)
+    n_rows = x.shape[1]
     if outcome.levels:
         members = outcome.codes == np.unique(outcome.codes)[:, None]
         axes, freedom = members / np.sqrt(members.sum(axis=1, keepdims=True)), len(members) - 1
     else:
         y = outcome.numbers - outcome.numbers.mean()
-        axes, freedom = y[None] / np.linalg.norm(y), 1
+        axes = y[None] / np.linalg.norm(y)
+        freedom = 1
     with np.errstate(all="ignore"):
         share = ((centred @ axes.T) ** 2).sum(axis=1) / (centred**2).sum(axis=1)
     p_values = special.betainc((n_rows - freedom - 1) / 2, freedom / 2, np.maximum(1 - share, 0))

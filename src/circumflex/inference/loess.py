@@ -16,7 +16,8 @@ def _cuts(x: Floats, first: int, last: int, ends: tuple[float, float], most: int
     """Halve the sorted rows `first` to `last`, between unequal values, until cells are small."""
     if last - first < most:
         return []
-    middle, offset = (first + last) // 2, 0
+    middle = (first + last) // 2
+    offset = 0
     while first <= middle + offset < last:
         if x[middle + offset] != x[middle + offset + 1]:
             middle += offset
@@ -46,7 +47,8 @@ def loess(x: Floats, y: Floats) -> Floats:
     """The fitted values."""
     from scipy.interpolate import CubicHermiteSpline
 
-    ordered, margin = np.sort(x), MARGIN * np.ptp(x)
+    ordered = np.sort(x)
+    margin = MARGIN * np.ptp(x)
     ends = float(ordered[0] - margin), float(ordered[-1] + margin)
     cuts = _cuts(ordered, 0, len(x) - 1, ends, max(1, int(len(x) * (SPAN * CELL))))
     knots = np.unique([*ends, *cuts])

@@ -145,7 +145,8 @@ class PairScores(Displayed):
         seed : int or RStream, optional
             As `set.seed` just before the call, or an `RStream` to carry on from.
         """
-        level, sample = share(level, "level"), self._sample()
+        level = share(level, "level")
+        sample = self._sample()
         n_events, n_others = self.matrix.shape
         if one_of(method, ("score", "bca"), "interval method") == "score":
             sizes = independent_sizes(self.is_event, self.groups)
@@ -199,7 +200,8 @@ class PairScores(Displayed):
         start = stream.snapshot()
         counts = bootstrap.boot_counts(n_events, n_others, n_boot, stream)
         replicates = bootstrap.matrix_replicates(self.matrix - other.matrix, counts)
-        t, df = analytic.standardised(difference, replicates.std(ddof=1)), n_events + n_others - 1
+        t = analytic.standardised(difference, replicates.std(ddof=1))
+        df = n_events + n_others - 1
         p_value = analytic.two_sided_p(t, df)
         return Comparison(difference, t, p_value, method, True, (self, other), df, n_boot, start)
 

@@ -17,7 +17,8 @@ def friedman(blocks: Floats) -> RankTest:
     """Of a matrix with a row per block and a column per method. NaN if every block is all ties."""
     from scipy import stats
 
-    ranks, (n_blocks, n_methods) = stats.rankdata(blocks, axis=1), blocks.shape
+    ranks = stats.rankdata(blocks, axis=1)
+    (n_blocks, n_methods) = blocks.shape
     centred = ranks - (n_methods + 1) / 2
     spread = float((centred**2).sum())
     if not spread > 0 or n_blocks < 2:

@@ -77,7 +77,8 @@ def fit_recalibration(probabilities: Floats, is_event: Bools) -> Recalibration:
     >>> round(float(fitted.risks(held_out).mean()), 6), fitted.threshold
     (0.2, 0.2)
     """
-    prevalence, is_known = float(is_event.mean()), ~np.isnan(probabilities)
+    prevalence = float(is_event.mean())
+    is_known = ~np.isnan(probabilities)
     known = probabilities[is_known]
     targets = np.broadcast_to(_platt_targets(is_event), probabilities.shape)[is_known]
     if not len(known):

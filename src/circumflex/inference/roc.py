@@ -126,7 +126,8 @@ class Roc(Displayed):
         seed : int or RStream, optional
             As `set.seed` just before the call, or an `RStream` to carry on from.
         """
-        level, ranking = share(level, "level"), self.ranking
+        level = share(level, "level")
+        ranking = self.ranking
         if one_of(method, ("delong", "bootstrap", "bca"), "interval method") == "delong":
             if self.auc in (0, 1):
                 warn("With perfect separation, DeLong's interval has no width and is misleading.")
@@ -312,7 +313,8 @@ def read_curve(y: Any, score: Any, event: object, direction: str = "<") -> Roc:
     """The curve of labels and scores as a user gives them."""
     require_same_rows(y, score, "y and score")
     given = GivenScores(as_series(y, "y").copy(), as_series(score, "score").copy(), event)
-    labels, scores = given.y, _read_scores(given.score)
+    labels = given.y
+    scores = _read_scores(given.score)
     levels, codes = outcome.used_levels(labels)
     name = str(labels.name or "y")
     outcome.require_two_classes(levels, name)

@@ -103,7 +103,8 @@ def _on_rows(curve: Roc, kept: Bools) -> Roc:
 
 def _delong(first: Roc, second: Roc, paired: bool) -> Comparison:
     one, other = first.ranking.placements(), second.ranking.placements()
-    difference, df = first.auc - second.auc, None
+    difference = first.auc - second.auc
+    df = None
     if paired:
         variance = one.minus(other).variance()
     else:
@@ -116,7 +117,9 @@ def _delong(first: Roc, second: Roc, paired: bool) -> Comparison:
 
 
 def _bootstrap(first: Roc, second: Roc, paired: bool, n_boot: int, stream: RStream) -> Comparison:
-    one, other, start = first.ranking, second.ranking, stream.snapshot()
+    one = first.ranking
+    other = second.ranking
+    start = stream.snapshot()
     batches = bootstrap.proc_counts(
         [one.sizes] if paired else [one.sizes, other.sizes], n_boot, stream
     )

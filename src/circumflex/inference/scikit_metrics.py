@@ -83,7 +83,8 @@ class ScikitMetric:
         if self.reads == "numbers":
             return self._call(*_as_numbers(self.name, outcome, observed, guesses), **weights)
         order = self._class_order(outcome)
-        truth, options = np.argsort(order)[observed], self._coded_options(outcome, order) | weights
+        truth = np.argsort(order)[observed]
+        options = self._coded_options(outcome, order) | weights
         if self.reads == "classes":
             return self._call(truth, np.argsort(order)[guesses.astype(np.int64)], **options)
         if np.isnan(guesses).any() or len(np.unique(truth)) < self._fewest_classes(len(order)):
@@ -119,7 +120,8 @@ class ScikitMetric:
 
     def _coded_options(self, outcome: Outcome, order: list[int]) -> dict[str, Any]:
         """The options that name classes, under the numbers that stand for those classes."""
-        levels, named = outcome.levels, self.options.get("labels")
+        levels = outcome.levels
+        named = self.options.get("labels")
         coded: dict[str, Any] = {}
         if "pos_label" in self.parameters and len(levels) == 2:
             coded["pos_label"] = 1

@@ -195,7 +195,8 @@ class Scoring:
         observed = data.outcome.numbers[rows]
         parts = [summary.compute(observed, starts, predictions) for summary in self.summaries]
         parts += [metric.compute(data, rows, starts, predictions) for metric in self.own]
-        scores, departures = parts[0] if len(parts) == 1 else np.concatenate(parts), set()
+        scores = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        departures = set()
         for correction in self.corrections:
             place = self.names.index(correction.metric)
             corrected = correction.apply(scores[place], observed, starts, predictions)

@@ -37,7 +37,8 @@ def _dummies(design: Design) -> Design:
     table, origins = expand(design.table())
     coded = design.with_table(table, origins)
     is_logical = np.array([column.logical for column in design.columns])[origins]
-    coded.folds.numeric[0], coded.folds.n_levels[0] = ~is_logical, np.where(is_logical, 2, 0)
+    coded.folds.numeric[0] = ~is_logical
+    coded.folds.n_levels[0] = np.where(is_logical, 2, 0)
     return coded
 
 
@@ -46,7 +47,8 @@ def _terms(design: Design) -> Design:
     if design.folds.numeric.all():
         return design
     table, origins = expand(with_logicals_as_factors(design.table()))
-    coded, is_first = design.with_table(table, origins), np.diff(origins, prepend=-1) > 0
+    coded = design.with_table(table, origins)
+    is_first = np.diff(origins, prepend=-1) > 0
     coded.folds.numeric[0] = design.folds.numeric[0, origins]
     coded.folds.n_levels[0] = np.where(is_first, _levels(design).folds.n_levels[0, origins], 0)
     return coded
@@ -55,7 +57,8 @@ def _terms(design: Design) -> Design:
 def polynomials(design: Design, degree: int) -> Design:
     """Dummies, and the raw powers of each column that steps apply to."""
     dummies, origins = expand(design.table())
-    is_raised, labels = design.folds.numeric[0, origins], dummies.names
+    is_raised = design.folds.numeric[0, origins]
+    labels = dummies.names
     terms = [
         (position, power)
         for position in range(len(origins))

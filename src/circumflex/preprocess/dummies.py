@@ -45,7 +45,8 @@ class DummyVars(Displayed):
         new : DataFrame
             Rows with the columns that the formula uses. A missing level gives missing dummies.
         """
-        frame, formula = as_frame(new), self.formula
+        frame = as_frame(new)
+        formula = self.formula
         design, _ = expand(
             read_as(formula.variables(frame), self.columns),
             formula.terms,

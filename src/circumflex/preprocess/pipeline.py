@@ -44,7 +44,8 @@ class Pipeline:
         Each step learns from what the steps before it left. As in caret, only pca learns before
         the imputation that precedes it is applied, and so from complete rows alone.
         """
-        columns, learned = design.columns, dict[str, Floats]()
+        columns = design.columns
+        learned = dict[str, Floats]()
         for name, following in zip(self.steps, [*self.steps[1:], None], strict=False):
             if name in SAMPLERS:
                 design = sampled(design, SAMPLERS[name], streams)

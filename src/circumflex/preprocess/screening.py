@@ -62,7 +62,8 @@ def near_zero_var(
     >>> cx.near_zero_var({"age": [70, 75, 81], "site": [1, 1, 1]}, names=True)
     ['site']
     """
-    frame, options = as_frame(x), StepOptions(freq_cut=freq_cut, unique_cut=unique_cut)
+    frame = as_frame(x)
+    options = StepOptions(freq_cut=freq_cut, unique_cut=unique_cut)
     if frame.empty:
         raise InputError("near_zero_var needs a table with rows and columns.")
     codes = np.array([pd.factorize(cells)[0] for _, cells in frame.items()])

@@ -111,7 +111,8 @@ class PreProcess(Displayed):
         if step not in self.method:
             raise InputError(f"{step!r} is not among the steps: {', '.join(self.method)}.")
         place = self.method.index(step)
-        names, learned = self.pipeline.columns_after(place).names, self.pipeline.learned[place][0]
+        names = self.pipeline.columns_after(place).names
+        learned = self.pipeline.learned[place][0]
         return names, (learned[:, 0] if step == "BoxCox" else learned)[..., : len(names)]
 
     def _by_column(self, step: str) -> "pd.Series[float]":
@@ -192,8 +193,10 @@ def pre_process(x: TableLike, method: Steps = ("center", "scale"), **options: Op
     1   0.0  False
     2   1.0   True
     """
-    frame, asked = as_frame(x), (method,) if isinstance(method, str) else tuple(method or ())
-    table, checked = read_predictors(frame, logicals=True), read_step_options(options)
+    frame = as_frame(x)
+    asked = (method,) if isinstance(method, str) else tuple(method or ())
+    table = read_predictors(frame, logicals=True)
+    checked = read_step_options(options)
     numbers = table.select([column.name for column in table.columns if column.is_number])
     steps = read_steps(asked, len(numbers.columns))
     if not numbers.columns:

@@ -22,10 +22,12 @@ def in_original_units(values: Floats, pipeline: LearnedPipeline) -> tuple[Floats
             _wrapped("spatialSign", *each) for each in zip(labels, is_mixed, strict=False)
         ]
     for place in reversed(range(len(pipeline.steps))):
-        name, before = pipeline.steps[place], pipeline.columns_after(place)
+        name = pipeline.steps[place]
+        before = pipeline.columns_after(place)
         if name == "pca":
             values = _undo_components(values, design.sources, pipeline.learned[place][0], before)
-            design, labels = before, before.names
+            design = before
+            labels = before.names
         elif name in STEPS and (STEPS[name].centres_and_scales or STEPS[name].bends):
             step, learned = STEPS[name], pipeline.learned[place][0][_positions_in(before, design)]
             if step.bends:
@@ -67,7 +69,8 @@ def _undo_scaling(values: Floats, centres: Floats | float, scales: Floats | floa
 
 
 def _undo_components(values: Floats, sources: Ints, loadings: Floats, before: Design) -> Floats:
-    slopes, is_component = values[:, 1:], sources < 0
+    slopes = values[:, 1:]
+    is_component = sources < 0
     undone = slopes[:, is_component] @ loadings[-1 - sources[is_component], : len(before.sources)]
     undone[:, np.isin(before.sources, sources)] = slopes[:, ~is_component]
     return np.column_stack([values[:, 0], undone])

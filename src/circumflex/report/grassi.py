@@ -28,7 +28,8 @@ LEARNERS = {
 
 def draw(study: GrassiResult) -> dict[str, Figure]:
     measure = f"AUC on {study.search.n_pairs:,} pairs, with its 95% {study.interval_name} interval"
-    features, has_domains = study.with_limits(study.table4), bool(study.settings.domains)
+    features = study.with_limits(study.table4)
+    has_domains = bool(study.settings.domains)
     figures = {
         "figure1": drawn(studies.models, *study.figure1()),
         "figure2": drawn(studies.single_features, features, has_domains, measure),
@@ -65,7 +66,8 @@ def methods(study: GrassiResult) -> str:
 
 
 def _cohort(study: GrassiResult) -> list[str]:
-    cohort, data = study.cohort, study.cohort.data
+    cohort = study.cohort
+    data = study.cohort.data
     return [
         opening_sentence("Grassi"),
         f"Variables with more than {100 * study.settings.max_missing:g}% missing in either class "
@@ -78,7 +80,9 @@ def _cohort(study: GrassiResult) -> list[str]:
 
 
 def _selection(study: GrassiResult) -> list[str]:
-    settings, selected, sentences = study.settings, study.search.selected, []
+    settings = study.settings
+    selected = study.search.selected
+    sentences = []
     if "RFE" in selected:
         sizes = joined([str(size) for size in settings.rfe_sizes]) or f"1 to {len(selected['all'])}"
         sentences.append(

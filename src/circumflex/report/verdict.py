@@ -22,5 +22,6 @@ def with_verdict(page: str, verdict: Mapping[str, Any] | None) -> str:
     if not (end_of_lead and heading):
         raise InputError("report.html has been edited. Run the study again to write it afresh.")
     parts: Any = template("verdict").module
-    summary, details = parts.summary(verdict), parts.details(verdict)
+    summary = parts.summary(verdict)
+    details = parts.details(verdict)
     return f"{lead}{end_of_lead}{summary}{_SUMMARY.sub('', body)}{heading}{details}</body>\n</html>"

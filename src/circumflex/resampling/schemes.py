@@ -175,7 +175,8 @@ def _pairs(request: Request, stream: RStream) -> Resamples:
 
 def _pairs_apart_from_their_groups(request: Request, stream: RStream) -> Resamples:
     """The same pairs, each trained without any row of its two groups."""
-    resamples, groups = _pairs(request, stream), request.groups
+    resamples = _pairs(request, stream)
+    groups = request.groups
     if request.n_groups < 3:
         raise InputError(f"Grouped pairs need at least 3 groups, not {request.n_groups}.")
     require_few_listed(len(resamples), len(groups))

@@ -60,7 +60,8 @@ def create_data_partition(
     [0, 2, 4, 5]
     """
     strata = read_strata(y, max(min(whole_number(groups, "groups"), len(y)), 2))
-    p, stream = share(p, "p"), _stream(seed, as_in)
+    p = share(p, "p")
+    stream = _stream(seed, as_in)
     splits = [draws.partition(strata, p, stream) for _ in range(whole_number(times, "times"))]
     return splits[0] if times == 1 else splits
 
@@ -133,7 +134,8 @@ def create_multi_folds(
     >>> len(cx.create_multi_folds(list("aaaabbbb"), k=2, times=3, seed=1))
     6
     """
-    stream, repeats = _stream(seed, as_in), range(whole_number(times, "times"))
+    stream = _stream(seed, as_in)
+    repeats = range(whole_number(times, "times"))
     return [rows for _ in repeats for rows in create_folds(y, k, return_train=True, seed=stream)]
 
 

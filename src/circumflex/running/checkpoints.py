@@ -28,7 +28,9 @@ class Checkpoint:
     """A file is named after its scope: the study, or the unfinished task whose steps it holds."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._turn, self._written = folder, threading.RLock(), time.monotonic()
+        self.folder = folder
+        self._turn = threading.RLock()
+        self._written = time.monotonic()
         self._unwritten: dict[str, dict[str, Arrays]] = defaultdict(dict)
         self._files: dict[str, list[Path]] = defaultdict(list)
         self._places: dict[str, Path] = {}
@@ -99,7 +101,8 @@ class _Scope:
 
 
 def _unpacked(content: bytes) -> Arrays:
-    stream, arrays = io.BytesIO(content), []
+    stream = io.BytesIO(content)
+    arrays = []
     while stream.tell() < len(content):
         arrays.append(np.load(stream, allow_pickle=False))
     if len(arrays) == 3:  # In format 1, the ensemble's predictions came without departures.

@@ -15,7 +15,8 @@ class Progress:
     """On a terminal it is a bar. Anywhere else, such as a log, it is a line now and then."""
 
     def __init__(self) -> None:
-        self._lock, self._done = threading.Lock(), 0.0
+        self._lock = threading.Lock()
+        self._done = 0.0
         self._recalled = 0.0
         self._started = self._last_line = time.monotonic()
         self._bar: Any = None
@@ -42,7 +43,8 @@ class Progress:
         """Work that is `recalled` from a checkpoint says nothing about the pace."""
         with self._lock:
             self._recalled += share * recalled
-            self._done, now = min(1.0, self._done + share), time.monotonic()
+            self._done = min(1.0, self._done + share)
+            now = time.monotonic()
             pace = (now - self._started) / max(self._done - self._recalled, 1e-4)
             left = pace * (1 - self._done)
             remark = f", about {timedelta(seconds=round(left))} left"

@@ -111,7 +111,8 @@ class Runner:
         identity: Identity = (),
     ) -> Iterator[tuple[int, Answer]]:
         """As `map`, but each task's number and answer as soon as it is known."""
-        kept, waiting = _Kept(self.store, identity), []
+        kept = _Kept(self.store, identity)
+        waiting = []
         for number in range(len(tasks)):
             if (answer := kept.get(number)) is None:
                 waiting.append(number)

@@ -47,7 +47,8 @@ def plan_selection(
     request: Request, data: Dataset, stream: RStream, as_in: str | None, ranks: bool
 ) -> SelectionPlan:
     asked = FunctionsRequest(request.options, data, stream.rounding, as_in, ranks, request)
-    functions, control = FUNCTIONS[request.functions].read(asked), request.control
+    functions = FUNCTIONS[request.functions].read(asked)
+    control = request.control
     functions.learner.pipeline.require_usable_rows(data.predictors)
     if functions.tuning is not None:
         control.require_order_kept_around(functions.tuning.control, "train_control")

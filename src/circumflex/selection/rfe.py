@@ -122,7 +122,8 @@ class Rfe:
 
     def start(self, data: Dataset, stream: RStream, as_in: str | None) -> "Elimination":
         """Everything before the first fit. As in caret, case weights play no part."""
-        start, n_columns = stream.snapshot(), len(data.predictors.columns)
+        start = stream.snapshot()
+        n_columns = len(data.predictors.columns)
         data = replace(data, weights=None, set_aside=(None, data.set_aside[1]))
         self._require_possible(data, as_in)
         plan = plan_selection(self, data, stream, as_in, ranks=True)
@@ -178,12 +179,16 @@ class Elimination:
 
     def _eliminate(self, block: Block, runner: Runner) -> FitOutput:
         functions, resamples, _ = self.plan
-        data, sizes = self.data.select(self.data.predictors.names), self.sizes
+        data = self.data.select(self.data.predictors.names)
+        sizes = self.sizes
         training = data.take(resamples.training_rows(block.first))
         held_out = data.predictors.take(resamples.held_out[block.first])
         out = Predictions.blank(len(sizes), np.array([held_out.n_rows]), len(data.outcome.levels))
-        importance, departures = np.full((len(sizes), sizes[-1]), np.nan), set[Departure]()
-        names, kept, scores = held_out.names, np.arange(sizes[-1]), np.empty(0)
+        importance = np.full((len(sizes), sizes[-1]), np.nan)
+        departures = set[Departure]()
+        names = held_out.names
+        kept = np.arange(sizes[-1])
+        scores = np.empty(0)
         for step in reversed(range(len(sizes))):
             runner.stop_if_asked()
             ranks = step == len(sizes) - 1 or self.call.control.rerank
@@ -205,7 +210,8 @@ class Elimination:
 
     def result(self, answer: Arrays) -> "RfeResult":
         """Choose the size and the variables, and fit the final model."""
-        (functions, resamples, scoring), data = self.plan, self.data
+        (functions, resamples, scoring) = self.plan
+        data = self.data
         evaluation = self.search.evaluate(answer)
         assert evaluation.importance is not None
         results = pd.DataFrame({"Variables": self.sizes}).join(evaluation.table())
@@ -231,7 +237,8 @@ class Elimination:
 
     def _of_call(self) -> list[Departure]:
         """The departures that follow from the call and its resamples."""
-        (functions, resamples, _), found = self.plan, []
+        (functions, resamples, _) = self.plan
+        found = []
         if self.call.reranks_forests and self.sizes[0] == 1:
             found.append(Departure.LAST_COLUMN)
         drops_levels = functions.learner.method.drops_absent_levels
@@ -277,7 +284,8 @@ class RfeResult(SelectionResult):
 
         The columns are `Overall` (the importance), `var`, `Variables` (the size) and `Resample`.
         """
-        names, sizes = self.data.predictors.names, self.results["Variables"].tolist()
+        names = self.data.predictors.names
+        sizes = self.results["Variables"].tolist()
         rows = []
         for resample, by_size in zip(self.evaluation.resamples.names, self.importance, strict=True):
             kept = np.arange(len(names))

@@ -33,7 +33,8 @@ def expected_in_format_1(
     """By place, what the folder should hold; and a note for each fix that has moved some of it."""
     rerun = copy.deepcopy(rerun)
     if isinstance(settings, Grassi):
-        fixes, tabled = list(_grassi_fixes(settings, rerun)), _grassi_as_tabled(folder, stored)
+        fixes = list(_grassi_fixes(settings, rerun))
+        tabled = _grassi_as_tabled(folder, stored)
     else:
         fixes = list(_pereira_fixes(settings, stored, rerun))
         tabled = {"windows": {}}
@@ -42,7 +43,9 @@ def expected_in_format_1(
         for window in rerun["windows"].values():  # Format 1 had no such row.
             rows = window["exclusions"]
             window["exclusions"] = [row for row in rows if row["reason"] != _OTHER_DIAGNOSIS]
-    expected, then, notes = dict(leaves(rerun)), dict(leaves(tabled)), []
+    expected = dict(leaves(rerun))
+    then = dict(leaves(tabled))
+    notes = []
     for fix in fixes:
         places = [place for place in {**expected, **then} if re.match(fix.places, place)]
         moved = [place for place in places if not is_same(then.get(place), expected.get(place))]

@@ -17,8 +17,10 @@ from circumflex.storage.files import flush, write_bytes
 from circumflex.study import results
 from circumflex.study.file import StudyFile, read_entries
 
-FORMAT, VERSION = "circumflex checkpoint", 2
-LOCK, WORK = ".lock", ".checkpoint"
+FORMAT = "circumflex checkpoint"
+VERSION = 2
+LOCK = ".lock"
+WORK = ".checkpoint"
 _HEADER = "study.json"
 
 

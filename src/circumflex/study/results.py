@@ -17,8 +17,10 @@ from circumflex.study import migrations
 from circumflex.study.file import StudyFile
 from circumflex.study.protocols import Study
 
-FORMAT, VERSION = "circumflex results", 2
-NAME, REPORT = "results.json", "report.html"
+FORMAT = "circumflex results"
+VERSION = 2
+NAME = "results.json"
+REPORT = "report.html"
 _ROUNDING = 1e-10
 _NOT_RERUN = "nested_folds", "permutation", "calibration", "decision_curve"
 

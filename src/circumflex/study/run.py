@@ -70,7 +70,9 @@ def write_results(run: Run, folder: Path, verdict: Mapping[str, Any] | None = No
     """The report, its tables and figures, the models, and results.json, which lists them."""
     from circumflex.report import page
 
-    study, heading, protocol = run.study, run.file.heading, run.file.protocol
+    study = run.study
+    heading = run.file.heading
+    protocol = run.file.protocol
     drawn = protocol.report.draw(study)
     report = page.render(
         heading.protocol,

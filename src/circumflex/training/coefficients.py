@@ -32,7 +32,8 @@ def coefficient_table(model: FittedModel, with_errors: bool) -> pd.DataFrame:
 
 
 def _equation_of(model: FittedModel) -> Equation:
-    method, task = model.method, model.outcome.task
+    method = model.method
+    task = model.outcome.task
     if method.equation is None:
         linear = [name for name in methods_for(task) if find_method(name, task).equation]
         raise UndefinedError(
@@ -44,7 +45,8 @@ def _equation_of(model: FittedModel) -> Equation:
 
 def _contrasts(model: FittedModel, equation: Equation) -> tuple[Floats, list[object], str]:
     """The functions to report, the class of each if there are several, and what they measure."""
-    outcome, estimates = model.outcome, equation.estimates
+    outcome = model.outcome
+    estimates = equation.estimates
     if outcome.task == "regression":
         return estimates, [], outcome.name
     if outcome.task == "two-class":

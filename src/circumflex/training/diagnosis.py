@@ -54,7 +54,8 @@ def empty_column_notes(learner: Learner, data: Dataset, resamples: Resamples) ->
     """The columns without a value in some training rows, which caret's medianImpute sets to 0."""
     if "medianImpute" not in learner.steps or {"zv", "nzv"}.intersection(learner.steps):
         return []
-    table, empty = data.predictors, []
+    table = data.predictors
+    empty = []
     for position in np.flatnonzero(np.isnan(table.values).any(axis=1)):
         is_known = ~np.isnan(table.values[position])
         if not is_known.any() or (_count_in_training(resamples, is_known) == 0).any():

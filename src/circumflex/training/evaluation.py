@@ -102,7 +102,8 @@ class Evaluation:
 
         `prob` is the event's. With more classes there is a `prob_<class>` for each.
         """
-        held_out, texts = self.resamples.held_out, self.outcome.level_texts
+        held_out = self.resamples.held_out
+        texts = self.outcome.level_texts
         names = ["prob"] if len(texts) == 2 else [f"prob_{text}" for text in texts]
         return pd.DataFrame(
             {
@@ -130,7 +131,8 @@ class Evaluation:
 
     def notes(self) -> list[str]:
         """What is in doubt, or was left out of the means."""
-        failures, notes = self.predictions.failures, []
+        failures = self.predictions.failures
+        notes = []
         for code, count in Counter(failures[failures < 0].tolist()).items():
             notes.append(f"{count:,} of {failures.size:,} fits {Failure(code).message}.")
         if (failures > 0).any():

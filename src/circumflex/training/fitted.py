@@ -43,7 +43,8 @@ class Fitted(Displayed):
     @property
     def final_model(self) -> FinalModel | Estimator:
         """The model as R prints it, with its parts; or the fitted scikit-learn estimator."""
-        model, method = self.model, self.model.method
+        model = self.model
+        method = self.model.method
         columns = model.pipeline.columns_after().table().columns
         coefficients = None if method.equation is None else self.coefficients
         shown = method.final_model(
@@ -147,7 +148,8 @@ class Fitted(Displayed):
         0     0.485    0.515
         1     0.712    0.288
         """
-        levels, method = self.model.outcome.levels, self.model.method
+        levels = self.model.outcome.levels
+        method = self.model.method
         if not levels:
             raise InputError("A regression has no probabilities. Use predict.")
         if not method.gives_probabilities:

@@ -35,7 +35,8 @@ def measure(model: FittedModel, data: Dataset, use_model: bool = True) -> Measur
     table = data.predictors.select(model.predictors)
     origins: Ints = np.arange(len(table.columns))
     if data.formula is not None and table.names == data.predictors.names:
-        table, origins = data.variables, np.arange(len(data.variables.columns))
+        table = data.variables
+        origins = np.arange(len(data.variables.columns))
     elif data.formula is None and method.coding == "dummies":
         table, origins = expand(table)
     return measure_alone(table, origins, data.outcome, rules_for(model.as_in))

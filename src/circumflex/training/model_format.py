@@ -91,7 +91,9 @@ def _from_version_2(contents: dict[str, Any]) -> None:
 
 def _pipeline_of_version_2(stored: dict[str, Any]) -> dict[str, Any]:
     """It kept the studies' steps apart from caret's, and left the others implied."""
-    schema, features, nothing = stored["schema"], stored["features"], np.empty(0)
+    schema = stored["schema"]
+    features = stored["features"]
+    nothing = np.empty(0)
     columns = [{"name": name} for name in stored["predictors"]]
     steps = {}
     if features is not None:

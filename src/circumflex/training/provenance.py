@@ -65,7 +65,8 @@ class Provenance:
         return replace(data, given=_as_given(data, rows.get("sources", ())))
 
     def _read(self, model: FittedModel, frame: pd.DataFrame) -> dict[str, Any]:
-        formula, outcome = model.schema.formula, model.outcome
+        formula = model.schema.formula
+        outcome = model.outcome
         response = formula.response if formula else outcome.name
         require_columns(frame, [name for name in (response, self.weights, self.groups) if name])
         cells = formula.outcome(frame) if formula else frame[response]

@@ -46,7 +46,8 @@ class InnerLimits:
 
     def describe_with(self, steps: Sequence[str]) -> str:
         """The steps that are redone, and then the limits if there are any."""
-        redone, limits = ", ".join(steps), self.describe()
+        redone = ", ".join(steps)
+        limits = self.describe()
         return f"{redone}; with {limits}" if limits else redone
 
 

@@ -66,9 +66,11 @@ class Search:
         """The blocks' answers as one. A worker can return it, and a checkpoint keep it."""
         held_out = self.resamples.held_out
         out = Predictions.blank(self.n_candidates, held_out.sizes, len(self.data.outcome.levels))
-        departures, importance = set[Departure](), dict[int, Floats]()
+        departures = set[Departure]()
+        importance = dict[int, Floats]()
         for number, answer in self._answers(runner):
-            (first, stop, candidates), found = self.blocks[number], self._unpacked(answer)
+            (first, stop, candidates) = self.blocks[number]
+            found = self._unpacked(answer)
             rows = held_out.span(first, stop)
             out.predicted[candidates, rows] = found.predictions.predicted
             out.probabilities[candidates, rows] = found.predictions.probabilities

@@ -79,7 +79,8 @@ def _as_words(cells: pa.Array) -> Any:
     if not all(cell.lower() in ("true", "false") or looks_like_date(cell) for cell in first):
         return _as_text(cells, MISSING)
     encoded = cells.dictionary_encode()
-    distinct, codes = encoded.dictionary, np.asarray(encoded.indices)
+    distinct = encoded.dictionary
+    codes = np.asarray(encoded.indices)
     is_true, is_missing = is_among(distinct, ["true"]), is_among(distinct, NO_VALUE)
     if (is_true | is_missing | is_among(distinct, ["false"])).all() and not is_missing.all():
         truths = is_true[codes]

@@ -113,7 +113,11 @@ def grid_of_columns(table: pa.Table, header: Line, path: object) -> Grid:
 
 def grid_of_lines(lines: Iterable[Line], header: Line, path: object) -> Grid:
     """Cells are packed as they come, since Python's strings take ten times the memory."""
-    names, numbers, places, chunks, cells = header[1], [], [], [], []
+    names = header[1]
+    numbers = []
+    places = []
+    chunks = []
+    cells = []
     for place, (number, row) in enumerate(line for line in lines if line[0] > header[0]):
         if not any(map(str.strip, row)):
             continue

@@ -69,7 +69,8 @@ def _as_written(grid: Grid) -> pd.DataFrame:
 
 def _sources(needed: list[str], written: pd.DataFrame) -> dict[str, str]:
     """The file's column for each name, in any letter case if that leaves no doubt."""
-    present, others = set(written.columns), dict[str, list[str]]()
+    present = set(written.columns)
+    others = dict[str, list[str]]()
     for column in present.difference(needed):
         others.setdefault(spelling(column), []).append(column)
     sources = {}

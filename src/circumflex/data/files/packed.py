@@ -24,7 +24,8 @@ _OPENERS: dict[bytes, Any] = {
 def unpacked(path: Path, require_room: Callable[[int, str], None] = require_bytes) -> bytes:
     with path.open("rb") as file:
         opener = next((_OPENERS[mark] for mark in _OPENERS if file.peek().startswith(mark)), None)
-        source, content = opener(file) if opener else file, io.BytesIO()
+        source = opener(file) if opener else file
+        content = io.BytesIO()
         while content.write(source.read(_BYTES_AT_ONCE)):
             require_room(content.tell(), f"{path}, unpacked,")
     return content.getvalue()

@@ -29,8 +29,11 @@ _N_HIDDEN_PARTS: dict[int, int] = {
     Kind.S4: 0,
 }
 _REFERENCE = 255
-_SHARED, _SHARING, _WITH_ATTRIBUTES = 243, 244, (239, 240)
-_HAS_ATTRIBUTES, _HAS_TAG = 0x200, 0x400
+_SHARED = 243
+_SHARING = 244
+_WITH_ATTRIBUTES = (239, 240)
+_HAS_ATTRIBUTES = 0x200
+_HAS_TAG = 0x400
 
 Step = Generator["Step", Any, Any]
 """The reading of one value. It yields the reading of each value within it, and is sent the result.
@@ -77,7 +80,8 @@ def _damaged(path: Path, reason: object) -> InputError:
 
 
 def _open(content: bytes, start: int) -> BinaryStream:
-    form, start = content[start : start + 3], content.find(b"\n", start) + 1
+    form = content[start : start + 3]
+    start = content.find(b"\n", start) + 1
     if form.startswith((b"A\n", b"A\r\n")):
         stream: BinaryStream = AsciiStream(content, start)
     elif form.startswith((b"X\n", b"B\n")):
@@ -95,7 +99,8 @@ def _open(content: bytes, start: int) -> BinaryStream:
 
 
 def _run(first: Step) -> Any:
-    waiting, result = [first], None
+    waiting = [first]
+    result = None
     while waiting:
         try:
             waiting.append(waiting[-1].send(result))
@@ -108,7 +113,8 @@ def _run(first: Step) -> Any:
 
 class _Reader:
     def __init__(self, stream: BinaryStream) -> None:
-        self.stream, self.integer = stream, stream.integer
+        self.stream = stream
+        self.integer = stream.integer
         self.seen: list[Node] = []
         self.n_expanded = 0
 
@@ -166,7 +172,8 @@ class _Reader:
             yield self._items(_N_HIDDEN_PARTS[kind])
 
     def _cells(self, flags: int) -> Step:
-        node, names = Node(flags & 0xFF, []), []
+        node = Node(flags & 0xFF, [])
+        names = []
         while flags & 0xFF in _CELLS:
             if flags & _HAS_ATTRIBUTES:
                 node.attributes = dict((yield self.item()).items()) | node.attributes

@@ -77,7 +77,8 @@ def _as_utf_8(content: bytes, path: Path) -> bytes:
 
 def _separator(content: bytes) -> tuple[str, list[Line]]:
     """The separator that splits the first lines most evenly, and those lines."""
-    splits, faults = {}, []
+    splits = {}
+    faults = []
     for separator in [each for each in _SEPARATORS if each.encode() in content] or ";":
         try:
             splits[separator] = lines.first_lines(_lines(content, separator))
@@ -133,7 +134,8 @@ def _regular_table(content: bytes, separator: str, header: Line) -> pa.Table | N
 def _lines(content: bytes, separator: str) -> Iterator[Line]:
     """Each row, with the number of the line on which it starts."""
     source, copy = tee(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""))
-    reader, number = csv.reader(source, delimiter=separator, skipinitialspace=True), 1
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    number = 1
     try:
         for row in reader:
             written = [next(copy) for _ in range(number, reader.line_num + 1)]

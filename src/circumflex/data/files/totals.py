@@ -67,13 +67,16 @@ def _new_labels(grid: Grid, worded: list[int], row: int) -> list[str] | None:
 
 def _agreement(values: Floats, columns: list[Floats], row: int) -> tuple[float, float]:
     """The points that a row's values get as the totals, and as the means, of the rows above."""
-    as_totals, as_means, n_mismatches = 0.0, 0.0, 0
+    as_totals = 0.0
+    as_means = 0.0
+    n_mismatches = 0
     for position in np.flatnonzero(np.abs(values) < _LARGEST)[:_TELLING_COLUMNS]:
         value, above = values[position], columns[position][:row]
         above = above[np.abs(above) < _LARGEST]
         if not len(above):
             continue
-        unit, total = _last_digit(value), above.sum()
+        unit = _last_digit(value)
+        total = above.sum()
         # A spreadsheet adds up the exact values, and then writes all of them rounded.
         finest = min(unit, *map(_last_digit, above[:10]))
         rounding = finest * np.sqrt(len(above)) if finest < 1 else 0

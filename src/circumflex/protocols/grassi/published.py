@@ -68,13 +68,16 @@ class Published:
 
 
 def infer(search: Search, members: Mapping[str, Bools], runner: Runner) -> Published:
-    n_boot, seed, best = search.settings.n_boot, search.seeds.later["bootstrap"], search.best
+    n_boot = search.settings.n_boot
+    seed = search.seeds.later["bootstrap"]
+    best = search.best
 
     def scored(pairs: PairScores) -> Scored:
         return Scored(pairs, if_defined(lambda: pairs.ci("bca", n_boot=n_boot, seed=seed)))
 
     def test(first: Entry, second: Entry) -> Comparison | None:
-        one, other = models[first].pairs, models[second].pairs
+        one = models[first].pairs
+        other = models[second].pairs
         return if_defined(lambda: one.test(other, "grassi", n_boot=n_boot, seed=seed))
 
     models = {model.entry: scored(model.fit.pairs) for model in search.models}

@@ -35,11 +35,14 @@ def recalibrated_best(search: Search, stream: RStream, runner: Runner) -> Fitted
     Its tuning values stay, since they set the scale of its probabilities. A fold that is left
     without a model predicts the share of events.
     """
-    data, is_event = search.data, search.data.outcome.is_event
+    data = search.data
+    is_event = search.data.outcome.is_event
     resamples = Resampling("cv", FOLDS).split(data, stream)
-    seeds, probabilities = draw_seeds(stream, FOLDS), np.full(data.n_rows, is_event.mean())
+    seeds = draw_seeds(stream, FOLDS)
+    probabilities = np.full(data.n_rows, is_event.mean())
     for fold, own in enumerate(runner.split([1] * FOLDS)):
-        training, rows = data.take(resamples.training_rows(fold)), resamples.held_out[fold]
+        training = data.take(resamples.training_rows(fold))
+        rows = resamples.held_out[fold]
         try:
             model = _redo_best(
                 search, training, stream.reseeded(seeds[fold]), replace(own, share=0)
@@ -55,7 +58,8 @@ def recalibrated_best(search: Search, stream: RStream, runner: Runner) -> Fitted
 
 
 def _redo_best(search: Search, training: Dataset, stream: RStream, runner: Runner) -> Model:
-    features, best = Features.learn(training.predictors), search.best
+    features = Features.learn(training.predictors)
+    best = search.best
     names = features.names
     if best.entry.features == "RFE":
         seeds = draw_seeds(stream, min(search.settings.rfe_runs, MOST_RFE_RUNS))

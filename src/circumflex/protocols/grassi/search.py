@@ -168,7 +168,8 @@ def expected_times(
     settings: Grassi, shape: tuple[int, int], n_pairs: int, n_runs: int
 ) -> list[float]:
     """Rough nanoseconds of the rfe runs and then of each model, to tell the time left."""
-    (n_columns, n_rows), plain = shape, Settings(True, False, {})
+    (n_columns, n_rows) = shape
+    plain = Settings(True, False, {})
     sizes = settings.rfe_sizes or range(1, n_columns + 1)
     per_tree = sum(n_rows * math.log2(n_rows) * (1 + 2 * math.sqrt(size)) for size in sizes)
     times = [settings.uses_rfe * n_runs * settings.rfe_folds * settings.rfe_trees * per_tree]
@@ -187,19 +188,22 @@ def expected_times(
 def run_search(
     settings: Grassi, data: Dataset, stream: RStream, limits: InnerLimits, runner: Runner
 ) -> Search:
-    start, table = stream.snapshot(), data.predictors
+    start = stream.snapshot()
+    table = data.predictors
     seeds = Seeds.draw(stream, limits.rfe_runs or settings.rfe_runs)
     features = Features.learn(table)
     n_pairs = count_pairs(data, limits.max_pairs)
     for_rfe, *for_models = runner.split(
         expected_times(settings, table.values.shape, n_pairs, len(seeds.rfe_runs))
     )
-    selected, rfe = {"all": table.names}, None
+    selected = {"all": table.names}
+    rfe = None
     if settings.uses_rfe:
         streams = [stream.reseeded(seed) for seed in seeds.rfe_runs]
         rfe = select_by_rfe(settings, data, features, streams, for_rfe)
         selected["RFE"] = rfe.selected
-    models, skipped = [], {}
+    models = []
+    skipped = {}
     is_sampled = samples_pairs(data, limits.max_pairs)
     for entry, own_runner in zip(settings.entries, for_models, strict=True):
         call = pair_call(METHODS[entry.learner], settings, stream, limits.max_pairs)

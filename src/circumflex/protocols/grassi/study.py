@@ -325,7 +325,8 @@ def require_feasible(settings: Grassi, data: Dataset) -> None:
 
 def _shares_of_time(settings: Grassi, data: Dataset) -> list[float]:
     """Of the search, the smaller steps, the nested estimate and the permutations."""
-    shape, n_pairs = data.predictors.values.shape, count_pairs(data, settings.max_pairs)
+    shape = data.predictors.values.shape
+    n_pairs = count_pairs(data, settings.max_pairs)
     inner = inner_limits(settings, data, InnerLimits())
     whole = sum(expected_times(settings, shape, n_pairs, settings.rfe_runs))
     limited = sum(

@@ -53,7 +53,8 @@ def _by_auc(rows: list[Row]) -> pd.DataFrame:
 
 def table2(search: Search, published: Published) -> pd.DataFrame:
     """Every model's leave-pair-out AUC, best first, with its tests."""
-    fitted, rows = {model.entry: model for model in search.models}, []
+    fitted = {model.entry: model for model in search.models}
+    rows = []
     pairs = {entry: scored.pairs for entry, scored in published.models.items()}
     for entry in search.settings.entries:
         row: Row = {
@@ -69,7 +70,8 @@ def table2(search: Search, published: Published) -> pd.DataFrame:
                 "candidates": len(model.fit.plan.grid),
             }
             row |= {"tuned": model.fit.choice} | scored.row()
-            best, baseline = pairs[search.best.entry], pairs.get(entry._replace(features="all"))
+            best = pairs[search.best.entry]
+            baseline = pairs.get(entry._replace(features="all"))
             row |= _test_row("best", published.against_best.get(entry), scored.pairs, best)
             row |= _test_row(
                 "all", published.against_all_features.get(entry), scored.pairs, baseline

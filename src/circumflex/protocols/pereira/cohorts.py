@@ -17,7 +17,8 @@ from circumflex.errors import InputError
 from circumflex.protocols.pereira.settings import Pereira
 
 WHOLE_TABLE = "all"
-CONVERTER, STABLE = "converter", "stable"
+CONVERTER = "converter"
+STABLE = "stable"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +67,12 @@ def read_cohorts(
         ]
     assert settings.visits is not None
     history = read_history(frame, settings.visits)
-    names, cohorts = predictor_columns(frame, settings.visits, history, settings.predictors), []
+    names = predictor_columns(frame, settings.visits, history, settings.predictors)
+    cohorts = []
     for window in settings.windows:
         labels = history.labels(window)
-        known, facts = labels.dropna(), labels.attrs
+        known = labels.dropna()
+        facts = labels.attrs
         y = pd.Series(
             np.where(known, CONVERTER, STABLE),
             history.subjects.loc[known.index, "first_row"].astype(int),

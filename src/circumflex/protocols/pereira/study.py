@@ -257,7 +257,8 @@ def _run_window(
     settings: Pereira, cohort: WindowCohort, stream: RStream, outer_stream: RStream, runner: Runner
 ) -> WindowResult:
     for_selection, for_comparison, for_nested = runner.split([1, 1, 0.15 * settings.outer_folds])
-    selection, nested = run_ensemble(settings, cohort.data, stream, for_selection), None
+    selection = run_ensemble(settings, cohort.data, stream, for_selection)
+    nested = None
     comparison = compare(selection, for_comparison)
     if settings.outer_folds:
         outer = Resampling("cv", settings.outer_folds)

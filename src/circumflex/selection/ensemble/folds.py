@@ -114,7 +114,8 @@ class EnsembleFolds:
 
     def evaluate(self, classifier: str, places: Ints, runner: Runner) -> Evaluation:
         """The candidates are the `sizes`, each taking the top of its fold's ranking."""
-        learner, resamples = self.learner(classifier), self.resamples
+        learner = self.learner(classifier)
+        resamples = self.resamples
         grids = [self.settings.candidate(classifier, size)[None] for size in self.sizes]
         identity = (fingerprint((*self.identity, classifier, places)),)
 

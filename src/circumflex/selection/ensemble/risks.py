@@ -9,7 +9,8 @@ from circumflex.running.runner import Runner
 from circumflex.selection.ensemble.folds import ENSEMBLE, EnsembleFolds
 from circumflex.selection.rankers.registry import read_rankers
 
-_ALWAYS, _NEVER = 0.5, 1.0
+_ALWAYS = 0.5
+_NEVER = 1.0
 
 
 def recalibration_of(

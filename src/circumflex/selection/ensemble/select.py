@@ -278,7 +278,8 @@ def _select(settings: Ensemble, data: Dataset, stream: RStream, runner: Runner) 
 
 def _shares_of_time(folds: EnsembleFolds) -> list[float]:
     """Of ranking, ranking with shuffled labels, and each classifier."""
-    n_rows, n_columns = folds.data.n_rows, len(folds.data.predictors.columns)
+    n_rows = folds.data.n_rows
+    n_columns = len(folds.data.predictors.columns)
     shares = [0.3, 0.3]
     for learner in map(folds.learner, folds.settings.classifiers):
         fit_time = learner.method.fit_time(n_rows, n_rows // 5, n_columns // 2, learner.settings)
@@ -288,10 +289,12 @@ def _shares_of_time(folds: EnsembleFolds) -> list[float]:
 
 def usable_features(settings: Ensemble, data: Dataset) -> tuple[Dataset, dict[str, float]]:
     """Apply the rule on missing values, once, and refuse data that the folds cannot take."""
-    table, counts = data.predictors, np.bincount(data.outcome.codes)
+    table = data.predictors
+    counts = np.bincount(data.outcome.codes)
     shares = dict(zip(table.names, np.isnan(table.values).mean(axis=1).tolist(), strict=True))
     dropped = {name: share for name, share in shares.items() if share > settings.max_missing}
-    n_features, fewest = len(shares) - len(dropped), max(settings.folds, 4)
+    n_features = len(shares) - len(dropped)
+    fewest = max(settings.folds, 4)
     if n_features <= min(settings.sizes, default=1):
         raise InputError(
             f"There are {n_features} usable features, so no smaller subset is left to try. Check "

@@ -75,7 +75,8 @@ def rank_table(
     That order goes by each feature's own AUC and then by name, never by where a column stands.
     Constant features come last.
     """
-    names, y = table.names, np.asarray(is_event, np.int64)
+    names = table.names
+    y = np.asarray(is_event, np.int64)
     is_factor = np.array([column.is_factor for column in table.columns], np.int64)
     order: Ints = np.arange(len(names))
     if not raw:
@@ -145,7 +146,8 @@ def rank_features(
     noise   2.0
     marker  1.0
     """
-    data, named = read_two_classes(x, y, event, "rank_features"), read_rankers(rankers)
+    data = read_two_classes(x, y, event, "rank_features")
+    named = read_rankers(rankers)
     table = data.predictors
     gappy = [
         name
