@@ -9,27 +9,73 @@ from typing import Any, SupportsInt
 
 
 class CircumflexError(Exception):
-    """Base of every error raised on purpose."""
+    """The base of every error that circumflex raises on purpose.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> issubclass(cx.InputError, cx.CircumflexError)
+    True
+    """
 
 
 class InputError(CircumflexError, ValueError):
-    """The data or the options cannot be used. The message names the cause and the way out."""
+    """The data or the options cannot be used. The message names the cause and the way out.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> try:
+    ...     cx.TrainControl("cv", number=1)
+    ... except cx.InputError as error:
+    ...     print(error)
+    number must be a whole number of at least 2, not 1.
+    """
 
 
 class UndefinedError(InputError):
-    """The statistic asked for does not exist for these data."""
+    """The statistic asked for does not exist for these data.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> issubclass(cx.UndefinedError, cx.InputError)
+    True
+    """
 
 
 class FitError(CircumflexError, RuntimeError):
-    """No model could be fitted."""
+    """No model could be fitted. The message gives the causes.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> issubclass(cx.FitError, RuntimeError)
+    True
+    """
 
 
 class ClusterError(CircumflexError, RuntimeError):
-    """The dask cluster cannot be reached, or cannot do the work."""
+    """The dask cluster cannot be reached, or cannot do the work.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> issubclass(cx.ClusterError, cx.CircumflexError)
+    True
+    """
 
 
 class CircumflexWarning(UserWarning):
-    """The result stands, but something about it should be known."""
+    """The result stands, but something about it should be known.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import circumflex as cx
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", cx.CircumflexWarning)  # Stop at the first one.
+    """
 
 
 def warn(message: str) -> None:

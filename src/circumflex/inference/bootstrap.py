@@ -1,5 +1,6 @@
 """Stratified bootstraps in the draw orders of boot and of pROC, and boot's BCa limits.
 
+BCa is the bias-corrected and accelerated interval of Efron 1987.
 A bootstrap is held as counts: how often each subject is drawn in each replicate.
 """
 

@@ -1,4 +1,8 @@
-"""The arithmetic of a ROC curve whose higher scores point to the event."""
+"""The arithmetic of a ROC curve whose higher scores point to the event.
+
+The AUC is the Mann-Whitney statistic (Hanley and McNeil 1982), and a partial area is summed by
+trapezoids. As in pROC, a tie counts one half.
+"""
 
 from dataclasses import dataclass
 

@@ -114,10 +114,26 @@ def in_ascending_order(table: pd.DataFrame, method: Method) -> pd.DataFrame:
     return table.sort_values(names, kind="stable")
 
 
-def expand_grid(columns: Mapping[str, Any] | None = None, /, **more: Any) -> pd.DataFrame:
+def expand_grid(columns: Mapping[str, object] | None = None, /, **more: object) -> pd.DataFrame:
     """R's `expand.grid`: every combination, with the first parameter varying fastest.
 
-    A name that Python reserves, such as lambda, goes in `columns`, or ends in an underscore.
+    Parameters
+    ----------
+    columns : dict, optional
+        The values of each parameter, by name.
+    **more
+        More of the same. A name that Python reserves ends in an underscore, as `lambda_` does.
+
+    Returns
+    -------
+    DataFrame
+        A row per combination, for `tune_grid`.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.expand_grid(alpha=[0, 1], lambda_=[0.1, 1]).to_dict("list")
+    {'alpha': [0, 1, 0, 1], 'lambda': [0.1, 0.1, 1.0, 1.0]}
     """
     named = {
         name.removesuffix("_"): np.ravel(each) for name, each in {**(columns or {}), **more}.items()

@@ -26,7 +26,6 @@ from circumflex.models.contract import (
     UnfitError,
     held_out_spans,
     only_one_fit,
-    raise_if_failed,
 )
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
@@ -113,13 +112,15 @@ def _centred(values: Floats) -> tuple[Floats, Floats]:
 
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     (x, y), count = folds.training(), min(int(candidate[0]), _n_variables(folds))
-    raise_if_failed(Failure.TOO_FEW_ROWS * (count >= len(y)))
+    if count >= len(y):
+        raise UnfitError(Failure.TOO_FEW_ROWS)
     targets = y == np.arange(folds.n_classes)[:, None] if folds.n_classes else y[None]
     (x_means, x), (y_means, targets) = _centred(x), _centred(targets.astype(np.float64))
     by_column = aligned_zeros(2, count, len(x))
     found = Components._make([*by_column, np.zeros((count, len(targets))), np.zeros(count)])
     _extract(x, targets, len(y), found, aligned_zeros(3, len(y)))
-    raise_if_failed(Failure.NOT_FINITE * (not np.isfinite(found.y_loadings).all()))
+    if not np.isfinite(found.y_loadings).all():
+        raise UnfitError(Failure.NOT_FINITE)
     directions = found.directions[:, : len(x)]
     means = {"x_means": x_means, "y_means": y_means}
     return means | {

@@ -1,4 +1,7 @@
-"""Which columns hardly vary, or repeat what others say."""
+"""Columns that hardly vary, or are highly correlated (Kuhn and Johnson 2013, section 3.5).
+
+The order in which correlated columns are visited decides which of a pair goes, so it is caret's.
+"""
 
 import numpy as np
 import pandas as pd

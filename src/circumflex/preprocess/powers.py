@@ -1,4 +1,9 @@
-"""The power transformations of Box and Cox 1964 and of Yeo and Johnson 2000."""
+"""The power transformations of Box and Cox 1964 and of Yeo and Johnson 2000.
+
+Lambda is estimated by maximum likelihood. As in caret, a Box-Cox lambda near 0 counts as the
+logarithm and one near 1 as no change. Yeo and Johnson's is found by Brent's 1973 minimiser, which
+must stop at the same point as R's `optimize`.
+"""
 
 import math
 from collections.abc import Callable
@@ -52,7 +57,7 @@ def learn_box_cox(folds: Folds, options: StepOptions) -> Floats:
 
 
 def box_cox_departures(learned: Floats) -> list[Departure]:
-    return [Departure.BOX_COX_FLOOR] * bool(learned[:, :, 1].any())
+    return [Departure.BOX_COX_FLOOR] if learned[:, :, 1].any() else []
 
 
 @kernel
@@ -90,7 +95,7 @@ def _yeo_johnson(value: float, power: float) -> float:
 
 
 @helper
-def _misfit(values: Floats, power: float, logs: float, changed: Floats) -> float:
+def _negative_log_likelihood(values: Floats, power: float, logs: float, changed: Floats) -> float:
     """Minus the normal log-likelihood. `logs` is the sum of the signed log(1 + |value|)."""
     n_rows = len(values)
     for row in range(n_rows):
@@ -107,44 +112,44 @@ def _signed_logs(values: Floats) -> float:
 
 
 @inline
-def _parabolic_step(points: Floats, misfits: Floats) -> tuple[float, float]:
+def _parabolic_step(points: Floats, losses: Floats) -> tuple[float, float]:
     """The step from the best point to the vertex of the parabola, as a fraction over q >= 0."""
-    r = (points[0] - points[1]) * (misfits[0] - misfits[2])
-    q = (points[0] - points[2]) * (misfits[0] - misfits[1])
+    r = (points[0] - points[1]) * (losses[0] - losses[2])
+    q = (points[0] - points[2]) * (losses[0] - losses[1])
     p = (points[0] - points[2]) * q - (points[0] - points[1]) * r
     return (-p if q > r else p), 2 * abs(q - r)
 
 
 @inline
-def _rank_trial(points: Floats, misfits: Floats, trial: float, misfit: float) -> None:
+def _rank_trial(points: Floats, losses: Floats, trial: float, loss: float) -> None:
     """Keep the best three points, best first. A repeated point gives way."""
-    if misfit <= misfits[0]:
+    if loss <= losses[0]:
         place = 0
-    elif misfit <= misfits[1] or points[1] == points[0]:
+    elif loss <= losses[1] or points[1] == points[0]:
         place = 1
-    elif misfit <= misfits[2] or points[2] == points[0] or points[2] == points[1]:
+    elif loss <= losses[2] or points[2] == points[0] or points[2] == points[1]:
         place = 2
     else:
         return
     for later in range(2, place, -1):
-        points[later], misfits[later] = points[later - 1], misfits[later - 1]
-    points[place], misfits[place] = trial, misfit
+        points[later], losses[later] = points[later - 1], losses[later - 1]
+    points[place], losses[place] = trial, loss
 
 
 @kernel
-def _search(values: Floats, changed: Floats, points: Floats, misfits: Floats) -> float:
+def _search(values: Floats, changed: Floats, points: Floats, losses: Floats) -> float:
     """Brent's 1973 minimiser, which R's `optimize` is. Its stopping point is the answer."""
     logs = _signed_logs(values)
     low, high, step, earlier = -_BOUND, _BOUND, 0.0, 0.0
     for place in range(3):
         points[place] = low + _GOLDEN * (high - low)
-        misfits[place] = _misfit(values, points[0], logs, changed)
+        losses[place] = _negative_log_likelihood(values, points[0], logs, changed)
     while True:
         best, middle = points[0], (low + high) / 2
         least = 2.0**-26 * abs(best) + _TOLERANCE / 3
         if abs(best - middle) <= 2 * least - (high - low) / 2:
             return float(best)
-        p, q = _parabolic_step(points, misfits)
+        p, q = _parabolic_step(points, losses)
         is_inside = q * (low - best) < p < q * (high - best)
         if abs(earlier) > least and abs(p) < abs(q * earlier / 2) and is_inside:
             earlier, step = step, p / q
@@ -154,10 +159,10 @@ def _search(values: Floats, changed: Floats, points: Floats, misfits: Floats) ->
             earlier = (high if best < middle else low) - best
             step = _GOLDEN * earlier
         trial = best + (step if abs(step) >= least else least if step > 0 else -least)
-        misfit = _misfit(values, trial, logs, changed)
-        inner, outer = (trial, best) if misfit <= misfits[0] else (best, trial)
+        loss = _negative_log_likelihood(values, trial, logs, changed)
+        inner, outer = (trial, best) if loss <= losses[0] else (best, trial)
         low, high = (low, outer) if inner < outer else (outer, high)
-        _rank_trial(points, misfits, trial, misfit)
+        _rank_trial(points, losses, trial, loss)
 
 
 def _yeo_johnson_lambda(values: Floats) -> float:

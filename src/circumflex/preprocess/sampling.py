@@ -1,4 +1,8 @@
-"""Steps that even out the classes. They change a fold's training rows, and no others."""
+"""Steps that even out the classes: down-sampling, up-sampling and SMOTE (Chawla et al. 2002).
+
+They change a fold's training rows, and no others. caret's three take their random numbers in the
+order in which R does, and its SMOTE measures distances on unscaled columns.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,5 +1,6 @@
 """Householder QR in LINPACK's form, as R's `qr` and `glm` use it, on the same BLAS calls.
 
+The algorithm is described in the LINPACK Users' Guide (Dongarra et al. 1979).
 Where rounding decides an answer, this gives R's to the last bit, so long as R's BLAS is OpenBLAS
 on the same processor, as the managed R's is. Matrices are [column, row].
 """

@@ -41,9 +41,18 @@ class RStream:
     """The random numbers that follow `set.seed(seed)` in R.
 
     Passed as `seed=`, a stream carries on from call to call, as an R script does.
-    `sample_kind="Rounding"` gives the samples of R before 3.6.
 
-    >>> RStream(42).sample(10).tolist()
+    Parameters
+    ----------
+    seed : int
+        R's seed.
+    sample_kind : str, default "Rejection"
+        "Rounding" gives the samples of R before 3.6.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> cx.RStream(42).sample(10).tolist()
     [0, 4, 9, 7, 1, 3, 5, 8, 6, 2]
     """
 
@@ -55,12 +64,14 @@ class RStream:
 
     @property
     def rounding(self) -> bool:
+        """Whether it samples as R did before 3.6."""
         return bool(self.state[twister.ROUNDING])
 
     def __repr__(self) -> str:
         return f"<RStream at {self.snapshot()}>"
 
     def snapshot(self) -> StreamState:
+        """The stream's present state, from which it can be resumed."""
         untouched = np.array_equal(self.state, self.reseeded(self._seed).state)
         return StreamState(self._seed if untouched else None, self.state.copy())
 
@@ -69,6 +80,21 @@ class RStream:
         return RStream(seed, "Rounding" if self.rounding else "Rejection")
 
     def set_seed(self, seed: int) -> None:
+        """Start again, as `set.seed` does.
+
+        Parameters
+        ----------
+        seed : int
+            R's seed.
+
+        Examples
+        --------
+        >>> import circumflex as cx
+        >>> stream = cx.RStream(1)
+        >>> stream.set_seed(42)
+        >>> stream.sample(10, 3).tolist()
+        [0, 4, 9]
+        """
         twister.set_seed(self.state, int(seed))
 
     def position_since(self, seed: int) -> int:
@@ -76,13 +102,46 @@ class RStream:
         return twister.start_of(self.state, seed, self.state.copy())
 
     def runif(self, n: int, low: float = 0.0, high: float = 1.0) -> Floats:
+        """Draw uniform numbers, as `runif` does.
+
+        Parameters
+        ----------
+        n : int
+            How many to draw.
+        low : float, default 0.0
+            The lower end of the range.
+        high : float, default 1.0
+            The upper end of the range.
+
+        Examples
+        --------
+        >>> import circumflex as cx
+        >>> cx.RStream(42).runif(2).round(4).tolist()
+        [0.9148, 0.9371]
+        """
         drawn = np.zeros(whole_number(n, "n", 0))
         if high != low:  # R draws nothing from an empty range.
             twister.fill_uniforms(self.state, drawn)
         return low + (high - low) * drawn
 
     def sample(self, n: int, size: int | None = None, replace: bool = False) -> Ints:
-        """`sample.int(n, size, replace) - 1`."""
+        """Draw positions from 0, as `sample.int(n, size, replace) - 1` does.
+
+        Parameters
+        ----------
+        n : int
+            The number of positions to draw from.
+        size : int, optional
+            How many to draw, by default `n`.
+        replace : bool, default False
+            Draw with replacement.
+
+        Examples
+        --------
+        >>> import circumflex as cx
+        >>> cx.RStream(42).sample(10, 3).tolist()
+        [0, 4, 9]
+        """
         n = whole_number(n, "n", 1, LARGEST_INTEGER)
         size = whole_number(n if size is None else size, "size", 0, None if replace else n)
         drawn = np.empty(size, np.int64)

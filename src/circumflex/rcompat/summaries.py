@@ -1,4 +1,8 @@
-"""Means, deviations and quantiles that agree with R's to the last bit."""
+"""Means, deviations and quantiles that agree with R's to the last bit.
+
+The mean is R's two-pass one: a first estimate, corrected by the mean of its residuals. The
+quantiles are type 7 of Hyndman and Fan 1996. `scale` and `sd` round differently in R, and so here.
+"""
 
 import math
 from fractions import Fraction

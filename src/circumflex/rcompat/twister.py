@@ -1,4 +1,4 @@
-"""R's Mersenne Twister and its sampling rules, as kernels.
+"""The Mersenne Twister (Matsumoto and Nishimura 1998), seeded and sampled as R does it.
 
 A state is 624 words, the position of the next one, and 1 if samples follow R's rule before 3.6
 ("Rounding") or 0 for the present one ("Rejection").

@@ -19,12 +19,12 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    UnfitError,
     against_first_class,
     count,
     crossed,
     flag,
     fold_by_fold,
-    raise_if_failed,
     verbosity_flag,
 )
 from circumflex.models.nnet.network import Loss, Network, count_weights, network_for, run_forward
@@ -49,19 +49,20 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
     (x, y), options = folds.training(), settings.options
     n_hidden = int(candidate[0]) if len(candidate) == 2 else 0
     classes = np.unique(y).astype(np.int64) if folds.n_classes else np.empty(0, np.int64)
-    raise_if_failed(Failure.ONE_CLASS * (len(classes) == 1))
+    if len(classes) == 1:
+        raise UnfitError(Failure.ONE_CLASS)
     n_outputs = len(classes) if len(classes) > 2 else 1
     n_in_r = n_hidden * (len(x) + 1) + n_outputs * ((n_hidden or len(x) + 1) + 1)
-    raise_if_failed(Failure.TOO_MANY_WEIGHTS * (n_in_r > options["MaxNWts"]))
+    if n_in_r > options["MaxNWts"]:
+        raise UnfitError(Failure.TOO_MANY_WEIGHTS)
     targets = np.searchsorted(classes, folds.y[0]) if len(classes) else folds.y[0]
     net = _network(x, n_hidden, classes, settings)._replace(
         targets=targets.astype(np.float64), case_weights=folds.weights[0], decay=candidate[-1]
     )
     reach = options["rang"] if n_hidden else 0.0
     search = search_from(stream.runif(count_weights(net), -reach, reach))
-    raise_if_failed(
-        Failure.NOT_FINITE * (not math.isfinite(minimise(net, search, options["maxit"])))
-    )
+    if not math.isfinite(minimise(net, search, options["maxit"])):
+        raise UnfitError(Failure.NOT_FINITE)
     shape = np.array([n_hidden, len(x)])
     return {"weights": search.weights[: search.size], "shape": shape, "classes": classes}
 

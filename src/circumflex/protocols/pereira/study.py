@@ -62,6 +62,7 @@ class WindowResult:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
+        """The paper's tables for this window, by name."""
         is_event = self.cohort.data.outcome.is_event
         selection = self.selection
         comparison = self.comparison
