@@ -89,6 +89,7 @@ nav:
       - Formulas and steps: reference/preprocessing.md
       - Intervals and tests: reference/intervals.md
       - Study settings: reference/studies.md
+      - What a check does: reference/check.md
       - What port reads: reference/port.md
       - Data files: reference/files.md
       - Refusals and limits: reference/limits.md
