@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,31 @@ from circumflex.data.labels import find_column, label_text, plain, position_of
 from circumflex.errors import InputError, listing
 from rbridge.porting.language import function_of, name_of, names_in
 
-if TYPE_CHECKING:
-    from rbridge.porting.saved import SavedCaret
-
 OUTCOME = ".outcome"
 WEIGHTS = ".weights"
 _R_ENDINGS = (".rds", ".rda", ".rdata")
 _USUAL_NA_ACTIONS = ("na.fail", "na.pass", "na.omit", "na.exclude")
+
+
+class StoredFit(Protocol):
+    """What is asked here of a saved caret object."""
+
+    @property
+    def root(self) -> Node: ...
+
+    @property
+    def control(self) -> Node: ...
+
+    @property
+    def final_model(self) -> Node: ...
+
+    @property
+    def is_rfe(self) -> bool: ...
+
+    @property
+    def n_rows(self) -> int | None: ...
+
+    def argument(self, start: str) -> Node: ...
 
 
 def as_table(node: Node) -> pd.DataFrame:
@@ -47,7 +65,7 @@ def left_side(terms: Node) -> Node:
 
 
 def analysed_rows(
-    saved: "SavedCaret",
+    saved: StoredFit,
     data: Any,
     outcome: str | None,
     weights: str | None,
@@ -75,7 +93,7 @@ def analysed_rows(
     return _with_stored_levels(saved, table, response)
 
 
-def _stored_table(saved: "SavedCaret") -> pd.DataFrame:
+def _stored_table(saved: StoredFit) -> pd.DataFrame:
     stored = saved.root["trainingData"]
     if not stored:
         what = "An rfe object" if saved.is_rfe else "A train object saved with returnData = FALSE"
@@ -100,7 +118,7 @@ def _given_table(data: Any, sheet: str | None, decimal: str | None) -> pd.DataFr
     return read_table(path, sheet, decimal)
 
 
-def _predictor_names(saved: "SavedCaret", whole: pd.DataFrame) -> list[str]:
+def _predictor_names(saved: StoredFit, whole: pd.DataFrame) -> list[str]:
     """In the order in which R had them. An rfe object does not keep it, so the table's counts."""
     if saved.is_rfe:
         used = dict.fromkeys(plain_column(saved.root["variables"]["var"]))
@@ -120,7 +138,7 @@ def _outcome_column(given: str | None, others: list[str]) -> str:
     return find_column(given or others[0], others)
 
 
-def _kept_rows(saved: "SavedCaret", table: pd.DataFrame) -> pd.DataFrame:
+def _kept_rows(saved: StoredFit, table: pd.DataFrame) -> pd.DataFrame:
     omitted = saved.root["na.action"].numbers.astype(int) - 1
     n_rows = saved.n_rows
     if saved.root["terms"] and saved.argument("subset"):
@@ -138,7 +156,7 @@ def _kept_rows(saved: "SavedCaret", table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(index=table.index[omitted])
 
 
-def _subset_positions(saved: "SavedCaret") -> list[int] | None:
+def _subset_positions(saved: StoredFit) -> list[int] | None:
     """The stored data are whole, but most final models know the names of their own rows."""
     names = _row_names(saved.root["trainingData"])
     if saved.control["sampling"]:
@@ -184,7 +202,7 @@ def _dimension_names(array: Node, dimension: int) -> list[str]:
     return names[dimension].texts if len(names) > dimension else []
 
 
-def _require_known_na_action(saved: "SavedCaret", table: pd.DataFrame) -> None:
+def _require_known_na_action(saved: StoredFit, table: pd.DataFrame) -> None:
     action = saved.argument("na.action")
     is_usual = not action or name_of(action) in _USUAL_NA_ACTIONS
     if not is_usual and table.isna().any(axis=None):
@@ -194,7 +212,7 @@ def _require_known_na_action(saved: "SavedCaret", table: pd.DataFrame) -> None:
         )
 
 
-def _with_stored_levels(saved: "SavedCaret", table: pd.DataFrame, response: str) -> pd.DataFrame:
+def _with_stored_levels(saved: StoredFit, table: pd.DataFrame, response: str) -> pd.DataFrame:
     """A file has no order of levels, so factors get the one that the object remembers."""
     root = saved.root
     terms = saved.root["terms"]

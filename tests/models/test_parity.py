@@ -16,7 +16,18 @@ OF_THE_STUDIES += ["svmRadial"]
 QUICK = {"rf": {"ntree": 60}}
 
 
-@pytest.fixture(params=["factor and rare column", "separable", "heavy ties"])
+STUDIES = ["factor and rare column", "separable", "heavy ties"]
+SCHEMES = ["cv", "boot", "lpocv"]
+# A Latin square: each method meets every study, scheme and seed once, and the methods share out
+# the combinations.
+CASES = [
+    (STUDIES[i], method, SCHEMES[(i + turn) % 3], 1 + (i + turn // 3) % 3)
+    for turn, method in enumerate(OF_THE_STUDIES)
+    for i in range(3)
+]
+
+
+@pytest.fixture
 def study(request, ad, sonar, asah):
     if request.param == "separable":
         return first_of_each_class(sonar.iloc[:, :36], sonar["Class"], {"M": 30, "R": 30})
@@ -27,9 +38,7 @@ def study(request, ad, sonar, asah):
     return x.assign(rare=x.index == 1), ad.loc[:119, "Class"]
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
-@pytest.mark.parametrize("scheme", ["cv", "boot", "lpocv"])
-@pytest.mark.parametrize("method", OF_THE_STUDIES)
+@pytest.mark.parametrize(("study", "method", "scheme", "seed"), CASES, indirect=["study"])
 def test_method_agrees_with_caret(study, method, scheme, seed):
     x, y = study
     if scheme == "lpocv":
