@@ -5,6 +5,7 @@ import math
 import os
 import warnings
 from pathlib import Path
+from typing import Any, cast
 
 from circumflex.assessment.comparison import Differences, Resampled
 from circumflex.assessment.importance import VarImp
@@ -178,8 +179,8 @@ def plan_replay(result: object, max_fits: int | None) -> Replay:
             repeats.replay_repeated(result, replay)
         case Nested():
             repeats.replay_nested(result, replay.about("", headline=True))
-        case Interval(source=Nested()):
-            repeats.replay_nested(result.source, replay.about("", headline=True), interval=result)
+        case Interval(source=Nested() as nested):
+            repeats.replay_nested(nested, replay.about("", headline=True), interval=result)
         case Tournament():
             repeats.replay_tournament(result, replay)
         case Interval():
@@ -212,4 +213,6 @@ def _replay_with_intervals(source: Roc | PairScores, replay: Replay) -> None:
     known = inference.replay_source(source, replay)
     for method in ("delong" if isinstance(source, Roc) else "score", "bca"):
         with contextlib.suppress(UndefinedError), warnings.catch_warnings(action="ignore"):
-            inference.replay_interval(source.ci(method, n_boot=2000, seed=1), replay, known)
+            inference.replay_interval(
+                source.ci(cast(Any, method), n_boot=2000, seed=1), replay, known
+            )

@@ -87,7 +87,7 @@ class Ported(Displayed):
 def port(
     path: PathLike,
     *,
-    data: TableLike | PathLike | None = None,
+    data: TableLike | tuple[TableLike, ColumnLike] | PathLike | None = None,
     seed: int | None = None,
     tune_grid: GridLike | None = None,
     outcome: str | None = None,

@@ -13,7 +13,7 @@ from circumflex.data.files.r_format import read_r_file
 from circumflex.data.files.r_values import NULL, Kind, Node
 from circumflex.errors import InputError, listing
 from circumflex.rcompat.stream import RStream
-from circumflex.types import PathLike, TableLike
+from circumflex.types import ColumnLike, PathLike, TableLike
 from rbridge.porting.language import as_text, names_in, quoted
 from rbridge.porting.rows import analysed_rows, as_table, left_side
 from rbridge.porting.source import UnknownSeed
@@ -144,7 +144,7 @@ class SavedCaret:
 
     def rows(
         self,
-        data: TableLike | PathLike | None = None,
+        data: TableLike | tuple[TableLike, ColumnLike] | PathLike | None = None,
         outcome: str | None = None,
         *,
         weights: str | None = None,

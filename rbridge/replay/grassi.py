@@ -107,6 +107,7 @@ class _Steps:
     def _scored(
         self, scored: Scored, features: Features, replay: Replay, refit: bool = True
     ) -> Source:
+        assert scored.pairs.origin is not None
         columns = scored.pairs.origin.data.predictors.names
         data = self.data(features.names, columns, features.degree) if refit else None
         source = inference.replay_pairs(scored.pairs, replay, data, refit)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -151,7 +151,8 @@ def _grouped_sizes(source: Roc | PairScores, script: Script) -> Code | None:
 
 def replay_interval(interval: Interval, replay: Replay, source: Source | None = None) -> None:
     script = replay.script
-    known = source or replay_source(interval.source, replay)
+    subject = cast(Roc | PairScores, interval.source)
+    known = source or replay_source(subject, replay)
     # Our own formula on our own pair matrix would confirm nothing, in whatever language.
     confirms = source is None and interval.method != "score"
     variable = script.call(
@@ -162,12 +163,14 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
         level=interval.level,
         n_boot=interval.n_boot,
         stream=stream_argument(script, interval.start),
-        sizes=_grouped_sizes(interval.source, script),
+        sizes=_grouped_sizes(subject, script),
     )
 
     def limits_of(source: PairScores) -> list[float]:
         with warnings.catch_warnings(action="ignore"):
-            again = source.ci(interval.method, level=interval.level, **_resampling(interval))
+            again = source.ci(
+                cast(Any, interval.method), level=interval.level, **_resampling(interval)
+            )
         return [again.estimate, again.lower, again.upper]
 
     def compare(answers: Answer, findings: Findings) -> None:
@@ -179,7 +182,7 @@ def replay_interval(interval: Interval, replay: Replay, source: Source | None = 
             findings.stock_figures.append(StockFigure("The interval", limits, "there is none"))
         ours = np.array([interval.estimate, interval.lower, interval.upper])
         if known.adjusted() is not interval.source:
-            ours = put_in(ours, limits_of(interval.source), limits_of(known.adjusted()))
+            ours = put_in(ours, limits_of(cast(PairScores, subject)), limits_of(known.adjusted()))
         findings.compare(
             "interval", "its AUC", ours[0], shown["auc"], "interval", confirms=confirms
         )
@@ -200,7 +203,9 @@ def replay_comparison(
     test: Comparison, replay: Replay, sources: list[Source] | None = None
 ) -> None:
     script = replay.script
-    known = sources or [replay_source(each, replay) for each in test.sources]
+    known = sources or [
+        replay_source(cast(Roc | PairScores, each), replay) for each in test.sources
+    ]
     of_curves = isinstance(test.sources[0], Roc)
     variable = script.call(
         "test",
@@ -213,7 +218,7 @@ def replay_comparison(
     )
 
     def values_of(first: PairScores, second: PairScores) -> list[float]:
-        again = first.test(second, test.method, **_resampling(test))
+        again = first.test(second, cast(Any, test.method), **_resampling(test))
         return [again.statistic, again.p_value]
 
     def compare(answers: Answer, findings: Findings) -> None:
@@ -225,7 +230,9 @@ def replay_comparison(
         if not of_curves:
             findings.patches.append(_PAIR_TESTS[test.method])
             ours = put_in(
-                ours, values_of(*test.sources), values_of(*(each.adjusted() for each in known))
+                ours,
+                values_of(*cast(tuple[PairScores, PairScores], test.sources)),
+                values_of(*(each.adjusted() for each in known)),
             )
         theirs = np.append(shown["statistic"], shown["p_value"])
         what = f"{test.method} statistic, p"

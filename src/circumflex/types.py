@@ -4,7 +4,7 @@ Each `Literal` mirrors a table of choices elsewhere, and a test keeps the two eq
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 import pandas as pd
@@ -22,6 +22,13 @@ class Estimator(Protocol):
     """A scikit-learn estimator or pipeline."""
 
     def get_params(self, deep: bool = True) -> Mapping[str, object]: ...
+
+
+class OwnMetric(Protocol):
+    """A `Metric`."""
+
+    @property
+    def function(self) -> Callable[..., float]: ...
 
 
 class DaskClient(Protocol):

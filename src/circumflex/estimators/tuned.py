@@ -141,7 +141,7 @@ class TunedClassifier(ClassifierMixin, _Tuned):  # type: ignore[misc]
             The predictors, with a row per subject.
         """
         shares = self.predict_proba(X)
-        return self.classes_[shares.argmax(axis=1)]
+        return np.asarray(self.classes_[shares.argmax(axis=1)])
 
 
 class TunedRegressor(RegressorMixin, _Tuned):  # type: ignore[misc]

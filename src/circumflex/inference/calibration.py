@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from circumflex.arrays import Bools, Floats
 from circumflex.compiled.lanes import aligned_zeros
 from circumflex.data.labels import Label
+from circumflex.data.outcome import Outcome
 from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import FitError, InputError, one_of, whole_number
 from circumflex.inference.roc import read_curve
@@ -29,6 +30,16 @@ _NEAREST_TO_CERTAIN = 1e-3
 def _logit(probabilities: Floats) -> Floats:
     bounded = np.clip(probabilities, _NEAREST_TO_CERTAIN, 1 - _NEAREST_TO_CERTAIN)
     return np.asarray(np.log(bounded / (1 - bounded)))
+
+
+class HeldOut(Protocol):
+    """A result of `train` or `nested`, with held-out probabilities of the event."""
+
+    @property
+    def outcome(self) -> Outcome: ...
+
+    @property
+    def probabilities(self) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -195,7 +206,7 @@ class Calibration(Displayed):
 
 
 def calibrate(
-    y: ColumnLike | Displayed,
+    y: ColumnLike | HeldOut,
     probabilities: ColumnLike | None = None,
     *,
     method: CalibrationName = "platt",
@@ -209,7 +220,7 @@ def calibrate(
 
     Parameters
     ----------
-    y : array-like or Displayed
+    y : array-like or result
         The true classes, or a result of `nested` or `train`, whose held-out predictions are used.
     probabilities : array-like, optional
         Each row's probability of the event, unless `y` is a result.
@@ -241,7 +252,10 @@ def calibrate(
     if probabilities is None:
         if not hasattr(type(y), "probabilities"):
             raise InputError("Pass labels and probabilities, or a result of nested or train.")
-        y, probabilities, event = y.outcome.labels(y.outcome.codes), y.probabilities, y.event
+        result = cast(HeldOut, y)
+        y = result.outcome.labels(result.outcome.codes)
+        probabilities = result.probabilities
+        event = result.outcome.event
     curve = read_curve(y, probabilities, event)
     stream = open_stream(seed)
     present = ~np.isnan(curve.scores)

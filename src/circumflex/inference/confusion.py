@@ -95,7 +95,7 @@ def confusion_matrix(
 
     Parameters
     ----------
-    data : array-like or Displayed
+    data : array-like or result
         The predicted classes, or a result of `train`, `rfe` or `sbf`, whose held-out classes are
         used.
     reference : array-like, optional

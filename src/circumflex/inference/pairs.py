@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from circumflex.arrays import Bools, Floats, Ints
+from circumflex.data.dataset import Dataset
 from circumflex.data.labels import Label
 from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, UndefinedError, one_of, share
@@ -40,6 +41,13 @@ def require_no_groups(groups: Ints | None, needed_by: str) -> None:
 def pair_outcomes(event_scores: Floats, other_scores: Floats) -> Floats:
     """1, 0.5 or 0 as the event scores above, level with or below the non-event."""
     return np.asarray((np.sign(event_scores - other_scores) + 1) / 2)
+
+
+class Origin(Protocol):
+    """The fit that made some pair scores."""
+
+    @property
+    def data(self) -> Dataset: ...
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,7 +82,7 @@ class PairScores(Displayed):
     """Whether each subject had the event."""
     event: Label
     """The class that counts as positive."""
-    origin: object = None
+    origin: Origin | None = None
     """The fit that made these scores."""
     cautions: tuple[str, ...] = ()
     """Why the AUC is optimistic, if it is."""

@@ -1,7 +1,9 @@
 """Intervals and tests, with what they were computed from."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
+from circumflex.data.labels import Label
 from circumflex.drawing.display import Display, Displayed
 from circumflex.rcompat.stream import StreamState
 
@@ -17,6 +19,19 @@ _METHODS = {
 
 def _how(method: str, n_boot: int | None, start: StreamState | None) -> str:
     return _METHODS[method] + (f", {n_boot:,} resamples from {start}" if n_boot else "")
+
+
+class HasAuc(Protocol):
+    """A ROC curve, pair scores or a nested estimate."""
+
+    @property
+    def auc(self) -> float: ...
+
+    @property
+    def event(self) -> Label: ...
+
+    @property
+    def cautions(self) -> tuple[str, ...]: ...
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,7 +58,7 @@ class Interval(Displayed):
     """The confidence level."""
     estimate: float
     """The AUC."""
-    source: Displayed
+    source: HasAuc
     """The ROC curve, pair scores or nested estimate that the AUC belongs to."""
     n_boot: int | None = None
     """The number of bootstrap resamples, if any were drawn."""
@@ -83,7 +98,7 @@ class Comparison(Displayed):
     """The kind of test."""
     paired: bool
     """Whether both AUCs come from the same subjects."""
-    sources: tuple[Displayed, Displayed]
+    sources: tuple[HasAuc, HasAuc]
     """The two ROC curves or pair scores."""
     df: float | None = None
     """The degrees of freedom, if the statistic follows Student's t."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats
 from circumflex.data.dataset import Dataset
@@ -114,7 +115,9 @@ def in_ascending_order(table: pd.DataFrame, method: Method) -> pd.DataFrame:
     return table.sort_values(names, kind="stable")
 
 
-def expand_grid(columns: Mapping[str, object] | None = None, /, **more: object) -> pd.DataFrame:
+def expand_grid(
+    columns: Mapping[str, ArrayLike] | None = None, /, **more: ArrayLike
+) -> pd.DataFrame:
     """R's `expand.grid`: every combination, with the first parameter varying fastest.
 
     Parameters

@@ -8,12 +8,11 @@ from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.identifiers import IF_INDEPENDENT
 from circumflex.errors import InputError, one_of, share, whole_number
-from circumflex.inference.scoring import Metric
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.listed import listed_resamples, named_rows
 from circumflex.resampling.resamples import Resamples
 from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Request, Scheme, require_few_listed
-from circumflex.types import RowLists, SchemeName
+from circumflex.types import OwnMetric, RowLists, SchemeName
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ class Resampling:
     horizon: int = 1
     fixed_window: bool = True
     skip: int = 0
-    summary_function: str | Metric | Sequence[str | Metric] | None = None
+    summary_function: str | OwnMetric | Sequence[str | OwnMetric] | None = None
 
     def __post_init__(self) -> None:
         one_of(self.method, SCHEMES, "resampling method")

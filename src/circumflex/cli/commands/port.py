@@ -25,7 +25,7 @@ def port(
     import circumflex as cx
     import rbridge
 
-    grid = tune_grid and cx.read_table(tune_grid, decimal=decimal)
+    grid = None if tune_grid is None else cx.read_table(tune_grid, decimal=decimal)
     ported = rbridge.port(
         saved,
         data=data,
