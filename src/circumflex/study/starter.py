@@ -51,10 +51,10 @@ def starter_file(
         settings = Pereira(visits=visits, windows=windows, exclude=exclude, independent=independent)
     else:
         settings = Grassi(exclude=exclude, independent=independent)
-    cohorts, obstacle = _rehearse(frame, heading, settings)
+    cohorts, refusal = _dry_run(frame, heading, settings)
     remarks = ["As it stands it has:", *(f"  {each.describe()}" for each in cohorts)]
-    if obstacle is not None:
-        remarks.append(f"Edit this study before you run it. {obstacle}")
+    if refusal is not None:
+        remarks.append(f"Edit this study before you run it. {refusal}")
         warn(remarks[-1])
     entries = asdict(replace(heading, data=str(Path(heading.data).resolve()), seed=_SEED))
     if visits is None:
@@ -100,7 +100,7 @@ def _not_predictors(
     ]
 
 
-def _rehearse(
+def _dry_run(
     frame: pd.DataFrame, heading: Heading, settings: Grassi | Pereira
 ) -> tuple[list[Dataset], InputError | None]:
     """The study's cohorts, and why a run would refuse these settings for them, if it would."""
@@ -114,8 +114,8 @@ def _rehearse(
             grassi.require_feasible(settings, cohorts[0])
         else:
             pereira.require_feasible(settings, windows)
-    except InputError as obstacle:
-        return cohorts, obstacle
+    except InputError as refusal:
+        return cohorts, refusal
     return cohorts, None
 
 
