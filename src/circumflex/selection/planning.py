@@ -11,7 +11,7 @@ from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
 from circumflex.selection.functions import FUNCTIONS, Functions, FunctionsRequest
 from circumflex.training.call import scoring_for
-from circumflex.training.planning import rehearse_summary
+from circumflex.training.planning import skip_draws_of_summary_test
 
 
 class Request(Protocol):
@@ -60,5 +60,5 @@ def plan_selection(
             "class_probs=True)."
         )
     resamples = control.split(data, stream)
-    rehearse_summary(stream, data.n_rows, len(data.outcome.levels))
+    skip_draws_of_summary_test(stream, data.n_rows, len(data.outcome.levels))
     return SelectionPlan(functions, resamples, scoring)

@@ -54,10 +54,12 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
     if not call.control.scheme.resamples:
         if len(grid) > 1:
             raise InputError(f"Without resampling there can be one candidate, not {len(grid)}.")
-        # With no seed to reset the stream, the draws of the rehearsal reach the fit.
+        # With no seed to reset the stream, the draws that test the summary reach the fit.
         n_probabilities = len(data.outcome.levels) * call.learner.settings.class_probs
         size = min(REHEARSAL_ROWS, data.n_rows)
-        rehearse_summary(stream, size if data.outcome.levels else data.n_rows, n_probabilities)
+        skip_draws_of_summary_test(
+            stream, size if data.outcome.levels else data.n_rows, n_probabilities
+        )
         for _ in range(1 + (data.weights is not None)):
             stream.sample(data.n_rows, size)
         return Plan(resamples, grid, np.empty((0, 1), np.int64), None), departures
@@ -91,7 +93,7 @@ def draw_seeds(stream: RStream, count: int) -> Ints:
     return stream.sample(SEED_RANGE, count, replace=count > SEED_RANGE) + 1
 
 
-def rehearse_summary(stream: RStream, n_rows: int, n_probabilities: int) -> None:
+def skip_draws_of_summary_test(stream: RStream, n_rows: int, n_probabilities: int) -> None:
     """Spend the draws with which caret tries its summary function on made-up rows."""
     size = min(REHEARSAL_ROWS, n_rows)
     stream.sample(n_rows, size)
