@@ -58,7 +58,7 @@ _SAME_EVERYWHERE = {
     "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
-    "R_ENABLE_JIT": "0",  # caret makes new functions for each call, and compiling them does not pay.
+    "R_ENABLE_JIT": "0",  # caret makes new functions in each call; compiling them is wasted.
     "TZ": "UTC",
 }
 
