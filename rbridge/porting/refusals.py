@@ -51,7 +51,7 @@ _R_DEFAULTS: dict[str, dict[str, Any]] = {  # Our methods always work as these v
     "knn": {"use.all": True},
     "nnet": {"linout": False, "skip": False},
     "pls": {"probMethod": "softmax", "scale": False},
-    "rf": {"replace": True, "localImp": False, "norm.votes": True},
+    "rf": {"localImp": False, "norm.votes": True},
     **dict.fromkeys(("svmLinear", "svmPoly", "svmRadial"), _SVM),
 }
 _ONLY_STORED = {  # These choose what R's model keeps.

@@ -83,7 +83,7 @@ def test_a_forest_is_limited_by_the_nodes_that_it_really_has(n_classes, monkeypa
     x, y = data(200, n_classes)
     options = {"tune_grid": {"mtry": [2]}, "ntree": 10, "seed": 1}
     usual = cx.train(x, y, "rf", control=cx.TrainControl("none"), **options)
-    n_nodes = usual.final_model["left"].size
+    n_nodes = usual.model.state["left"].size
     monkeypatch.setattr(layout, "MAX_NODES", n_nodes)
     tight = cx.train(x, y, "rf", control=cx.TrainControl("none"), **options)
     assert tight.predict(x).equals(usual.predict(x))

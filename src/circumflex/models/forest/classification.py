@@ -33,26 +33,29 @@ class Forest:
     state_at_last_vote: twister.State
     """The random stream just before ties among the final out-of-bag votes were broken."""
     sums: Importance
+    confusions: Ints
+    """If trees are kept: [tree, class, predicted class], out of bag, by the trees so far."""
 
 
 @kernel
 def _grow(
     sample: Sample,
     n_held: int,
-    options: tuple[int, int, int, int],
+    options: tuple[int, layout.Limits, int],
     kept: Trees,
     scratch: tuple[Trees, Nodes, Scan, Tally],
     importance: Importance,
+    confusions: Ints,
     state: twister.State,
     state_at_last_vote: twister.State,
 ) -> bool:
     """Return False as soon as a tree is too large to be kept."""
-    (n_trees, mtry, node_size, permutations), (trees, nodes, scan, tally) = options, scratch
+    (n_trees, limits, permutations), (trees, nodes, scan, tally) = options, scratch
     n_train, tie_draws = len(sample.classes), 0
     for tree in range(n_trees):
         n_nodes = 1
         while n_nodes == 1:  # A root that could not be split is drawn again.
-            n_nodes = grow_tree(sample, mtry, node_size, trees, nodes, scan, importance.gini, state)
+            n_nodes = grow_tree(sample, limits, trees, nodes, scan, importance.gini, state)
         if not layout.keep_tree(trees, n_nodes, 0.0, kept, tree):
             return False
         n_out, rows = 0, tally.out_of_bag
@@ -66,7 +69,10 @@ def _grow(
         if tree + 1 == n_trees:
             for word in range(len(state)):
                 state_at_last_vote[word] = state[word]
-        twister.skip(state, tie_draws)
+        if len(confusions):
+            voting.cross_tabulate(sample.classes, tally, confusions[tree], state)
+        else:
+            twister.skip(state, tie_draws)
         n_used = voting.mark_used_columns(trees, 0, n_nodes, tally.used)
         if permutations == Permutations.SKIPPED.value:
             twister.skip(state, n_used * n_out)
@@ -93,11 +99,15 @@ def grow_forest(
     tally = layout.tally_for(sample.x, len(sample.class_weights))
     sums, state_at_last_vote = layout.importance_for(sample), state.copy()
     scratch = growing, layout.nodes_for(sample), layout.scan_for(sample), tally
-    sizes = options.for_kernel(sample)
+    sizes, n_classes = options.for_kernel(sample), len(sample.class_weights)
+    confusions = np.zeros((len(kept.left), n_classes, n_classes), np.int32)
     layout.require_room(
-        _grow(sample, int(n_held), sizes, kept, scratch, sums, state, state_at_last_vote)
+        _grow(
+            sample, int(n_held), sizes, kept, scratch, sums, confusions, state, state_at_last_vote
+        )
     )
-    return Forest(kept, tally.votes[: len(sample.classes) + n_held], state_at_last_vote, sums)
+    votes = tally.votes[: len(sample.classes) + n_held]
+    return Forest(kept, votes, state_at_last_vote, sums, confusions)
 
 
 def read_votes(votes: Ints, state: twister.State, predicted: Floats, shares: Floats) -> None:

@@ -7,8 +7,9 @@ divided by their position in the sorted column, not by comparing them with the c
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
+from circumflex.models.forest.bags import draw_bag
 from circumflex.models.forest.factor_splits import best_mask
-from circumflex.models.forest.layout import Nodes, Sample, Scan, Trees, code_of
+from circumflex.models.forest.layout import Limits, Nodes, Sample, Scan, Trees, code_of
 from circumflex.models.forest.numeric_splits import best_cut, list_ranks, midpoint, sums_of
 from circumflex.models.forest.ties import winning_class
 from circumflex.rcompat import twister
@@ -24,19 +25,18 @@ def _count_classes(totals: Floats) -> int:
 
 @helper
 def _bootstrap(sample: Sample, nodes: Nodes, state: twister.State) -> None:
-    """Draw the root's rows, again if need be until they hold two classes."""
+    """Draw the root's rows. Without strata, draw again until they hold two classes."""
     n_rows, totals = len(sample.classes), nodes.totals[0]
     while True:
         for level in range(len(totals)):
             totals[level] = 0.0
-        for row in range(n_rows):
-            nodes.weights[row] = 0.0
-        for _ in range(n_rows):
-            row = twister.pick(state, n_rows)
+        for i in range(n_rows):
+            nodes.weights[i] = 0.0
+        for row in nodes.rows[: draw_bag(sample.bag, state, nodes.rows)]:
             level = sample.classes[row]
             nodes.weights[row] += sample.class_weights[level]
             totals[level] += sample.class_weights[level]
-        if _count_classes(totals) > 1:
+        if _count_classes(totals) > 1 or len(sample.bag.sizes) > 1:
             break
     size = 0
     for row in range(n_rows):
@@ -103,8 +103,7 @@ def _open_node(sample: Sample, nodes: Nodes, node: int, first: int, stop: int) -
 @helper
 def grow_tree(
     sample: Sample,
-    mtry: int,
-    node_size: int,
+    limits: Limits,
     trees: Trees,
     nodes: Nodes,
     scan: Scan,
@@ -114,10 +113,11 @@ def grow_tree(
     """Grow the one tree in `trees`, and return its number of nodes: 1 if the root had no split."""
     _bootstrap(sample, nodes, state)
     columns, cuts, lefts = trees.column[0], trees.cut[0], trees.left[0]
-    node, n_nodes = 0, 1
+    (mtry, node_size, max_nodes), node, n_nodes = limits, 0, 1
     while node < n_nodes:
         first, stop, lefts[node] = nodes.first[node], nodes.stop[node], 0
-        if node == 0 or (stop - first > node_size and _count_classes(nodes.totals[node]) > 1):
+        may_split = stop - first > node_size and n_nodes < max_nodes
+        if node == 0 or (may_split and _count_classes(nodes.totals[node]) > 1):
             columns[node], cuts[node], n_left, score = _split(
                 sample, nodes, node, mtry, scan, state
             )

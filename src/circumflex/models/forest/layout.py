@@ -4,6 +4,7 @@ Positions are unsigned, which spares numba's test for a negative index on each u
 """
 
 import functools
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -15,11 +16,15 @@ from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.compiled.lanes import aligned_zeros
 from circumflex.errors import InputError
 from circumflex.models.contract import MAX_SPLIT_LEVELS
+from circumflex.models.forest.bags import Bag, plain_bag
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
 
 MAX_NODES = 150_000_000
 TABLED_TOTALS = 392  # Not a power of two, whose rows would share places in the cache.
+
+Limits = tuple[int, int, int]
+"""Of one tree: the columns tried at a node, the largest node that is not split, the most nodes."""
 
 
 class Permutations(IntEnum):
@@ -37,10 +42,13 @@ class ForestOptions(NamedTuple):
     node_size: int
     permutations: Permutations
     keep_trees: bool = False
+    """And with them the out-of-bag error after each."""
+    max_leaves: int | None = None
 
-    def for_kernel(self, sample: "Sample") -> tuple[int, int, int, int]:
+    def for_kernel(self, sample: "Sample") -> tuple[int, "Limits", int]:
         mtry = max(1, min(self.mtry, len(sample.x)))
-        return self.n_trees, mtry, self.node_size, int(self.permutations)
+        max_nodes = 2 * (self.max_leaves or len(sample.classes) + 1) - 1
+        return self.n_trees, (mtry, self.node_size, max_nodes), int(self.permutations)
 
 
 class Sample(NamedTuple):
@@ -59,6 +67,7 @@ class Sample(NamedTuple):
     purity: Floats
     """With two classes and whole weights: (a * a + b * b) / (a + b) at the code of the totals a
     and b. Otherwise empty."""
+    bag: Bag
 
 
 class Trees(NamedTuple):
@@ -125,10 +134,13 @@ class Importance(NamedTuple):
     gini: Floats
     counts: Ints
 
+    def means_and_errors(self, n_trees: int) -> tuple[Floats, Floats]:
+        means = self.drops / n_trees
+        return means, np.sqrt(np.maximum(self.squares / n_trees - means**2, 0) / n_trees)
+
     def scaled(self, n_trees: int) -> Floats:
         """[column, class and then overall]: the mean loss over its standard error."""
-        means = self.drops / n_trees
-        errors = np.sqrt(np.maximum(self.squares / n_trees - means**2, 0) / n_trees)
+        means, errors = self.means_and_errors(n_trees)
         return means / np.where(errors < 2.0**-52, 1.0, errors)
 
 
@@ -150,22 +162,26 @@ def code_of(first: float, second: float) -> Any:
 
 
 @functools.cache
-def _purity_table() -> Floats:
+def purity_table() -> Floats:
     first, second = np.divmod(np.arange(TABLED_TOTALS**2), TABLED_TOTALS)
     return np.asarray((first**2 + second**2) / np.maximum(first + second, 1))
 
 
-def sample_of(folds: Folds, fold: int) -> Sample:
+def sample_of(
+    folds: Folds, fold: int, priors: Sequence[float] | None = None, bag: Bag | None = None
+) -> Sample:
     n_rows, n_columns = folds.n_train[fold], folds.n_columns[fold]
     x = folds.x[fold, :n_columns]
     classes = folds.y[fold, :n_rows].astype(np.uint32) if folds.n_classes else _positions(n_rows)
     sizes = np.bincount(classes, minlength=folds.n_classes)[: folds.n_classes]
-    # On paper 1, but randomForest's rounding can leave it a step off, and that changes the trees.
-    weights = sizes / n_rows * n_rows / np.maximum(sizes, 1)
+    # Without priors, 1 on paper. But randomForest's rounding can leave it a step off.
+    shares = sizes / n_rows if priors is None else np.array(priors) / np.cumsum(priors)[-1]
+    weights = np.where(sizes > 0, shares * n_rows / np.maximum(sizes, 1), 0.0)
     row_at, rank_of = _positions(2, n_columns, n_rows)
     n_levels = folds.n_levels[fold, :n_columns]
-    purity = _purity_table() if weights.tolist() == [1, 1] else np.empty(0)
-    sample = Sample(x, n_levels, classes, weights, row_at, rank_of, x[:, :n_rows].copy(), purity)
+    purity = purity_table() if weights.tolist() == [1, 1] else np.empty(0)
+    values, bag = x[:, :n_rows].copy(), bag or plain_bag(int(n_rows))
+    sample = Sample(x, n_levels, classes, weights, row_at, rank_of, values, purity, bag)
     _sort_columns(sample, np.empty(STACK_SIZE, np.int64))
     return sample
 

@@ -17,15 +17,17 @@ from circumflex.models.contract import (
     Score,
     Settings,
     State,
-    count,
-    flag,
+    UnfitError,
     held_out_spans,
     raise_if_failed,
 )
 from circumflex.models.forest import layout, voting
-from circumflex.models.forest.classification import check_sample, grow_forest, read_votes
+from circumflex.models.forest.bags import bag_for
+from circumflex.models.forest.classification import Forest, check_sample, grow_forest, read_votes
+from circumflex.models.forest.final_model import final_model
 from circumflex.models.forest.layout import ForestOptions, Permutations
-from circumflex.models.forest.regression import add_leaves, grow_regression
+from circumflex.models.forest.options import notes, options_for
+from circumflex.models.forest.regression import RegressionForest, add_leaves, grow_regression
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
@@ -40,16 +42,24 @@ def grow_and_predict(
     options: ForestOptions,
     state: twister.State,
     out: Predictions,
-) -> tuple[layout.Trees, layout.Importance]:
+) -> Forest | RegressionForest:
     """Grow on the first fold, which must pass `check_sample`, and predict its held-out rows."""
     n_train, n_held = folds.n_train[0], folds.n_held[0]
     if not folds.n_classes:
         grown = grow_regression(sample, folds.training()[1], n_held, state, options)
         out.predicted[0] = grown.predicted[n_train:]
-        return grown.trees, grown.sums
+        return grown
     forest = grow_forest(sample, n_held, state, options)
     read_votes(forest.votes[n_train:], state, out.predicted[0], out.probabilities[0])
-    return forest.trees, forest.sums
+    return forest
+
+
+def _sample_of(folds: Folds, settings: Settings) -> layout.Sample:
+    """The first fold, if a forest can be grown on it."""
+    bag = bag_for(folds.training()[1], folds.n_classes, settings.options)
+    sample = layout.sample_of(folds, 0, settings.options["classwt"], bag)
+    raise_if_failed(check_sample(sample))
+    return sample
 
 
 def predict_and_rank(
@@ -59,12 +69,11 @@ def predict_and_rank(
 
     With the predictions comes the permutation importance, as [column, class].
     """
-    sample, given = layout.sample_of(fold, 0), settings.options
-    raise_if_failed(check_sample(sample))
+    sample = _sample_of(fold, settings)
     mtry = default_mtry(len(sample.x), fold.n_classes)
-    options = ForestOptions(given["ntree"], mtry, given["nodesize"], permutations)
+    options = _options(mtry, settings, final=False)._replace(permutations=permutations)
     out = Predictions.blank(1, fold.n_held, fold.n_classes)
-    _, sums = grow_and_predict(fold, sample, options, stream.state, out)
+    sums = grow_and_predict(fold, sample, options, stream.state, out).sums
     return out, sums.scaled(options.n_trees)[:, : fold.n_classes or 1]
 
 
@@ -89,7 +98,9 @@ def _options(mtry: float, settings: Settings, final: bool) -> ForestOptions:
     options, permutations = settings.options, Permutations.NONE
     if options["importance"]:
         permutations = Permutations.MEASURED if final else Permutations.SKIPPED
-    return ForestOptions(options["ntree"], int(mtry), options["nodesize"], permutations, final)
+    return ForestOptions(
+        options["ntree"], int(mtry), options["nodesize"], permutations, final, options["maxnodes"]
+    )
 
 
 def _scorer(grow: Callable[..., object]) -> Score:
@@ -98,29 +109,47 @@ def _scorer(grow: Callable[..., object]) -> Score:
     ) -> None:
         state = twister.blank_state(settings.rounding)
         for fold, rows in enumerate(held_out_spans(folds)):
-            sample = layout.sample_of(folds, fold)
-            out.failures[:, fold] = failure = check_sample(sample)
-            if failure:
+            one = folds.only(fold)
+            try:
+                sample = _sample_of(one, settings)
+            except UnfitError as error:
+                out.failures[:, fold] = error.failure
                 continue
             for i, (mtry,) in enumerate(grid):
                 twister.restart(state, seeds[fold, i])
                 options = _options(mtry, settings, final=False)
-                grow(folds.only(fold), sample, options, state, out.part(i, fold, rows))
+                grow(one, sample, options, state, out.part(i, fold, rows))
 
     return score
 
 
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
-    sample, options = layout.sample_of(folds, 0), _options(candidate[0], settings, final=True)
-    raise_if_failed(check_sample(sample))
+    sample, options = _sample_of(folds, settings), _options(candidate[0], settings, final=True)
     unused = Predictions.blank(1, folds.n_held, folds.n_classes)
-    trees, sums = grow_and_predict(folds, sample, options, stream.state, unused)
+    grown = grow_and_predict(folds, sample, options, stream.state, unused)
+    trees, sums = grown.trees, grown.sums
     n_nodes = int(trees.left.max()) + 2
     state = {name: part[:, :n_nodes].copy() for name, part in trees._asdict().items()}
     state["gini"] = sums.gini / options.n_trees
     if settings.options["importance"]:
         state["importance"] = sums.scaled(options.n_trees)
-    return state
+        state["mean_loss"], state["loss_error"] = sums.means_and_errors(options.n_trees)
+    state["mtry"] = np.array([max(1, min(options.mtry, len(sample.x)))])
+    if isinstance(grown, RegressionForest):
+        variance = np.var(folds.training()[1], keepdims=True)
+        return state | {"errors": grown.errors[:, None], "variance": variance}
+    return state | {
+        "errors": _error_rates(grown.confusions),
+        "confusion": grown.confusions[-1].copy(),
+    }
+
+
+def _error_rates(confusions: Ints) -> Floats:
+    """[tree, all rows and then each class]"""
+    sizes = confusions.sum(axis=2)
+    wrong = sizes - confusions.diagonal(axis1=1, axis2=2)
+    with np.errstate(invalid="ignore"):
+        return np.column_stack([wrong.sum(axis=1) / sizes.sum(axis=1), wrong / sizes])
 
 
 def _predict(
@@ -155,12 +184,17 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     n_columns = int(folds.n_columns[0])
     if random:
         return {"mtry": stream.sample(n_columns, length, replace=True) + 1}
+    return {"mtry": mtry_steps(n_columns, folds.n_classes, length)}
+
+
+def mtry_steps(n_columns: int, n_classes: int, length: int) -> Floats:
+    """The values of mtry in caret's default grids."""
     if length == 1:
-        return {"mtry": np.array([default_mtry(n_columns, folds.n_classes)])}
+        return np.array([default_mtry(n_columns, n_classes)], np.float64)
     if n_columns < _LOG_STEPS_FROM or n_columns <= length:
-        return {"mtry": np.floor(even_steps(2, n_columns, min(length, n_columns)))}
+        return np.floor(even_steps(2, n_columns, min(length, n_columns)))
     exponents = even_steps(1, math.log2(n_columns), length)
-    return {"mtry": np.floor(powers(2, exponents))}
+    return np.floor(powers(2, exponents))
 
 
 def _fit_time(n_train: int, n_held: int, n_columns: int, settings: Settings) -> float:
@@ -177,14 +211,14 @@ _CLASSIFIER = Method(
     fit=_fit,
     predict=_predict,
     fit_time=_fit_time,
-    options=(count("ntree", 500), count("nodesize", 1), flag("importance", False)),
+    options=options_for(is_regression=False),
+    notes=notes,
+    final_model=final_model,
     importance=_importance,
     out_of_bag=_scorer(_predict_out_of_bag),
     coding="splits",
     max_levels=MAX_SPLIT_LEVELS,
     revision=2,
 )
-_REGRESSION = replace(
-    _CLASSIFIER, options=(count("ntree", 500), count("nodesize", 5), flag("importance", False))
-)
+_REGRESSION = replace(_CLASSIFIER, options=options_for(is_regression=True))
 FOREST = replace(_CLASSIFIER, regression=_REGRESSION)

@@ -11,6 +11,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline, kernel
 from circumflex.models.forest import layout, voting
+from circumflex.models.forest.bags import Bag, draw_bag
 from circumflex.models.forest.layout import Importance, Permutations, Sample, Scan, Tally, Trees
 from circumflex.models.forest.regression_splits import RegressionNodes, choose_split, divide
 from circumflex.rcompat import twister
@@ -24,6 +25,8 @@ class RegressionForest:
     predicted: Floats
     """Out of bag for the training rows, and then for the held-out rows."""
     sums: Importance
+    errors: Floats
+    """If trees are kept: the mean squared error, out of bag, of the trees up to each."""
 
 
 def _nodes_for(sample: Sample, y: Floats) -> RegressionNodes:
@@ -48,18 +51,18 @@ def _open_node(nodes: RegressionNodes, node: int, first: int, stop: int) -> None
 def _grow_tree(
     sample: Sample,
     nodes: RegressionNodes,
-    sizes: tuple[int, int],
+    limits: layout.Limits,
     trees: Trees,
     scan: Scan,
     purity: Floats,
     state: twister.State,
 ) -> int:
-    (mtry, node_size), node, n_nodes = sizes, 0, 1
-    _open_node(nodes, 0, 0, len(nodes.y))
+    (mtry, node_size, max_nodes), node, n_nodes = limits, 0, 1
+    _open_node(nodes, 0, 0, sample.bag.sizes[0])
     while node < n_nodes:
         first, stop, column = nodes.first[node], nodes.stop[node], -1
         trees.left[0, node], trees.cut[0, node] = 0, nodes.means[node]
-        if node == 0 or stop - first > node_size:
+        if n_nodes < max_nodes and (node == 0 or stop - first > node_size):
             column, cut, gain, last_tried = choose_split(sample, nodes, node, mtry, scan, state)
         if column >= 0:
             n_left, trees.cut[0, node] = divide(sample, nodes, node, column, cut, last_tried, scan)
@@ -73,14 +76,15 @@ def _grow_tree(
 
 
 @inline
-def _bootstrap(nodes: RegressionNodes, n_held: int, rows: Ints, state: twister.State) -> int:
+def _bootstrap(
+    bag: Bag, nodes: RegressionNodes, n_held: int, rows: Ints, state: twister.State
+) -> int:
     """List the rows that are out of the bag, and then the held-out ones. Count the former."""
     n_train, n_out = len(nodes.y), 0
     for row in range(n_train):
         nodes.repeats[row] = 0
-    for pick in range(n_train):
-        nodes.picks[pick], nodes.drawn[pick] = pick, twister.pick(state, n_train)
-        nodes.repeats[nodes.drawn[pick]] = 1
+    for pick in range(draw_bag(bag, state, nodes.drawn)):
+        nodes.picks[pick], nodes.repeats[nodes.drawn[pick]] = pick, 1
     for row in range(n_train):
         rows[n_out] = row
         n_out += nodes.repeats[row] == 0
@@ -95,6 +99,15 @@ def _squared_error(y: Floats, leaves: Floats, rows: Ints, reached: Ints) -> floa
     for row in rows:
         total += (leaves[reached[row]] - y[row]) ** 2
     return total
+
+
+@inline
+def _error_so_far(y: Floats, centre: float, totals: Floats, n_trees: Ints) -> float:
+    total, count = 0.0, 0
+    for row in range(len(y)):
+        if n_trees[row]:
+            total, count = total + (totals[row] / n_trees[row] - centre - y[row]) ** 2, count + 1
+    return total / count
 
 
 @helper
@@ -119,26 +132,29 @@ def _add_importance(
 @kernel
 def _grow(
     sample: Sample,
-    options: tuple[int, int, int, int],
+    options: tuple[int, layout.Limits, int],
     centre: float,
     kept: Trees,
     scratch: tuple[Trees, RegressionNodes, Scan, Tally],
     totals: Floats,
+    errors: Floats,
     importance: Importance,
     state: twister.State,
 ) -> bool:
     """Return False as soon as a tree is too large to be kept."""
-    (n_trees, mtry, node_size, permutations), (trees, nodes, scan, tally) = options, scratch
+    (n_trees, limits, permutations), (trees, nodes, scan, tally) = options, scratch
     n_held, rows = len(totals) - len(nodes.y), tally.out_of_bag
     for tree in range(n_trees):
-        n_out = _bootstrap(nodes, n_held, rows, state)
-        n_nodes = _grow_tree(sample, nodes, (mtry, node_size), trees, scan, importance.gini, state)
+        n_out = _bootstrap(sample.bag, nodes, n_held, rows, state)
+        n_nodes = _grow_tree(sample, nodes, limits, trees, scan, importance.gini, state)
         if not layout.keep_tree(trees, n_nodes, centre, kept, tree):
             return False
         voting.route(sample.x, sample.n_levels, trees, 0, rows[: n_out + n_held], tally)
         for row in rows[: n_out + n_held]:
             totals[row] += trees.cut[0, tally.reached[row]] + centre
             tally.draws[row] += 1
+        if len(errors):
+            errors[tree] = _error_so_far(nodes.y, centre, totals, tally.draws)
         n_used = voting.mark_used_columns(trees, 0, n_nodes, tally.used)
         if permutations == Permutations.SKIPPED.value:
             twister.skip(state, n_used * n_out)
@@ -154,10 +170,10 @@ def grow_regression(
     growing, kept = layout.trees_for(sample, options)
     tally, sums = layout.tally_for(sample.x, 0), layout.importance_for(sample)
     scratch = growing, _nodes_for(sample, y - centre), layout.scan_for(sample), tally
-    sizes = options.for_kernel(sample)
-    layout.require_room(_grow(sample, sizes, centre, kept, scratch, totals, sums, state))
+    sizes, errors = options.for_kernel(sample), np.zeros(len(kept.left))
+    layout.require_room(_grow(sample, sizes, centre, kept, scratch, totals, errors, sums, state))
     with np.errstate(invalid="ignore"):
-        return RegressionForest(kept, totals / tally.draws[: len(totals)], sums)
+        return RegressionForest(kept, totals / tally.draws[: len(totals)], sums, errors)
 
 
 @kernel

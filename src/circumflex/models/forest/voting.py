@@ -115,6 +115,14 @@ def recount_draws(rows: Ints, tally: Tally) -> int:
     return change
 
 
+@helper
+def cross_tabulate(classes: Ints, tally: Tally, confusion: Ints, state: twister.State) -> None:
+    """Count the rows that have votes so far, by their class and the class that leads."""
+    for row in range(len(classes)):
+        if tally.draws[row]:
+            confusion[classes[row], winning_class(tally.votes[row], state, False)] += 1
+
+
 @inline
 def mark_used_columns(trees: Trees, slot: int, n_nodes: int, used: Ints) -> int:
     for column in range(len(used)):
