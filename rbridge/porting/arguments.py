@@ -10,13 +10,13 @@ from circumflex.data.files.r_values import NULL, Kind, Node
 from circumflex.data.outcome import Task
 from circumflex.errors import InputError, listing
 from circumflex.inference.scoring import Metric, Summary, summaries_for
-from circumflex.models.contract import Method
+from circumflex.models.contract import Method, Parameter
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.steps import STEPS
 from rbridge.porting.language import literal
 from rbridge.porting.refusals import STEP_OPTIONS, changes_nothing, selection_rule
 from rbridge.porting.rows import as_table
-from rbridge.porting.saved import SavedCaret, as_fitted
+from rbridge.porting.saved import SavedCaret
 from rbridge.porting.source import Call, Named
 
 _FILTERS = ("zv", "nzv", "corr")
@@ -57,23 +57,22 @@ def _option_value(name: str, node: Node) -> Any:
     return list(map(_plain, node.numbers.tolist()))
 
 
+def _as_given(parameter: Parameter, value: Any) -> Any:
+    return float(value) if parameter.takes_fractions and value % 1 else parameter.kind(value)
+
+
 def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | None:
     table = table.rename(columns=lambda name: str(name).removeprefix("."))
     lacking = [each.name for each in method.parameters if each.name not in table.columns]
     if lacking:
         raise InputError(f"The grid of {method.name} lacks {listing(lacking)}.")
     table = table[[each.name for each in method.parameters]].drop_duplicates()
-    table = as_fitted(table)
-    if "mtry" in table.columns and table.duplicated().any():
-        raise InputError(
-            f"Several values of mtry in R's tuneGrid round to {table['mtry'].mode()[0]:g}, so R "
-            "tried that forest more than once. Give whole numbers in R, and save the fit again."
-        )
     for each in method.parameters:
-        if each.kind is int and (table[each.name] % 1).any():
+        if each.kind is int and not each.takes_fractions and (table[each.name] % 1).any():
             raise InputError(f"R's tuneGrid has a fraction for {each.name}, which must be whole.")
     return {
-        each.name: [each.kind(value) for value in table[each.name]] for each in method.parameters
+        each.name: [_as_given(each, value) for value in table[each.name]]
+        for each in method.parameters
     } or None
 
 

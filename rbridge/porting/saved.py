@@ -21,13 +21,6 @@ from rbridge.porting.source import UnknownSeed
 MAX_BYTES = 4_000_000_000
 
 
-def as_fitted(table: pd.DataFrame) -> pd.DataFrame:
-    """caret lists mtry as it was given, and randomForest rounds it, halves to the even number."""
-    if "mtry" not in table.columns:
-        return table
-    return table.assign(mtry=np.maximum(1, np.round(table["mtry"].to_numpy(float))))
-
-
 @dataclass(frozen=True, eq=False)
 class SavedCaret:
     """A `train` or `rfe` object, as `read_caret` gives it.
@@ -68,7 +61,7 @@ class SavedCaret:
         name : str
             Its name in R, such as "results" or "pred".
         """
-        return as_fitted(as_table(self.root[name]))
+        return as_table(self.root[name])
 
     def argument(self, start: str) -> Node:
         """The stored call's argument, which R lets a user cut short to `start`."""

@@ -10,6 +10,7 @@ import pandas as pd
 
 from circumflex.data.arithmetic import FUNCTIONS
 from circumflex.data.dataset import Dataset
+from circumflex.data.formula import parse_formula
 from circumflex.data.given import Given
 from circumflex.data.outcome import Outcome, is_indicator
 from circumflex.data.table import Table, as_pandas
@@ -34,6 +35,7 @@ _TOKEN = re.compile(
 _OPERATORS = re.compile(r"[-+*/^:~() ]*")
 _LONGEST_LISTING = 600
 _WEIGHTS = Code("case_weights")
+_COMPLETE = Code("complete")
 
 
 def is_plain_name(name: str) -> bool:
@@ -56,6 +58,8 @@ class DataInR:
     """The rows to train on, if not all."""
     new_rows: Code | None = None
     """The rows that the final model is to predict, if not those."""
+    omits_gaps: bool = False
+    """Whether `rows` are those that `na.omit` keeps."""
     has_gaps: bool = False
     has_single_levels: bool = False
     is_matrix: bool = False
@@ -68,7 +72,17 @@ class DataInR:
     @property
     def takes_formula(self) -> bool:
         """Whether a call can be given the formula and the frame."""
-        return self.formula is not None and self.rows is None
+        return self.formula is not None and (self.rows is None or self.omits_gaps)
+
+    @property
+    def frame_in_use(self) -> Code:
+        return Code(f"{self.frame}[{self.rows}, ]") if self.rows else self.frame
+
+    def weights_for(self, takes_formula: bool) -> Code | None:
+        """With a formula, `na.omit` drops the weights of incomplete rows itself."""
+        if self.weights and self.omits_gaps and not takes_formula:
+            return Code(f"{self.weights}[{self.rows}]")
+        return self.weights
 
     @property
     def y(self) -> Code:
@@ -92,6 +106,8 @@ class DataInR:
 
     def formula_arguments(self) -> dict[str, Any]:
         """What follows the formula in a call. Steps that impute need the incomplete rows."""
+        if self.omits_gaps:
+            return {"data": self.frame, "na.action": Code("na.omit")}
         return {"data": self.frame, "na.action": Code("na.pass") if self.has_gaps else None}
 
     def coded(self) -> Code | None:
@@ -144,7 +160,7 @@ def put_data(
         not is_plain_name(name) or (name in taken and name != response) for name in frame.columns
     )
     sent = script.send("data", frame, key=(id(given.frame), given.formula) if data.given else None)
-    weights = None if data.weights is None else script.send("weights", data.weights)
+    weights = _send_weights(script, data, given)
     if given.outcome is not None:
         y = script.send("outcome", given.outcome, key=id(given.outcome) if data.given else None)
         lines = [*predictor_lines(frame, sent, needs_aliases), f"y <- {y}"]
@@ -158,18 +174,62 @@ def put_data(
         lines += _outcome_lines(y, frame[response], data.outcome, given.event, parameters)
         more, in_r = formula_lines(given.formula, frame.columns, needs_aliases, weights)
         lines += more
+    if given.omission is not None:
+        script.use_caret_helpers()
+        lines += _omission_lines(in_r, frame, given, weights)
     if any("alias(" in line or "read_formula(" in line for line in lines):
         script.use_caret_helpers()
     script.say_once("data", "", *lines)
     return replace(
         in_r,
         groups=_send_positions(script, "groups", data.groups),
-        rows=_send_positions(script, "rows", given.rows),
+        rows=_COMPLETE
+        if given.is_every_complete_row
+        else _send_positions(script, "rows", given.rows),
+        omits_gaps=given.is_every_complete_row,
         new_rows=_send_positions(script, "new_rows", new_rows),
         has_gaps=bool(frame.isna().any(axis=None)),
         has_single_levels=any(map(_has_single_level, (cells for _, cells in frame.items()))),
         is_raw=data.given is not None,
     )
+
+
+def _send_weights(script: Script, data: Dataset, given: Given) -> Code | None:
+    omission = given.omission
+    if omission is not None and omission.weights is not None and given.is_every_complete_row:
+        return script.send("weights", omission.weights.to_numpy(np.float64, na_value=np.nan))
+    return None if data.weights is None else script.send("weights", data.weights)
+
+
+def _omission_lines(
+    in_r: DataInR, frame: pd.DataFrame, given: Given, weights: Code | None
+) -> list[str]:
+    """R finds the complete rows itself, unless only some of them are in use."""
+    assert given.omission is not None
+    kept, lines = given.omission.kept, []
+    if given.is_every_complete_row:
+        parts = [in_r.frame, in_r.outcome]
+        if in_r.formula:
+            parts = [call("formula_frame", in_r.formula, in_r.frame)]
+        is_complete = call("complete.cases", *parts, *([weights] if weights else []))
+        lines.append(f"{_COMPLETE} <- which({is_complete})")
+    for place, (name, cells) in enumerate(frame.items(), 1):
+        is_text = type_in_r(cells) == "character"
+        if is_text and (lost := set(cells.dropna()) - set(cells.iloc[kept])):
+            if in_r.formula and not _is_bare_variable(str(name), given):
+                continue
+            column = f"{in_r.frame}[[{place}]]"
+            labels = literal([quoted(label) for label in sorted(lost)])
+            lines += [
+                "# Text gets its levels after the incomplete rows have gone.",
+                f"{column} <- factor({column}, exclude = c(NA, {labels}))",
+            ]
+    return lines
+
+
+def _is_bare_variable(name: str, given: Given) -> bool:
+    assert given.formula is not None
+    return name in parse_formula(given.formula, list(given.frame.columns)).expressions
 
 
 def _as_if_given(data: Dataset, new: Dataset | None) -> Given:

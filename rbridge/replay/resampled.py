@@ -206,7 +206,10 @@ def compare_by_resample(
         return
     names = adjusted.scoring.caret_names
     scores = (each.scores[: len(names), result.winner].T for each in (result.evaluation, adjusted))
-    ours = put_in(result.resample[names], *scores)
+    stated, n_resamples = result.resample, len(adjusted.resamples)
+    if result.call.control.return_resamp == "all":
+        stated = stated.iloc[result.winner * n_resamples :].head(n_resamples)
+    ours = put_in(stated[names], *scores)
     findings.compare("metrics", "the winner's, by resample", ours, answer["by_resample"], "numeric")
 
 

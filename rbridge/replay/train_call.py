@@ -195,7 +195,7 @@ class TrainWriter:
             **(in_r.formula_arguments() if takes_formula else {}),
             **calls.model_arguments(run, tuning),
             **calls.metric_arguments(tuning.scoring),
-            weights=in_r.weights,
+            weights=in_r.weights_for(takes_formula),
             trControl=Code("control"),
         )
 
@@ -214,7 +214,7 @@ class TrainWriter:
             **calls.model_arguments(run, tuning),
             metric=OWN_METRIC if self.has_own_metric else tuning.metric,
             maximize=None if tuning.scoring.maximize else False,
-            weights=in_r.weights,
+            weights=in_r.weights_for(takes_formula=False),
             trControl=Code("fitting"),
             resampling=resampling_argument(script, tuning.control),
             groups=in_r.groups,
@@ -258,7 +258,7 @@ class TrainWriter:
             "train_stages",
             variable,
             in_r.y,
-            new=in_r.frame if takes_formula else self._predictors(run, new),
+            new=in_r.frame_in_use if takes_formula else self._predictors(run, new),
             places=ascending_places(fit).tolist(),
             winner=fit.winner + 1,
             analysis=Code("analysis"),
@@ -275,7 +275,7 @@ class TrainWriter:
         is_sorted = self.row.sorts_importance and not self._uses_filter()
         if run.patches and self._uses_filter():
             has_variables = in_r.takes_formula and self.selection is None
-            variables = call("formula_variables", in_r.formula, in_r.frame)
+            variables = call("formula_variables", in_r.formula, in_r.frame_in_use)
             scored = call("with_variables", fit, in_r.y, *([variables] if has_variables else []))
         columns = fit["finalModel"]["xNames"] if is_sorted else None
         return run.step(

@@ -2,10 +2,24 @@
 
 import difflib
 import numbers
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any, SupportsInt
+
+_RENAMED = {  # R's names, bare, where ours differ by more than the spelling.
+    "trcontrol": ("train_control", "control"),
+    "traincontrol": ("control",),
+    "rfecontrol": ("control",),
+    "sbfcontrol": ("control",),
+    "preproc": ("pre_process",),
+    "preprocoptions": ("pre_process_options",),
+    "naomit": ("omit",),
+    "napass": ("pass",),
+    "nafail": ("fail",),
+    "positive": ("event",),
+}
 
 
 class CircumflexError(Exception):
@@ -99,14 +113,40 @@ def place(position: SupportsInt) -> str:
     return f"position {position} (data row {int(position) + 1})"
 
 
+def bare_name(name: object) -> str:
+    """What `tuneLength`, `tune.length` and `tune_length` have in common."""
+    return re.sub(r"[._ ]", "", str(name).lower())
+
+
+def nearest(name: object, choices: Iterable[str]) -> str | None:
+    """The choice that `name` plausibly stands for: R's spelling of it, a slip, or its beginning."""
+    given, listed = bare_name(name), list(choices)
+    renamed = [choice for choice in _RENAMED.get(given, ()) if choice in listed]
+    by_bare_name = {bare_name(choice): choice for choice in reversed(listed)}
+    if given in by_bare_name:
+        return by_bare_name[given]
+    if renamed:
+        return renamed[0]
+    for close in difflib.get_close_matches(given, by_bare_name, n=5, cutoff=0.5):
+        if _is_slip(given, close) or (len(given) > 2 and close.startswith(given)):
+            return by_bare_name[close]
+    return None
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """One letter is wrong, missing or out of place, or in a long name one in five."""
+    blocks = difflib.SequenceMatcher(None, one, other).get_matching_blocks()
+    length = max(len(one), len(other))
+    return length - sum(block.size for block in blocks) <= max(1, length // 5)
+
+
 def one_of(name: object, valid: Iterable[str], what: str) -> str:
     """Return `name` if it is valid, and otherwise refuse it with the nearest valid name."""
     choices = list(valid)
     if isinstance(name, str) and name in choices:
         return name
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.5)
-    hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    meant = nearest(name, choices)
+    hint = "" if meant is None else f" Did you mean {meant!r}?"
     known = f"Choose from {listing(choices)}." if choices else "There are none to choose from."
     raise InputError(f"Unknown {what} {name!r}.{hint} {known}")
 

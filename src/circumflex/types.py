@@ -70,6 +70,8 @@ SchemeName: TypeAlias = Literal[
     "oob",
     "none",
 ]
+NaAction: TypeAlias = Literal["fail", "omit"]
+KeptName: TypeAlias = Literal["final", "all", "none"]
 SearchName: TypeAlias = Literal["grid", "random"]
 RuleName: TypeAlias = Literal["best", "oneSE", "tolerance"]
 SamplingName: TypeAlias = Literal["down", "up", "smote"]

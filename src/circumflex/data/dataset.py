@@ -15,9 +15,12 @@ from circumflex.data.frames import as_frame, as_series, has_column_names, requir
 from circumflex.data.given import Given
 from circumflex.data.identifiers import repeated_subject
 from circumflex.data.labels import find_column, find_columns, require_one_spelling
+from circumflex.data.omission import Omission, find_omission, model_frame
 from circumflex.data.outcome import Outcome, read_outcome, require_complete
 from circumflex.data.table import Column, Table, logical_columns, read_as, read_predictors
-from circumflex.errors import InputError, listing, place
+from circumflex.errors import InputError, counted, listing, one_of, place
+
+NA_ACTIONS = ("fail", "omit")
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,14 @@ class Dataset:
         extras = [each for each in (self.weights, self.groups) if each is not None]
         return self.variables.values, self.outcome.codes, *extras
 
+    @property
+    def notes(self) -> list[str]:
+        """What was dropped from the user's rows."""
+        given = self.given
+        if given is None or given.omission is None or not given.is_every_complete_row:
+            return []
+        return [given.omission.report]
+
     def take(self, rows: Ints) -> "Dataset":
         return Dataset(
             self.variables.take(rows),
@@ -104,7 +115,7 @@ class Dataset:
         rows = f"{self.n_rows:,} {'rows' if self.weights is None else 'weighted rows'}"
         if self.groups is not None:
             rows += f" in {self.groups.max() + 1:,} groups"
-        predictors = f"{len(self.variables.columns):,} predictors"
+        predictors = counted(len(self.variables.columns), "predictor")
         if not outcome.levels:
             return f"{rows}, {predictors}; a regression of {outcome.name!r}"
         counts = np.bincount(outcome.codes, minlength=len(outcome.levels))
@@ -124,6 +135,7 @@ def read_dataset(
     weights: Any = None,
     groups: Any = None,
     independent: Iterable[str] = (),
+    na_action: str = "fail",
 ) -> Dataset:
     """Check `x, y`, or a formula and its frame.
 
@@ -138,21 +150,39 @@ def read_dataset(
     table, weights = _set_aside(table, weights, "weights")
     table, groups = _set_aside(table, groups, "groups")
     x, y = (x, table) if isinstance(x, str) else (table, y)
-    data = _read_rows(x, y, event, task)
+    omission = None
+    if one_of(na_action, NA_ACTIONS, "na_action") == "omit":
+        omission = _omission(x, y, weights)
+    rows = None if omission is None else omission.kept
+    data = _read_rows(x, y, event, task, rows)
     if data.formula is not None and groups is None:
-        found = _repeated_subject(as_frame(y), data.formula, vouched_for)
+        found = _repeated_subject(_only(as_frame(y), rows), data.formula, vouched_for)
         data = replace(data, repeated_subject=found)
     if isinstance(x, str):
-        given = Given(as_frame(y).copy(), None, x, event)
+        given = Given(as_frame(y).copy(), None, x, event, rows, omission)
     else:
-        given = Given(as_frame(x).copy(), as_series(y, "y").copy(), None, event)
+        given = Given(as_frame(x).copy(), as_series(y, "y").copy(), None, event, rows, omission)
     return replace(
         data,
         given=given,
-        weights=None if weights is None else read_weights(weights),
-        groups=None if groups is None else read_groups(groups),
+        weights=None if weights is None else read_weights(_only(weights, rows)),
+        groups=None if groups is None else read_groups(_only(groups, rows)),
         set_aside=(_name_of(weights, "weights"), _name_of(groups, "groups")),
     )
+
+
+def _omission(x: Any, y: Any, weights: "pd.Series[Any] | None") -> Omission | None:
+    if isinstance(x, str):
+        frame = as_frame(y)
+        return find_omission(model_frame(parse_formula(x, list(frame.columns)), frame), weights)
+    frame, outcome = as_frame(x), as_series(y, "The outcome")
+    require_same_rows(frame.index, y, "x and y")
+    predictors = (cells for _, cells in frame.items())
+    return find_omission([outcome.rename(outcome.name or "y"), *predictors], weights)
+
+
+def _only(values: Any, rows: Ints | None) -> Any:
+    return values if rows is None else values.iloc[rows]
 
 
 def read_two_classes(x: Any, y: Any, event: object, needed_by: str) -> Dataset:
@@ -226,14 +256,14 @@ def read_groups(given: "pd.Series[Any]") -> Ints:
     return pd.factorize(given)[0]
 
 
-def _read_rows(x: Any, y: Any, event: object, task: str | None) -> Dataset:
+def _read_rows(x: Any, y: Any, event: object, task: str | None, rows: Ints | None) -> Dataset:
     if isinstance(x, str):
         frame = as_frame(y)
         formula = parse_formula(x, list(frame.columns))
-        outcome = read_outcome(formula.outcome(frame), event, task)
-        return Dataset(formula.read_variables(frame), outcome, formula)
+        outcome = read_outcome(_only(formula.outcome(frame), rows), event, task)
+        return Dataset(formula.read_variables(frame, rows), outcome, formula)
     frame = as_frame(x)
-    outcome = read_outcome(y, event, task)
+    outcome = read_outcome(_only(as_series(y, "The outcome"), rows), event, task)
     require_same_rows(x if isinstance(x, pd.DataFrame) else frame.index, y, "x and y")
     if outcome.name in frame.columns and frame[outcome.name].tolist() == list(y):
         raise InputError(f"The outcome {outcome.name!r} is also a column of x. Drop it from x.")
@@ -244,4 +274,4 @@ def _read_rows(x: Any, y: Any, event: object, task: str | None) -> Dataset:
         raise InputError(
             f"{listing(defining)} define the label, so they cannot be predictors. Drop them from x."
         )
-    return Dataset(read_predictors(frame, logicals=True), outcome)
+    return Dataset(read_predictors(_only(frame, rows), logicals=True), outcome)

@@ -66,9 +66,12 @@ class Formula:
         computed = (self._variable(each, frame) for each in self.expressions)
         return pd.DataFrame(dict(zip(self.names, computed, strict=True)), index=frame.index)
 
-    def read_variables(self, frame: pd.DataFrame) -> Table:
-        """The model frame of training rows, checked."""
-        variables = read_predictors(self.variables(frame), logicals=True)
+    def read_variables(self, frame: pd.DataFrame, rows: Ints | None = None) -> Table:
+        """The model frame of training rows, checked. As in R, `rows` are picked from it last."""
+        computed = self.variables(frame)
+        variables = read_predictors(
+            computed if rows is None else computed.iloc[rows], logicals=True
+        )
         require_levels_to_nest_in(variables.columns, self.terms)
         return variables
 

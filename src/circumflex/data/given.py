@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from circumflex.arrays import Ints
+from circumflex.data.omission import Omission
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,13 @@ class Given:
     event: object
     rows: Ints | None = None
     """The positions of the rows in use, or None for all."""
+    omission: Omission | None = None
+    """What `na_action="omit"` found, if it dropped any row."""
+
+    @property
+    def is_every_complete_row(self) -> bool:
+        """Rows were omitted, and no others have been left out since."""
+        return self.omission is not None and self.rows is self.omission.kept
 
     @property
     def rows_in_use(self) -> pd.DataFrame:

@@ -160,6 +160,8 @@ class Parameter:
     default: Any = None
     choices: tuple[Any, ...] = ()
     """If there are any, a candidate holds a position among them."""
+    takes_fractions: bool = False
+    """It is a count, but a grid may hold fractions. They show as given, and the fit rounds them."""
     read: "Callable[[Parameter, Any, Any], Any] | None" = None
     """Checks an option that is not one value, from (option, given, dataset): `models.options`."""
 

@@ -76,14 +76,21 @@ def read_values(parameter: Parameter, given: list[Any], where: str = "") -> Any:
     values = np.array(list(map(_number, given)))
     valid = np.isfinite(values) & (values <= parameter.high)
     valid &= values >= parameter.low if parameter.low_allowed else values > parameter.low
-    if parameter.kind is not float:
+    is_whole = parameter.kind is not float and not parameter.takes_fractions
+    if is_whole:
         valid &= (values == np.floor(values)) & (values < 2**31)
     if not valid.all():
-        kind = "a number" if parameter.kind is float else "a whole number"
+        kind = "a whole number" if is_whole else "a number"
         low = f"{'of at least' if parameter.low_allowed else 'above'} {parameter.low:g}"
         high = f" and at most {parameter.high:,.10g}" if np.isfinite(parameter.high) else ""
         wrong = given[np.argmin(valid)]
         raise InputError(f"{parameter.name}{where} must be {kind} {low}{high}, not {wrong!r}.")
+    return _typed(parameter, values)
+
+
+def _typed(parameter: Parameter, values: Floats) -> Any:
+    if parameter.takes_fractions and ((values % 1).any() or (values >= 2**31).any()):
+        return values
     return values.astype(parameter.kind)
 
 
@@ -104,7 +111,7 @@ def candidate_table(method: Method, grid: Floats) -> pd.DataFrame:
             [parameter.choices[int(i)] for i in values], dtype=object
         ).infer_objects()
         if parameter.choices
-        else values.astype(parameter.kind)
+        else _typed(parameter, values)
         for parameter, values in zip(method.parameters, grid.T, strict=True)
     }
     return pd.DataFrame(columns or {"parameter": ["none"]})

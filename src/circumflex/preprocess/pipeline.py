@@ -114,7 +114,10 @@ class Pipeline:
 
     def _way_out(self, column: Column) -> str:
         if not self.imputes:
-            return "Drop those rows, or train with pre_process='medianImpute'."
+            return (
+                "Drop those rows (in training, na_action='omit'), or train with "
+                "pre_process='medianImpute'."
+            )
         if column.logical:
             return "Imputation fills in numbers only: convert it with .astype(float)."
         return "Imputation fills in numbers only: give those rows a level, or drop them."

@@ -4,10 +4,12 @@ import secrets
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from circumflex.arrays import Floats, Ints
 from circumflex.errors import InputError, one_of, whole_number
 from circumflex.rcompat import twister
+from circumflex.rcompat.weighted import draw_weighted
 
 LARGEST_INTEGER = 2**31 - 1
 _LARGEST_POOL = 10_000_000  # Above it, R skips repeats instead of keeping a pool.
@@ -94,6 +96,8 @@ class RStream:
         >>> stream.set_seed(42)
         >>> stream.sample(10, 3).tolist()
         [0, 4, 9]
+        >>> cx.RStream(42).sample(2, 6, replace=True, prob=[0.7, 0.3]).tolist()
+        [1, 1, 0, 1, 0, 0]
         """
         twister.set_seed(self.state, int(seed))
 
@@ -124,7 +128,9 @@ class RStream:
             twister.fill_uniforms(self.state, drawn)
         return low + (high - low) * drawn
 
-    def sample(self, n: int, size: int | None = None, replace: bool = False) -> Ints:
+    def sample(
+        self, n: int, size: int | None = None, replace: bool = False, prob: ArrayLike | None = None
+    ) -> Ints:
         """Draw positions from 0, as `sample.int(n, size, replace) - 1` does.
 
         Parameters
@@ -135,6 +141,9 @@ class RStream:
             How many to draw, by default `n`.
         replace : bool, default False
             Draw with replacement.
+        prob : array-like, optional
+            A weight for each position. They need not sum to 1. As in R, equal weights give another
+            sample than none.
 
         Examples
         --------
@@ -145,7 +154,9 @@ class RStream:
         n = whole_number(n, "n", 1, LARGEST_INTEGER)
         size = whole_number(n if size is None else size, "size", 0, None if replace else n)
         drawn = np.empty(size, np.int64)
-        if replace or size == 1:
+        if prob is not None:
+            draw_weighted(self.state, _read_prob(prob, n, 1 if replace else size), replace, drawn)
+        elif replace or size == 1:
             twister.fill_indices(self.state, n, drawn)
         elif n > _LARGEST_POOL and size <= n / 2:
             distinct: dict[int, None] = {}
@@ -155,6 +166,20 @@ class RStream:
         else:
             twister.draw_from_pool(self.state, np.arange(n), drawn)
         return drawn
+
+
+def _read_prob(prob: ArrayLike, n: int, n_needed: int) -> Floats:
+    weights = np.asarray(prob)
+    if weights.shape != (n,) or weights.dtype.kind not in "biuf":
+        raise InputError(f"prob must have a number for each of the {n:,} items.")
+    if not np.isfinite(weights.sum()) or (weights < 0).any():
+        raise InputError("prob must hold finite numbers of at least 0.")
+    if np.count_nonzero(weights) < max(1, n_needed):
+        raise InputError(
+            f"prob gives {np.count_nonzero(weights):,} of the items a chance, which is too few "
+            "for this sample. Lower the size, or pass replace=True."
+        )
+    return weights.astype(np.float64)
 
 
 Seed = int | RStream | None

@@ -1,8 +1,8 @@
 """The resampling options that train, rfe and sbf share."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, cast
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import Any, Self, cast, get_args
 
 from circumflex.arrays import Ints
 from circumflex.data.dataset import Dataset
@@ -12,7 +12,7 @@ from circumflex.rcompat.stream import RStream
 from circumflex.resampling.listed import listed_resamples, named_rows
 from circumflex.resampling.resamples import Resamples
 from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Request, Scheme, require_few_listed
-from circumflex.types import OwnMetric, RowLists, SchemeName
+from circumflex.types import KeptName, OwnMetric, RowLists, SchemeName
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,17 @@ class Resampling:
     fixed_window: bool = True
     skip: int = 0
     summary_function: str | OwnMetric | Sequence[str | OwnMetric] | None = None
+    return_resamp: KeptName = field(default="final", repr=False)
+    allow_parallel: bool = field(default=True, repr=False)
+
+    def __new__(cls, *arguments: object, **named: object) -> Self:
+        """Python's own refusal of `classProbs=` would not offer our spelling."""
+        for name in named:
+            one_of(name, [each.name for each in fields(cls)], f"argument of {cls.__name__}")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
+        one_of(self.return_resamp, get_args(KeptName), "return_resamp")
         one_of(self.method, SCHEMES, "resampling method")
         share(self.p, "p")
         if self.number is not None:
@@ -110,9 +119,12 @@ class Resampling:
     def describe(self, n_resamples: int) -> str:
         if self.is_explicit:
             return f"{n_resamples:,} given resamples"
-        words = self.scheme.words.format(n=n_resamples, repeats=self.n_repeats, p=self.p)
+        rounds = "once" if self.n_repeats == 1 else f"{self.n_repeats:,} times"
+        words = self.scheme.words.format(n=n_resamples, count=self.count, rounds=rounds, p=self.p)
         n_asked = self.count * self.n_repeats
         if self.scheme.makes_folds and n_resamples < n_asked:
+            if "repeats" in self.scheme.options:
+                return f"{words} (the rows or groups gave {n_resamples:,} of the {n_asked:,} folds)"
             return f"{words} ({n_asked:,} were asked for, but the rows or groups gave fewer)"
         return words
 

@@ -223,7 +223,7 @@ SCHEMES = {
     ),
     "cv": Scheme("{n:,}-fold cross-validation", _folds, _folds, ("number",), makes_folds=True),
     "repeatedcv": Scheme(
-        "{repeats} rounds of cross-validation, {n:,} folds",
+        "{count:,}-fold cross-validation, repeated {rounds}",
         _repeated_folds,
         _repeated_folds,
         ("number", "repeats"),

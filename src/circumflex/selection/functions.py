@@ -19,6 +19,7 @@ from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.running.runner import Runner
 from circumflex.training.call import TrainCall
+from circumflex.training.idioms import without_idioms
 from circumflex.training.importance import Measured, measure, measure_alone
 from circumflex.training.learner import Learner, make_learner
 from circumflex.training.model import FittedModel
@@ -66,7 +67,8 @@ class Functions:
                 )
         method, fixed = find_method(cls.method_name, outcome.task), cls.fixed_options(asked)
         known = [name for name in method.defaults if name not in fixed]
-        require_known_options(options, [*known, "pre_process"], asked.request)
+        options = without_idioms(options, method, outcome, bool(outcome.levels))
+        require_known_options(options, method, [*known, "pre_process"], asked.request)
         learner = make_learner(
             method,
             class_probs=bool(outcome.levels),

@@ -11,6 +11,7 @@ from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
 from circumflex.selection.functions import FUNCTIONS, Functions, FunctionsRequest
 from circumflex.training.call import scoring_for
+from circumflex.training.idioms import require_usual_direction
 from circumflex.training.planning import skip_draws_of_summary_test
 
 
@@ -46,7 +47,9 @@ def require_held_out_rows(control: Resampling, needed_by: str) -> None:
 def plan_selection(
     request: Request, data: Dataset, stream: RStream, as_in: str | None, ranks: bool
 ) -> SelectionPlan:
-    asked = FunctionsRequest(request.options, data, stream.rounding, as_in, ranks, request)
+    options = dict(request.options)
+    maximize = options.pop("maximize", None)
+    asked = FunctionsRequest(options, data, stream.rounding, as_in, ranks, request)
     functions = FUNCTIONS[request.functions].read(asked)
     control = request.control
     functions.learner.pipeline.require_usable_rows(data.predictors)
@@ -54,6 +57,7 @@ def plan_selection(
         control.require_order_kept_around(functions.tuning.control, "train_control")
     has_probabilities = functions.gives_probabilities
     scoring = scoring_for(request.metric, data.outcome.task, control, has_probabilities, as_in)
+    require_usual_direction(maximize, scoring)
     if scoring.needs_probabilities and not has_probabilities:
         raise InputError(
             f"{scoring.metric} needs probabilities: pass train_control=TrainControl(..., "

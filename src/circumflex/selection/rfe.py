@@ -27,10 +27,19 @@ from circumflex.running.runner import Arrays, Runner, running
 from circumflex.selection.functions import FUNCTIONS, ForestFunctions
 from circumflex.selection.planning import SelectionPlan, plan_selection, require_held_out_rows
 from circumflex.selection.result import SelectionResult
+from circumflex.training.evaluation import for_each_candidate
 from circumflex.training.levels import lacks_a_level
 from circumflex.training.rules import choose
 from circumflex.training.search import Block, FitOutput, Search, one_block_each, require_room
-from circumflex.types import ColumnLike, FunctionsName, Option, Release, TableLike, TaskName
+from circumflex.types import (
+    ColumnLike,
+    FunctionsName,
+    NaAction,
+    Option,
+    Release,
+    TableLike,
+    TaskName,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,6 +59,10 @@ class RfeControl(Resampling):
         As in `TrainControl`.
     initial_window, horizon, fixed_window, skip
         The time slices, as in `TrainControl`.
+    return_resamp, allow_parallel
+        As in `TrainControl`.
+    verbose, save_details : bool, default False
+        Accepted from R, and change nothing.
     rerank : bool, default False
         Rank the remaining variables again at every size.
 
@@ -64,6 +77,8 @@ class RfeControl(Resampling):
     """
 
     rerank: bool = False
+    verbose: bool = field(default=False, kw_only=True, repr=False)
+    save_details: bool = field(default=False, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -218,11 +233,14 @@ class Elimination:
         winner = choose(results, scoring, "best", len(resamples))
         chosen = top_variables(data.predictors.names, evaluation.importance, self.sizes[winner])
         model = replace(functions.fit(data.select(chosen), self.stream), schema=data.schema)
+        resample = evaluation.by_resample(winner)
+        if self.call.control.return_resamp == "all":
+            resample = for_each_candidate(evaluation.by_resample, results[["Variables"]])
         return RfeResult(
             results=results,
             opt_variables=chosen,
             opt_size=len(chosen),
-            resample=evaluation.by_resample(winner),
+            resample=resample,
             importance=evaluation.importance,
             departures=in_order([*evaluation.departures, *model.departures, *self._of_call()]),
             notes=tuple(evaluation.notes()),
@@ -335,6 +353,7 @@ def rfe(
     metric: str | Metric | None = None,
     groups: ColumnLike | str | None = None,
     independent: Sequence[str] = (),
+    na_action: NaAction = "fail",
     event: Label | None = None,
     task: TaskName | None = None,
     seed: Seed = None,
@@ -363,6 +382,9 @@ def rfe(
         Each row's subject or site, or the name of that column. No resample splits a group.
     independent : sequence of str, optional
         Unused columns whose repeated values do not mark rows of one subject, such as matched sets.
+    na_action : {"fail", "omit"}, default "fail"
+        Refuse missing values that no step imputes, or drop their rows and say so. Positions, as
+        in `index`, then count the rows that are left.
     event : label, optional
         The class that counts as positive.
     task : {"classification", "regression"}, optional
@@ -395,7 +417,13 @@ def rfe(
     """
     call = Rfe(sizes, functions, control or RfeControl(), metric, options)
     dataset = read_dataset(
-        x, data if y is None else y, event, task, groups=groups, independent=independent
+        x,
+        data if y is None else y,
+        event,
+        task,
+        groups=groups,
+        independent=independent,
+        na_action=na_action,
     )
     stream = open_stream(seed, rules_for(as_in).rounding)
     with running(1, progress) as runner:

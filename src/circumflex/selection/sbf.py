@@ -44,6 +44,8 @@ class SbfControl(Resampling):
         As in `TrainControl`.
     initial_window, horizon, fixed_window, skip
         The time slices, as in `TrainControl`.
+    return_resamp, allow_parallel, verbose, save_details
+        Accepted from R, and change nothing.
 
     Examples
     --------
@@ -53,6 +55,9 @@ class SbfControl(Resampling):
     >>> len(cx.sbf(x, y, functions="lr", control=cx.SbfControl("cv", 3), seed=1).resample)
     3
     """
+
+    verbose: bool = field(default=False, kw_only=True, repr=False)
+    save_details: bool = field(default=False, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Protocol, runtime_checkable
+from typing import Protocol, get_args, runtime_checkable
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from circumflex.resampling.control import Resampling
 from circumflex.running.runner import Runner
 from circumflex.training.learner import Learner
 from circumflex.training.rules import RULES
-from circumflex.types import ColumnLike, Option, RuleName, SamplingName, SearchName
+from circumflex.types import ColumnLike, KeptName, Option, RuleName, SamplingName, SearchName
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +69,15 @@ class TrainControl(Resampling):
         `pre_process`.
     seeds : list of array-like or int, optional
         caret's list: for each resample a seed per fit, and then one for the final model.
+    save_predictions : {"final", "all", "none"} or bool, optional
+        "all" or True puts every candidate in `pred`. Otherwise it holds the winner, which is
+        always kept. As in caret, "final" and "all" add a column for each tuning parameter.
+    return_resamp : {"final", "all", "none"}, default "final"
+        "all" puts every candidate in `resample`. Otherwise it holds the winner.
+    allow_parallel : bool, default True
+        False keeps `train` to one thread. It never changes a result.
+    verbose_iter, return_data, trim : bool
+        Accepted from R, and change nothing. For a progress bar pass `progress=True` to `train`.
 
     Examples
     --------
@@ -87,9 +96,17 @@ class TrainControl(Resampling):
     sampling: SamplingName | None = None
     pre_process_options: Mapping[str, Option] | None = None
     seeds: Sequence[ColumnLike | int] | None = field(default=None, repr=False)
+    save_predictions: KeptName | bool | None = field(default=None, repr=False)
+    verbose_iter: bool = field(default=False, repr=False)
+    return_data: bool = field(default=True, repr=False)
+    trim: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.save_predictions, bool):
+            object.__setattr__(self, "save_predictions", "all" if self.save_predictions else "none")
+        if self.save_predictions is not None:
+            one_of(self.save_predictions, get_args(KeptName), "save_predictions")
         one_of(self.search, ("grid", "random"), "search")
         one_of(self.selection_function, RULES, "selection_function")
         if self.selection_function == "oneSE" and self.pools:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -132,7 +133,7 @@ class Evaluation:
     def notes(self) -> list[str]:
         """What is in doubt, or was left out of the means."""
         failures = self.predictions.failures
-        notes = []
+        notes = self.data.notes
         for code, count in Counter(failures[failures < 0].tolist()).items():
             notes.append(f"{count:,} of {failures.size:,} fits {Failure(code).message}.")
         if (failures > 0).any():
@@ -169,6 +170,17 @@ class Evaluation:
             "predictions, and its means skip them. It needs three rows or more, and predictions "
             "and outcomes that vary."
         ]
+
+
+def for_each_candidate(
+    table_of: Callable[[int], pd.DataFrame], candidates: pd.DataFrame
+) -> pd.DataFrame:
+    """The candidates' tables one below another, with their values before the column `Resample`."""
+    tables = [table_of(candidate) for candidate in candidates.index]
+    values = candidates.loc[candidates.index.repeat([len(table) for table in tables])]
+    stacked = pd.concat(tables, ignore_index=True)
+    names = stacked.pop("Resample")
+    return pd.concat([stacked, values.reset_index(drop=True), names], axis=1)
 
 
 def mean_by_row(resamples: Resamples, held_out_values: Floats) -> Floats:

@@ -16,7 +16,7 @@ from circumflex.drawing.display import Displayed
 from circumflex.errors import FitError, InputError, warn
 from circumflex.models.contract import Described, Predictions
 from circumflex.models.final import FinalModel
-from circumflex.rcompat.stream import StreamState
+from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.storage.archive import write_archive
 from circumflex.training.coefficients import coefficient_table
 from circumflex.training.model import FittedModel
@@ -97,13 +97,17 @@ class Fitted(Displayed):
         """The table that the final model was chosen from, and the choice."""
         raise NotImplementedError
 
-    def predict(self, new: TableLike) -> pd.Series:
+    def predict(self, new: TableLike | None = None, *, seed: Seed = None) -> pd.Series:
         """The final model's class or value for each new row.
 
         Parameters
         ----------
-        new : table
-            The new rows. Columns are matched by name, and others are ignored.
+        new : table, optional
+            The new rows. Columns are matched by name, and others are ignored. By default the
+            training rows, which gives fitted values: those are no estimate of performance.
+        seed : int or RStream, optional
+            Ties are settled by lot. Pass a script's `RStream` to advance it as R does. By default
+            the draws follow on from the final fit, so that every call gives the same answer.
 
         Returns
         -------
@@ -120,16 +124,20 @@ class Fitted(Displayed):
         >>> fit.predict(x.head(3)).tolist()
         ['Control', 'Impaired', 'Control']
         """
-        predictions, index = self.predict_rows(new)
+        predictions, index = self.predict_rows(new, self._stream(seed))
         return self.model.outcome.labels(predictions.predicted[0], index)
 
-    def predict_proba(self, new: TableLike) -> pd.DataFrame:
+    def predict_proba(self, new: TableLike | None = None, *, seed: Seed = None) -> pd.DataFrame:
         """The final model's probability of each class, with the event first.
 
         Parameters
         ----------
-        new : table
-            The new rows. Columns are matched by name, and others are ignored.
+        new : table, optional
+            The new rows. Columns are matched by name, and others are ignored. By default the
+            training rows, which gives fitted values: those are no estimate of performance.
+        seed : int or RStream, optional
+            Ties are settled by lot. Pass a script's `RStream` to advance it as R does. By default
+            the draws follow on from the final fit, so that every call gives the same answer.
 
         Returns
         -------
@@ -154,16 +162,34 @@ class Fitted(Displayed):
             raise InputError("A regression has no probabilities. Use predict.")
         if not method.gives_probabilities:
             raise InputError(f"{method.name} has no predict_proba. Use predict.")
-        predictions, index = self.predict_rows(new)
+        stream = self._stream(seed)
+        if stream is not None and not method.draws_in_any_prediction:
+            stream = stream.snapshot().resume()  # R draws only when it is asked for classes.
+        predictions, index = self.predict_rows(new, stream)
         if np.isnan(predictions.probabilities).any():
             raise FitError("This model gives no probabilities: a class had too few training rows.")
         return pd.DataFrame(predictions.probabilities[0], index, list(levels))
 
-    def predict_rows(self, new: Any) -> tuple[Predictions, "pd.Index[Any]"]:
+    def _stream(self, seed: Seed) -> RStream | None:
+        return None if seed is None else open_stream(seed, self.model.settings.rounding)
+
+    def _training_rows(self) -> tuple[Table, "pd.Index[Any]"]:
+        data: Dataset | None = getattr(self, "data", None)
+        if data is None:
+            raise InputError("This model does not hold its training rows. Pass rows to predict.")
+        index = pd.RangeIndex(data.n_rows) if data.given is None else data.given.rows_in_use.index
+        return data.predictors, index
+
+    def predict_rows(
+        self, new: Any, stream: RStream | None = None
+    ) -> tuple[Predictions, "pd.Index[Any]"]:
         """The predictions for a user's rows, and those rows' labels."""
-        table, index = self.model.read(new)
-        self.warn_of_extrapolation(table)
-        return self.model.predict_table(table), index
+        if new is None:
+            table, index = self._training_rows()
+        else:
+            table, index = self.model.read(new)
+            self.warn_of_extrapolation(table)
+        return self.model.predict_table(table, stream), index
 
     def warn_of_extrapolation(self, table: Table) -> None:
         for sentence in extrapolations(table, self.ranges):

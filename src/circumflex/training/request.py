@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from circumflex.data.dataset import Dataset
-from circumflex.errors import InputError, listing, one_of, whole_number
+from circumflex.errors import InputError, listing, whole_number
 from circumflex.inference.scoring import Metric
 from circumflex.models.contract import MAX_CANDIDATES, Method
 from circumflex.models.parameters import read_grid
@@ -20,6 +20,7 @@ from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.versions import rules_for
 from circumflex.running.runner import Runner
 from circumflex.training.call import Selector, TrainCall, TrainControl, scoring_for
+from circumflex.training.idioms import refuse_option, require_usual_direction, without_idioms
 from circumflex.training.learner import make_learner
 from circumflex.training.tuning import TrainResult, run_train
 
@@ -27,6 +28,7 @@ _OTHER_ARGUMENTS = (
     "weights",
     "groups",
     "independent",
+    "na_action",
     "event",
     "task",
     "seed",
@@ -68,12 +70,15 @@ class Train:
         method, grid = self._method_and_grid(data)
         spelt = {name.replace(".", "_"): name for name in method.defaults}
         options = {spelt.get(name, name): value for name, value in self.options.items()}
-        require_known_options(options, method.defaults, self)
         scoring = scoring_for(self.metric, task, control, control.class_probs, as_in)
         needs_probabilities = control.scheme.holds_out_pairs or scoring.needs_probabilities
+        class_probs = task != "regression" and (control.class_probs or needs_probabilities)
+        require_usual_direction(options.pop("maximize", None), scoring)
+        options = without_idioms(options, method, data.outcome, class_probs)
+        require_known_options(options, method, method.defaults, self)
         learner = make_learner(
             method,
-            class_probs=task != "regression" and (control.class_probs or needs_probabilities),
+            class_probs=class_probs,
             rounding=rounding,
             as_in=as_in,
             options=options,
@@ -115,14 +120,15 @@ class Train:
         return method_of(self.method, self.tune_grid, data.outcome)
 
 
-def require_known_options(options: Iterable[str], known: Iterable[str], request: Any) -> None:
+def require_known_options(
+    options: Iterable[str], method: Method, known: Iterable[str], request: Any
+) -> None:
     """An unknown option is as likely a misspelt argument, so both are offered."""
     known = list(known)
     arguments = [each.name for each in fields(request) if each.name != "options"]
     for name in options:
         if name not in known:
-            others = [each for each in [*arguments, *_OTHER_ARGUMENTS] if each != name]
-            one_of(name, [*known, *others], "option")
+            refuse_option(name, method, known, [*arguments, *_OTHER_ARGUMENTS])
 
 
 def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:

@@ -27,7 +27,7 @@ class ResampledFit(Fitted):
     results: pd.DataFrame
     """A row per candidate, with each metric's mean and deviation over the resamples."""
     resample: pd.DataFrame
-    """The winner's metrics in each resample."""
+    """The winner's metrics in each resample or, with `return_resamp="all"`, everyone's."""
     departures: tuple[Departure, ...]
     """Where the numbers differ from stock caret's on purpose."""
     notes: tuple[str, ...]
@@ -46,6 +46,14 @@ class ResampledFit(Fitted):
         if not len(self.evaluation.resamples):
             raise InputError("A fit without resampling has no estimate of its own.")
         return self.evaluation.signed_mean(self.winner)
+
+    @property
+    def omitted(self) -> pd.Index:
+        """The labels of the rows that `na_action="omit"` dropped."""
+        given = self.data.given
+        if given is None or given.omission is None:
+            return pd.Index([])
+        return given.frame.index.delete(given.omission.kept.tolist())
 
     def limits_for(self, asked: InnerLimits) -> InnerLimits:
         return InnerLimits(asked.max_pairs if self.call.control.scheme.holds_out_pairs else None)

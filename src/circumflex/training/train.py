@@ -16,6 +16,7 @@ from circumflex.types import (
     ColumnLike,
     GridLike,
     MethodLike,
+    NaAction,
     Option,
     Release,
     Scheduler,
@@ -39,6 +40,7 @@ def train(
     weights: ColumnLike | str | None = None,
     groups: ColumnLike | str | None = None,
     independent: Sequence[str] = (),
+    na_action: NaAction = "fail",
     event: Label | None = None,
     task: TaskName | None = None,
     seed: Seed = None,
@@ -79,6 +81,9 @@ def train(
         Each row's subject or site, or the name of that column. No resample splits a group.
     independent : list of str, optional
         Unused columns whose repeated values do not mark rows of one subject, such as matched sets.
+    na_action : {"fail", "omit"}, default "fail"
+        Refuse missing values that no step imputes, or drop their rows and say so. Positions, as
+        in `index`, then count the rows that are left.
     event : label, optional
         The class that counts as positive. It becomes the first level.
     task : {"classification", "regression"}, optional
@@ -96,7 +101,9 @@ def train(
     data : table, optional
         The table of a formula, in place of `y`.
     **options
-        The method's own options, such as `ntree`.
+        The method's own options, such as `ntree`. R's habits that change nothing are accepted if
+        they agree with the call: `family`, `distribution`, `prob_model`, `maximize`, `positive`
+        and `verbose`.
 
     Returns
     -------
@@ -125,9 +132,12 @@ def train(
         weights=weights,
         groups=groups,
         independent=independent,
+        na_action=na_action,
     )
     stream = open_stream(seed, rules_for(as_in).rounding)
     request = Train(method, metric, control, tune_length, tune_grid, pre_process, select, options)
+    if control is not None and not control.allow_parallel:
+        n_jobs = 1
     with running(n_jobs, progress, scheduler) as runner:
         result = request.run(dataset, stream, as_in, runner)
     for note in result.notes:

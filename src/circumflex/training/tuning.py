@@ -23,7 +23,7 @@ from circumflex.resampling.resamples import Resamples
 from circumflex.running.runner import Runner
 from circumflex.training.call import Selection, TrainCall
 from circumflex.training.diagnosis import empty_column_notes, first_failure, require_a_fit
-from circumflex.training.evaluation import Evaluation, mean_by_row
+from circumflex.training.evaluation import Evaluation, for_each_candidate, mean_by_row
 from circumflex.training.grid_search import search_grid
 from circumflex.training.planning import Plan, draw_plan
 from circumflex.training.provenance import Provenance, provenance_of
@@ -68,8 +68,14 @@ class TrainResult(ResampledFit):
 
     @property
     def pred(self) -> pd.DataFrame:
-        """The winner's held-out predictions."""
-        return self.evaluation.held_out(self.winner)
+        """The winner's held-out predictions or, with `save_predictions="all"`, everyone's."""
+        saved = self.call.control.save_predictions
+        if saved not in ("final", "all"):
+            return self.evaluation.held_out(self.winner)
+        candidates = candidate_table(self.call.learner.method, self.plan.grid)
+        if saved == "final":
+            candidates = candidates.iloc[[self.winner]]
+        return for_each_candidate(self.evaluation.held_out, candidates)
 
     @property
     def cautions(self) -> tuple[str, ...]:
@@ -235,10 +241,13 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
     notes += empty_column_notes(learner, data, plan.resamples)
     notes += rule_notes(table, call.scoring, call.control.selection_function)
     notes += learner.method.notes(data.outcome.numbers, learner.settings)
+    resample = evaluation.by_resample(winner)
+    if call.control.return_resamp == "all":
+        resample = for_each_candidate(evaluation.by_resample, candidates)
     return TrainResult(
         results=in_ascending_order(table, learner.method).head(plan.n_fits).reset_index(drop=True),
         best_tune={name: candidates[name].tolist()[winner] for name in candidates.columns},
-        resample=evaluation.by_resample(winner),
+        resample=resample,
         departures=in_order([*departures, *(selection.departures if selection else ())]),
         notes=tuple(notes),
         call=call,

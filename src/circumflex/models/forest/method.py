@@ -98,8 +98,9 @@ def _options(mtry: float, settings: Settings, final: bool) -> ForestOptions:
     options, permutations = settings.options, Permutations.NONE
     if options["importance"]:
         permutations = Permutations.MEASURED if final else Permutations.SKIPPED
+    n_tried = max(1, round(mtry))  # As in R, a half goes to the even number.
     return ForestOptions(
-        options["ntree"], int(mtry), options["nodesize"], permutations, final, options["maxnodes"]
+        options["ntree"], n_tried, options["nodesize"], permutations, final, options["maxnodes"]
     )
 
 
@@ -204,7 +205,7 @@ def _fit_time(n_train: int, n_held: int, n_columns: int, settings: Settings) -> 
 _CLASSIFIER = Method(
     name="rf",
     label="Random forest",
-    parameters=(Parameter("mtry", int),),
+    parameters=(Parameter("mtry", int, takes_fractions=True),),
     grid=_grid,
     simplest_first=(("mtry", True),),
     score=_scorer(grow_and_predict),
