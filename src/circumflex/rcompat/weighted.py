@@ -19,14 +19,13 @@ def draw_weighted(state: twister.State, weights: Floats, replace: bool, drawn: I
     """Fill `drawn` with positions in `weights`."""
     n = len(weights)
     shares = weights / weights.cumsum()[-1]  # Summed from left to right, as in R.
-    is_independent = replace or len(drawn) < 2
-    if is_independent and np.count_nonzero(n * shares > _LIKELY) > _MOST_WITHOUT_ALIASES:
+    if replace and np.count_nonzero(n * shares > _LIKELY) > _MOST_WITHOUT_ALIASES:
         _draw_by_alias(state, *_alias_table(shares), drawn)
         return
     items, uniforms = np.arange(n), np.empty(len(drawn))
     _sort_descending(shares, items)
     twister.fill_uniforms(state, uniforms)
-    if is_independent:
+    if replace:
         drawn[:] = items[shares.cumsum()[:-1].searchsorted(uniforms)]
     else:
         _draw_and_remove(shares, items, uniforms, drawn)
