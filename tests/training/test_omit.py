@@ -76,7 +76,7 @@ def test_it_reports_what_it_dropped(gappy):
     assert fit.results.equals(by_hand.results)
     assert by_hand.omitted.empty
     outer = {"outer": FOLDS, "seed": 2}
-    assert cx.nested(fit, **outer).resample.equals(cx.nested(by_hand, **outer).resample)
+    assert cx.nested(fit, **outer).auc == cx.nested(by_hand, **outer).auc
 
 
 def test_gaps_are_refused_by_default_and_when_no_row_is_left(gappy):

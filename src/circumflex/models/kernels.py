@@ -274,17 +274,26 @@ def expansion_at(state: dict[str, Floats], folds: Folds) -> Iterator[tuple[slice
 def sigest(folds: Folds, stream: RStream) -> tuple[float, float]:
     """The reciprocals of the 0.9 and 0.1 quantiles of squared distances between sampled rows."""
     x = folds.x[0, : folds.n_columns[0], : folds.n_train[0]]
+    low, high = 1 / quantiles(sampled_square_distances(x, stream), [0.9, 0.1])
+    return low, high
+
+
+def sampled_square_distances(
+    x: Floats, stream: RStream, share: float = 0.5, scaled: bool = True
+) -> Floats:
+    """Between random pairs of the complete rows of [column, row], leaving out those of 0."""
     x = np.ascontiguousarray(x[:, ~np.isnan(x).any(axis=0)])
     n_columns, n_rows = x.shape
-    standardise(x, n_rows, np.empty(n_columns), np.empty(n_columns))
-    first, second = (stream.sample(max(n_rows, 1), n_rows // 2, replace=True) for _ in range(2))
+    if scaled:
+        standardise(x, n_rows, np.empty(n_columns), np.empty(n_columns))
+    n_pairs = int(share * n_rows)
+    first, second = (stream.sample(max(n_rows, 1), n_pairs, replace=True) for _ in range(2))
     squares = ((x[:, first] - x[:, second]) ** 2).sum(axis=0, dtype=np.longdouble).astype(float)
     if not squares.any():
         raise UndefinedError(
             "sigma cannot be estimated: the sampled rows are all alike. Pass tune_grid."
         )
-    low, high = 1 / quantiles(squares[squares != 0], [0.9, 0.1])
-    return low, high
+    return np.asarray(squares[squares != 0])
 
 
 def sigma_candidates(folds: Folds, length: int, random: bool, stream: RStream) -> Floats:
