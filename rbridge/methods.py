@@ -54,6 +54,7 @@ METHODS = {
     "svmLinear": MethodInR("kernlab", 1e-7, corrections=("CONSTANT_COLUMN",)),
     "svmPoly": MethodInR("kernlab", corrections=("CONSTANT_COLUMN",)),
     "svmRadial": MethodInR("kernlab", corrections=("CONSTANT_COLUMN",)),
+    "xgbTree": MethodInR("xgboost", sorts_importance=True, corrections=("BOOSTER",)),
 }
 
 

@@ -72,11 +72,32 @@ with_larger_weights <- function(fit) {
   function(x, y, wts, ...) fit(x, y, wts * 2^ceiling(-log2(min(wts))), ...)
 }
 
+# caret adds fields to a fitted model, which xgboost 3 forbids, and asks for fewer rounds by a name
+# that it has dropped. So the booster goes in a list, which predicts as the older versions did.
+with_booster_in_list <- function(stock) {
+  registerS3method("predict", "listed_booster", function(object, newdata, ntreelimit = NULL, ...) {
+    rounds <- if (!is.null(ntreelimit)) c(1, ntreelimit)
+    as.vector(t(predict(object$booster, newdata, iterationrange = rounds)))
+  })
+  modifyList(stock, list(
+    fit = function(...) {
+      booster <- if ("nthread" %in% ...names()) stock$fit(...) else stock$fit(..., nthread = 1)
+      structure(list(booster = booster), class = "listed_booster")
+    },
+    varImp = function(object, ...) {
+      used <- xgboost::xgb.importance(model = object$booster)
+      unused <- setdiff(object$xNames, used$Feature)
+      data.frame(Overall = c(used$Gain, rep(0, length(unused))), row.names = c(used$Feature, unused))
+    }
+  ))
+}
+
 corrected_model <- function(method, corrections) {
   model <- getModelInfo(method, regex = FALSE)[[1]]
   lapply(model$library, loadNamespace)
   model$fit <- watching_separation(model$fit)
   if ("NO_VARIATION" %in% corrections) model$fit <- needing_variation(model$fit)
+  if ("BOOSTER" %in% corrections) model <- with_booster_in_list(model)
   if ("IN_TURNS" %in% corrections) model$predict <- in_turns(model$predict)
   if ("SMALL_WEIGHTS" %in% corrections) model$fit <- with_larger_weights(model$fit)
   if ("DENSITY_FLOOR" %in% corrections) model$fit <- with_density_floor(model$fit)

@@ -86,6 +86,7 @@ def train_patches(tuning: TrainCall, data: Dataset) -> list[str]:
     corrections = method_in_r(tuning.learner.method.name).corrections
     is_due = {
         "SMOTE": tuning.learner.sampling == "smote",
+        "BOOSTER": "BOOSTER" in corrections,
         "LOGICALS": "LOGICALS" in corrections and has_logicals,
     }
     return [name for name in is_due if is_due[name]]

@@ -19,6 +19,10 @@ PATCHES = {departure.name: departure.value for departure in Departure} | {
         "A forest whose predictors are all constant was made to fail; randomForest would never "
         "return."
     ),
+    "BOOSTER": (
+        "xgboost's model was put in a list, which caret can add to; caret 7.0-1 cannot fit xgbTree "
+        "with xgboost 3."
+    ),
     "LOGICALS": "Logical columns were given to gbm as 0 and 1; it would refuse them.",
     "SINGLE_LEVEL": (
         "A column with a single level counted as the constant 0; R's model.matrix would stop."

@@ -79,5 +79,18 @@ METHODS = {
     "svmLinear": Method(candidates={"C": _COSTS}),
     "svmPoly": Method(candidates={"degree": [1, 2, 3], "scale": [0.01, 0.1, 0.5], "C": _COSTS}),
     "svmRadial": Method(candidates={"sigma": _SIGMAS, "C": _COSTS}),
+    "xgbTree": Method(
+        candidates={
+            "nrounds": [3, 8, 20],
+            "max_depth": [1, 2, 4],
+            "eta": [0.1, 0.3],
+            "gamma": [0.0, 0.0, 0.5],
+            "colsample_bytree": [0.6, 1.0],
+            "min_child_weight": [0.0, 1.0],
+            "subsample": [0.7, 1.0],
+        },
+        options={"nthread": [1], "verbosity": [None, 0], "scale_pos_weight": [None, None, 2.0]},
+        takes_weights=True,
+    ),
 }
 PAIRINGS = [(name, task) for name, method in METHODS.items() for task in method.tasks]

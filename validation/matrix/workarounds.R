@@ -50,3 +50,15 @@ with_density_floor <- function() {
   }
   method
 }
+
+# caret 7.0-1 was written for xgboost 1, whose model was a list and whose predict took ntreelimit.
+with_listed_booster <- function() {
+  method <- getModelInfo("xgbTree", regex = FALSE)[[1]]
+  stock_fit <- method$fit
+  method$fit <- function(...) structure(list(booster = stock_fit(...)), class = "listed")
+  registerS3method("predict", "listed", function(object, newdata, ntreelimit = NULL, ...) {
+    booster <- if (is.null(ntreelimit)) object$booster else object$booster[seq_len(ntreelimit)]
+    as.vector(t(predict(booster, newdata)))
+  })
+  method
+}

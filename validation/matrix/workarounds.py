@@ -19,6 +19,12 @@ def _before_the_call(case, code):
     return replace(case, lines=(*case.lines[:-1], line, case.lines[-1]))
 
 
+def _with_method(case, code):
+    *lines, call = case.lines
+    call = Both(call.r.replace(f'"{case.method}"', code), call.python)
+    return _before_the_call(replace(case, lines=(*lines, call)), "")
+
+
 def _recoded(case, recode):
     return _before_the_call(case, f"list2env(recoded(x, new, {recode}), environment())")
 
@@ -47,11 +53,11 @@ def _with_plain_names(findings):
 def for_case(case, mine):
     """Each workaround that applies, the case as R is then given it, and what R should find."""
     kinds = {column.kind for column in case.table.predictors}
+    if case.method == "xgbTree":
+        case = _with_method(case, "with_listed_booster()")
+        yield "xgboost's model put in a list", case, mine
     if "DENSITY_FLOOR" in mine.remarks:
-        *lines, call = case.lines
-        call = Both(call.r.replace('"naive_bayes"', "with_density_floor()"), call.python)
-        floored = _before_the_call(replace(case, lines=(*lines, call)), "")
-        yield "kernel densities given a floor", floored, mine
+        yield "kernel densities given a floor", _with_method(case, "with_density_floor()"), mine
     if case.function != "train":
         mended = (
             _from_formula(case, "as.data.frame") if case.formula else _recoded(case, "plain_names")

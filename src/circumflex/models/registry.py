@@ -27,6 +27,7 @@ METHODS = {  # Where its record is, within this folder.
     "svmLinear": "svm.method.LINEAR",
     "svmPoly": "svm.method.POLY",
     "svmRadial": "svm.method.RADIAL",
+    "xgbTree": "xgb_tree.XGB_TREE",
 }
 
 

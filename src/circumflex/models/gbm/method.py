@@ -26,6 +26,7 @@ from circumflex.models.contract import (
 )
 from circumflex.models.gbm.boosting import Boosting, add_trees, boost
 from circumflex.models.gbm.tree import Trees, workspace_for
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
@@ -171,6 +172,7 @@ GBM = Method(
     importance=lambda state: Importance(state["gains"][:, None]),
     coding="splits",
     max_levels=MAX_SPLIT_LEVELS,
+    final_model=shown("boosting.gbm"),
     revision=2,
     fit_numbers=_fit_numbers,
 )
