@@ -21,8 +21,14 @@ def cpu_seconds(work, repeats=1):
     return min(times)
 
 
+def _timed_in_r(code, **data):
+    """With R's compiler on, as it is by default. The bridge's worker has it off."""
+    with_compiler = f"compiler::enableJIT(3); seconds <- {{ {code} }}; compiler::enableJIT(0)"
+    return float(in_r(f"{with_compiler}; seconds", **data)[0])
+
+
 def r_seconds(code, **data):
-    return float(in_r(f"sum(system.time(suppressWarnings({{ {code} }}))[1:2])", **data)[0])
+    return _timed_in_r(f"sum(system.time(suppressWarnings({{ {code} }}))[1:2])", **data)
 
 
 def extrapolated(seconds_for, small, large, total):
@@ -117,9 +123,8 @@ def seconds_each(work, is_compiled=False):
 
 def r_seconds_each(code, set_up, **data):
     """The same in R."""
-    return float(
-        in_r(
-            f"""{set_up}
+    return _timed_in_r(
+        f"""{set_up}
             work <- function() suppressWarnings({{ {code} }})
             timed <- function(count) sum(system.time(for (i in seq_len(count)) work(), FALSE)[1:2])
             once <- timed(1)
@@ -127,6 +132,5 @@ def r_seconds_each(code, set_up, **data):
             count <- floor({LONG_ENOUGH} / max(once, 1e-3))
             if (count) timed(count) / count else once
             """,
-            **data,
-        )[0]
+        **data,
     )
