@@ -42,7 +42,7 @@ METHODS = {
     "lda": MethodInR("MASS"),
     "lm": MethodInR("stats", corrections=("ABSENT_LEVEL",)),
     "multinom": MethodInR("nnet", quiet={"trace": False}),
-    "naive_bayes": MethodInR("naivebayes", corrections=("DENSITY_FLOOR",)),
+    "naive_bayes": MethodInR("naivebayes", corrections=("DENSITY_FLOOR", "ALL_LEVELS")),
     "nnet": MethodInR("nnet", quiet={"trace": False}),
     "null": MethodInR("caret"),
     "pls": MethodInR("pls"),

@@ -32,6 +32,13 @@ logicals_as_numbers <- function(x) {
   x
 }
 
+# naive_bayes knows only those values of a logical column that its training rows hold.
+logicals_as_factors <- function(x) {
+  is_logical <- vapply(x, is.logical, TRUE)
+  x[is_logical] <- lapply(x[is_logical], factor, c(FALSE, TRUE))
+  x
+}
+
 # randomForest never returns if every column is constant.
 needing_variation <- function(fit) {
   force(fit)

@@ -54,6 +54,12 @@ def stored_order(method: str, y: Floats, n_classes: int) -> Ints:
     return np.concatenate([firsts, np.delete(rows, firsts)])
 
 
+def _null(model: Node, x: Floats, n_classes: int) -> Floats:
+    if n_classes:
+        return np.tile(model["pct"].numbers, (len(x), 1))
+    return np.repeat(model["value"].numbers, len(x))
+
+
 def _pls(model: Node, x: Floats, n_classes: int) -> Floats:
     if not model["fitted.values"]:
         return np.empty(0)
@@ -179,6 +185,7 @@ PREDICTIONS = {
     "glmnet": Stored(_glmnet, needs_x=True),
     "lda": Stored(_lda, needs_x=True),
     "naive_bayes": Stored(_naive_bayes, needs_x=True),
+    "null": Stored(_null),
     "pls": Stored(_pls),
     "qda": Stored(_qda, needs_x=True),
     "rf": Stored(_forest, needs_x=True),

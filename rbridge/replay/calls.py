@@ -88,6 +88,7 @@ def train_patches(tuning: TrainCall, data: Dataset) -> list[str]:
         "SMOTE": tuning.learner.sampling == "smote",
         "BOOSTER": "BOOSTER" in corrections,
         "LOGICALS": "LOGICALS" in corrections and has_logicals,
+        "ALL_LEVELS": "ALL_LEVELS" in corrections and has_logicals,
     }
     return [name for name in is_due if is_due[name]]
 

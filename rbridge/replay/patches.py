@@ -24,6 +24,10 @@ PATCHES = {departure.name: departure.value for departure in Departure} | {
         "with xgboost 3."
     ),
     "LOGICALS": "Logical columns were given to gbm as 0 and 1; it would refuse them.",
+    "ALL_LEVELS": (
+        "Logical columns were given to naive_bayes as factors; it would fail on a "
+        "held-out value that its training rows lack."
+    ),
     "SINGLE_LEVEL": (
         "A column with a single level counted as the constant 0; R's model.matrix would stop."
     ),

@@ -177,6 +177,8 @@ class TrainWriter:
         """`x` as train is to see it. Columns that are yet to be selected keep their factors."""
         if self._as_dummies(run) and is_selected:
             return call("dummies", x)
+        if "ALL_LEVELS" in run.patches:
+            return call("logicals_as_factors", x)
         return call("as.data.frame", x) if "YEO_JOHNSON" in run.patches else x
 
     def _whole_call(self, run: Run, in_r: DataInR, takes_formula: bool) -> Code:

@@ -143,7 +143,7 @@ def test_the_threshold_sets_the_cut_and_a_study_has_its_own(predict):
         found, _ = predict(fit, x.to_csv(), "--threshold", repr(threshold))
         assert (found["prediction"] == "Yes").tolist() == (expected >= threshold).tolist()
     model = replace(fit.model, recalibration=Recalibration(0, 1, 0.3, 1e-9))
-    study = SavedModel(model, fit.start, fit.results, {}, ("study",), None)
+    study = SavedModel(model, fit.start, fit.results, {}, None, ("study",))
     for options, cut in (([], 0.3), (["--threshold", "0.6"], 0.6)):
         found, told = predict(study, x.to_csv(), *options)
         assert (found["prediction"] == "Yes").tolist() == (expected >= cut).tolist()

@@ -45,5 +45,5 @@ def test_held_out_outcomes_never_change_a_prediction(method, task):
 
     assert np.isfinite(predictions(y, HELD_OUT)).all()
     np.testing.assert_array_equal(predictions(y, HELD_OUT), predictions(changed, HELD_OUT))
-    others = list(range(30, 56))  # Now the changed rows are trained on, which must show.
+    others = list(range(29, 56))  # Now the changed rows are trained on, which must show.
     assert (predictions(y, others) != predictions(changed, others)).any()

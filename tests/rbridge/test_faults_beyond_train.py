@@ -133,7 +133,7 @@ def grassi_baseline_test(study):
 
 
 FAULTS = [
-    ("steps", at("learned", 0, 0), "preprocessing: 3 columns"),
+    ("steps", at("pipeline", "learned", 0, 0), "preprocessing: 3 columns"),
     ("dummies", at("full_rank", change=lambda was: True), "dummies: 5 columns"),
     ("dummies", at("sep", change=lambda was: "_"), "dummies: their names"),
     ("confusion", at("table", change=lambda table: table.T), "table: counts"),

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import circumflex as cx
+from circumflex.assessment.rerun import training_data
 from circumflex.data.dataset import read_dataset
 
 SAMPLES = Path(__file__).with_name("formula_samples")
@@ -23,7 +24,7 @@ def test_an_old_model_keeps_its_own_coding(tmp_path, name):
     for model in (saved, cx.load(tmp_path / "again.cxm")):
         # numpy's logarithms and BLAS depend on the processor in their last bits.
         np.testing.assert_allclose(model.predict(rows), BEFORE[name], rtol=1e-13)
-    assert (saved.provenance.data(saved.model, None).given is None) == (name == "functions")
+    assert (training_data(saved, None).given is None) == (name == "functions")
 
 
 def test_an_old_model_keeps_numpys_logarithms():
@@ -45,7 +46,7 @@ def test_a_saved_model_gives_back_the_users_table(tmp_path, formula, table):
     fit.save(tmp_path / "fit.cxm", with_data=table is None)
     saved = cx.load(tmp_path / "fit.cxm")
     pd.testing.assert_series_equal(saved.predict(frame), fit.predict(frame))
-    given = saved.provenance.data(saved.model, table).given
+    given = training_data(saved, table).given
     again = read_dataset(*((formula, given.frame) if formula else (given.frame, given.outcome)))
     assert given.formula == formula
     assert again.predictors.names == fit.data.predictors.names

@@ -44,8 +44,6 @@ def _dummies(design: Design) -> Design:
 
 def _terms(design: Design) -> Design:
     """As a method makes its own dummies, after preprocessing: later steps leave them alone."""
-    if design.folds.numeric.all():
-        return design
     table, origins = expand(with_logicals_as_factors(design.table()))
     coded = design.with_table(table, origins)
     is_first = np.diff(origins, prepend=-1) > 0
@@ -70,11 +68,14 @@ def polynomials(design: Design, degree: int) -> Design:
     return design.with_table(table, origins[[i for i, _ in terms]])
 
 
-CODINGS: dict[str, Coding] = {
+FACTOR_CODINGS: dict[str, Coding] = {
     "levels": _levels,
     "splits": _splits,
     "dummies": _dummies,
     "terms": _terms,
+}
+"""They leave a table of plain numbers as it is."""
+CODINGS = FACTOR_CODINGS | {
     "linear terms": lambda design: polynomials(design, 1),
     "cubic terms": lambda design: polynomials(design, 3),
 }

@@ -36,7 +36,7 @@ class Design:
         """One fold that trains on the first `len(y)` rows. Factors are whole."""
         folds = one_fold(table.values, y, n_classes, weights)
         for position, column in enumerate(table.columns):
-            if not column.is_number:
+            if column.levels or column.logical:
                 folds.numeric[0, position] = not (column.is_factor or column.logical)
                 folds.n_levels[0, position] = len(column.levels) if column.is_factor else 0
         return cls(folds, table.columns, np.arange(len(table.columns)))

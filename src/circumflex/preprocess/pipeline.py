@@ -14,7 +14,7 @@ from circumflex.arrays import Bools, Floats
 from circumflex.data.table import Column, Table
 from circumflex.errors import InputError, place
 from circumflex.preprocess import projections
-from circumflex.preprocess.coding import CODINGS
+from circumflex.preprocess.coding import CODINGS, FACTOR_CODINGS
 from circumflex.preprocess.design import Design
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.sampling import SAMPLERS, sampled
@@ -66,6 +66,8 @@ class Pipeline:
             raise error.named(design.columns) from None
 
     def _apply_step(self, name: str, design: Design, learned: Floats) -> Design:
+        if name in FACTOR_CODINGS and design.folds.numeric.all():
+            return design
         if name in CODINGS:
             return CODINGS[name](design)
         try:

@@ -113,7 +113,7 @@ def sampled(design: Design, sampler: Sampler, streams: Sequence[RStream]) -> Des
     folds, samples = design.folds, []
     is_factor = np.array([column.is_factor for column in design.columns])
     for fold, stream in enumerate(streams):
-        x, y = folds.only(fold).training()
+        x, y = folds.x[fold, :, : folds.n_train[fold]], folds.y[fold, : folds.n_train[fold]]
         classes: list[Ints] = [np.flatnonzero(y == code) for code in np.unique(y)]
         samples.append(sampler(x, is_factor, classes, stream))
     new = with_room(folds, np.array([len(sample.rows) for sample in samples]), folds.n_held)
@@ -121,8 +121,8 @@ def sampled(design: Design, sampler: Sampler, streams: Sequence[RStream]) -> Des
         x, n_train = folds.x[fold], len(rows)
         new.y[fold, :n_train] = folds.y[fold, rows]
         new.weights[fold, :n_train] = folds.weights[fold, rows]
-        new.x[fold, :, :n_train] = x[:, rows]
-        new.only(fold).held_out()[:] = folds.only(fold).held_out()
+        in_order = np.append(rows, folds.n_train[fold] + np.arange(folds.n_held[fold]))
+        new.x[fold, :, : len(in_order)] = x.take(in_order, axis=1)
         if len(shares):
             start, end = new.x[fold, :, n_train - len(shares) : n_train], x[:, partners]
             nearer = np.where(shares < 0.5, start, end)

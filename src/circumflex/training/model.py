@@ -48,7 +48,8 @@ class FittedModel:
 
     def predict_table(self, table: Table, stream: RStream | None = None) -> Predictions:
         """Predict rows that are already checked and coded like the training rows."""
-        table = table.select(self.predictors)
+        if table.columns != self.pipeline.columns:
+            table = table.select(self.predictors)
         self.pipeline.require_usable_rows(table)
         design = self.pipeline.apply(table, len(self.outcome.levels))
         if self.pipeline.can_leave_gaps:

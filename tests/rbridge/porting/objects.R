@@ -71,7 +71,8 @@ grids <- list(
   gbm = list(n.trees = 10, interaction.depth = 2, shrinkage = 0.1, n.minobsinnode = 5),
   multinom = list(decay = 0.1), naive_bayes = list(laplace = 0, usekernel = FALSE, adjust = 1),
   nnet = list(size = 2, decay = 0.1), pls = list(ncomp = 2), qda = NULL, rf = list(mtry = 2),
-  rpart = list(cp = 0.02), svmLinear = list(C = 1), svmRadial = list(sigma = 0.2, C = 1),
+  null = list(parameter = "none"), rpart = list(cp = 0.02),
+  svmLinear = list(C = 1), svmRadial = list(sigma = 0.2, C = 1),
   svmPoly = list(degree = 2, scale = 0.1, C = 1), knn = list(k = 5)
 )
 formulas <- list(two = low ~ age + lwt + race, three = race ~ age + lwt + bwt, numbers = log(bwt / 1000) ~ age + lwt + race)
