@@ -11,6 +11,7 @@ import rbridge
 ROOT = Path(__file__).parents[1]
 TOPICS = {
     "training": "Tuning and loading a model",
+    "models": "Writing a grid or a method",
     "assessment": "Reading a fit, and honest estimates",
     "inference": "Metrics, curves, intervals and tests",
     "selection": "Selecting features",

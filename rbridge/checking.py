@@ -195,6 +195,8 @@ def plan_replay(result: object, max_fits: int | None) -> Replay:
             tools.replay_confusion(result, replay)
         case VarImp():
             tools.replay_importance(result, replay)
+        case Resampled() if result.why_unpaired is not None:
+            raise InputError("These fits do not share their resamples. Check them one by one.")
         case Resampled():
             tools.replay_differences(result.diff(), replay)
         case Differences():

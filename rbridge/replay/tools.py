@@ -22,6 +22,8 @@ from rbridge.script import Code, Script, call, quoted
 
 _NAMES_NOT_COMPARED = "Some names are not valid in R, so the columns were compared by position."
 
+_MOST_ROWS_OF_TABLE = 10_000_000
+
 
 def replay_pre_process(steps: PreProcess, replay: Replay) -> None:
     script = replay.script
@@ -101,9 +103,26 @@ def _design_reader(design: Code) -> Code:
     return call("list", values=design, names=call("colnames", design))
 
 
+def _rows_of_table(matrix: ConfusionMatrix) -> GivenClasses | None:
+    """For a table that was given as counts: a row for each one counted."""
+    if matrix.is_resampled:
+        return None
+    levels, counts = pd.Index(matrix.table.index.tolist()), matrix.table.to_numpy()
+    if counts.sum() > _MOST_ROWS_OF_TABLE:
+        raise InputError(f"R checks a table of at most {_MOST_ROWS_OF_TABLE:,} counts in all.")
+    predicted, observed = (
+        pd.Series(pd.Categorical.from_codes(codes.repeat(counts.ravel()), levels))
+        for codes in np.indices(counts.shape)
+    )
+    shares = (
+        None if matrix.prevalence is None else dict(zip(levels, matrix.prevalence, strict=True))
+    )
+    return GivenClasses(predicted, observed, matrix.event, shares)
+
+
 def replay_confusion(matrix: ConfusionMatrix, replay: Replay) -> None:
     script = replay.script
-    given = matrix.given
+    given = matrix.given or _rows_of_table(matrix)
     if given is None:
         raise InputError("This table is of a result's held-out rows. Check that result itself.")
     script.attached.append("caret")

@@ -38,7 +38,7 @@ def test_fits_to_frames_sorted_differently_are_not_paired():
     one, other = sorted_two_ways()
     fits = [cx.train("y ~ x0", frame, "glm", **options) for frame in (one, other)]
     with pytest.raises(cx.InputError, match=r"\.loc"):
-        cx.resamples(dict(zip("ab", fits, strict=True)))
+        cx.resamples(dict(zip("ab", fits, strict=True))).diff()
     with pytest.raises(cx.InputError, match=r"\.loc"):
         cx.bias_corrected(fits)
     renumbered = cx.train("y ~ x0", one.reset_index(drop=True), "lda", **options)

@@ -274,10 +274,10 @@ def test_tools_that_read_a_fit_agree_with_caret(x6):
     assert_r_agrees(both.diff())
 
 
-def test_models_on_different_folds_are_not_compared(x6):
+def test_models_on_different_folds_are_not_tested(x6):
     fits = [cx.train(*x6, "glm", control=FOLDS, seed=seed) for seed in (1, 2)]
     with pytest.raises(cx.InputError, match="different resamples"):
-        cx.resamples(fits)
+        cx.resamples(fits).diff()
 
 
 def test_each_of_four_classes_is_scored_by_its_own_pairs():

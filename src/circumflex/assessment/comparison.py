@@ -1,9 +1,9 @@
-"""caret's resamples and their differences: several models on the same folds."""
+"""caret's resamples and their differences: several models side by side."""
 
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from scipy import special
 
 from circumflex.arrays import Floats
 from circumflex.drawing.display import Display, Displayed
-from circumflex.errors import InputError, listing, one_of, share
+from circumflex.errors import InputError, listing, one_of, share, warn
 from circumflex.inference.pairing import require_same_subjects
 from circumflex.rcompat.summaries import quantiles
 from circumflex.training.evaluation import Evaluation
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+_LEVEL = 0.95
 _OVERLAP = (
     "As in caret, the t tests take the resamples as independent. They share rows, so the p-values "
     "are too small."
@@ -63,7 +64,7 @@ class Differences(Displayed):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Resampled(Displayed):
-    """What `resamples` returns: several models' metrics on the same resamples.
+    """What `resamples` returns: several models' metrics in each resample.
 
     Examples
     --------
@@ -78,13 +79,15 @@ class Resampled(Displayed):
     (2, 2)
     >>> both.diff("ROC").table["difference"].round(3).tolist()
     [0.015]
-    >>> figure = both.plot("ROC")
+    >>> figure = both.plot("ROC", "dot")
     """
 
     by_metric: dict[str, pd.DataFrame]
     """A row per resample and a column per model."""
     fits: dict[str, ResampledFit]
     """The results, by name."""
+    why_unpaired: str | None = None
+    """Why the models' values cannot be paired, and so not tested, if they cannot."""
 
     @property
     def values(self) -> pd.DataFrame:
@@ -98,8 +101,16 @@ class Resampled(Displayed):
 
     def summary(self) -> pd.DataFrame:
         """The quartiles, range and mean of each metric for each model."""
+        n_resamples: dict[object, int] = {
+            name: len(fit.evaluation.resamples) for name, fit in self.fits.items()
+        }
         rows = [
-            (metric, model, *_six_numbers(values.dropna().to_numpy()), values.isna().sum())
+            (
+                metric,
+                model,
+                *_six_numbers(values.dropna().to_numpy()),
+                n_resamples[model] - values.count(),
+            )
             for metric, table in self.by_metric.items()
             for model, values in table.items()
         ]
@@ -114,10 +125,11 @@ class Resampled(Displayed):
         metric : str, optional
             The metric to correlate, by default the first.
         """
+        self._warn_if_unpaired()
         return next(iter(self._only(metric).values())).corr()
 
     def diff(self, metric: str | None = None, level: float = 0.95) -> Differences:
-        """A paired t test of each model against each later one.
+        """A paired t test of each model against each later one. They must share their resamples.
 
         Parameters
         ----------
@@ -126,6 +138,8 @@ class Resampled(Displayed):
         level : float, default 0.95
             The joint confidence level of a metric's intervals, by Bonferroni's rule.
         """
+        if self.why_unpaired is not None:
+            raise InputError(self.why_unpaired)
         pairs = list(itertools.combinations(self.fits, 2))
         level = 1 - (1 - share(level, "level")) / len(pairs)
         rows = [
@@ -144,26 +158,72 @@ class Resampled(Displayed):
         columns = dict(zip(names, zip(*rows, strict=True), strict=True))
         return Differences(pd.DataFrame({**columns, "p_adjusted": adjusted.ravel()}), level, self)
 
-    def _only(self, metric: str | None) -> dict[str, pd.DataFrame]:
-        if metric is None:
+    def _only(self, metric: str | Sequence[str] | None) -> dict[str, pd.DataFrame]:
+        if metric is None or not len(metric):
             return self.by_metric
-        return {metric: self.by_metric[one_of(metric, self.by_metric, "metric")]}
+        names = [metric] if isinstance(metric, str) else metric
+        return {name: self.by_metric[one_of(name, self.by_metric, "metric")] for name in names}
 
-    def plot(self, metric: str | None = None) -> "Figure":
-        """Box plots of each model's values over the resamples.
+    def _warn_if_unpaired(self) -> None:
+        if self.why_unpaired is not None:
+            warn(f"Resamples are matched by name alone here, as in caret. {self.why_unpaired}")
+
+    def plot(
+        self,
+        metric: str | Sequence[str] | None = None,
+        kind: Literal["box", "dot", "density", "scatter", "matrix", "parallel"] = "box",
+        models: Sequence[str] | None = None,
+    ) -> "Figure":
+        """Draw the models' values over the resamples.
 
         Parameters
         ----------
-        metric : str, optional
-            The one metric to draw, by default all.
+        metric : str or list of str, optional
+            What to draw. By default all for "box", "dot" and "density", and otherwise the first.
+        kind : str, default "box"
+            "box" (caret's `bwplot`); "dot", the means with 95% t intervals (`dotplot`); "density"
+            (`densityplot`); "scatter", one model against another (`xyplot`); "matrix", each against
+            each (`splom`); or "parallel", a line per resample (`parallelplot`).
+        models : list of str, optional
+            The models to draw. By default all, or for "scatter" the first two.
         """
-        from circumflex.drawing import charts
+        from circumflex.drawing import charts, distributions
 
-        return charts.shown(charts.boxes, self._only(metric))
+        one_of(kind, ("box", "dot", "density", "scatter", "matrix", "parallel"), "kind of plot")
+        wanted = [models] if isinstance(models, str) else models or self.fits
+        names = list(dict.fromkeys(one_of(name, self.fits, "model") for name in wanted))
+        tables = {name: table[names] for name, table in self._only(metric).items()}
+        if kind == "box":
+            return charts.shown(charts.boxes, tables)
+        if kind == "dot":
+            means = {name: _mean_intervals(table) for name, table in tables.items()}
+            return charts.shown(charts.means, means, _LEVEL)
+        if kind == "density":
+            panels = {
+                name: {model: table[model].dropna().to_numpy() for model in names}
+                for name, table in tables.items()
+            }
+            return charts.shown(distributions.densities, panels)
+        if len(names) < 2 or (metric is not None and len(tables) > 1):
+            raise InputError(f"A {kind!r} plot takes one metric, and two models or more.")
+        self._warn_if_unpaired()
+        name, table = next(iter(tables.items()))
+        if kind == "scatter":
+            return charts.shown(distributions.two_models, table[names[:2]], name)
+        draw = distributions.all_models if kind == "matrix" else distributions.parallel
+        return charts.shown(draw, table, name)
 
     def display(self) -> Display:
+        if self.why_unpaired is not None:
+            title = f"{len(self.fits)} models, each on its own resamples"
+            return Display(title, (), self.summary(), [self.why_unpaired])
         n_resamples = len(next(iter(self.by_metric.values())))
         return Display(f"{len(self.fits)} models on {n_resamples:,} resamples", (), self.summary())
+
+
+def _mean_intervals(table: pd.DataFrame) -> pd.DataFrame:
+    reach = special.stdtrit(table.count() - 1, (1 + _LEVEL) / 2) * table.sem()
+    return pd.DataFrame({"mean": table.mean(), "reach": reach})
 
 
 def _six_numbers(values: Any) -> list[float]:
@@ -183,12 +243,13 @@ def _t_test(gaps: Floats, level: float) -> tuple[Any, ...]:
 
 
 def resamples(fits: Mapping[str, ResampledFit] | Sequence[ResampledFit]) -> Resampled:
-    """Put side by side the results of train, rfe or sbf that share their rows and resamples.
+    """Put side by side the results of train, rfe or sbf.
 
     Parameters
     ----------
     fits : dict or list of ResampledFit
-        Two or more results, by name. Give the calls one seed and one control.
+        Two or more results, by name. To test their differences, give the calls one seed and one
+        control.
 
     Returns
     -------
@@ -215,11 +276,10 @@ def resamples(fits: Mapping[str, ResampledFit] | Sequence[ResampledFit]) -> Resa
     )
     if len(named) < 2 or not all(hasattr(fit, "evaluation") for fit in named.values()):
         raise InputError("resamples needs two or more results of train, rfe or sbf, by name.")
-    (first_name, first), *others = named.items()
-    for name, fit in others:
-        _require_paired(first.evaluation, fit.evaluation, listing([first_name, name]))
-    if not len(first.resample):
-        raise InputError("These results have no metrics by resample. Use 'cv' or 'boot'.")
+    for name, fit in named.items():
+        if fit.evaluation.pooled or not len(fit.evaluation.resamples):
+            raise InputError(f"{name!r} has no metrics by resample. Use 'cv' or 'boot'.")
+    first = next(iter(named.values()))
     metrics = [
         metric
         for metric in first.evaluation.scoring.names
@@ -227,14 +287,29 @@ def resamples(fits: Mapping[str, ResampledFit] | Sequence[ResampledFit]) -> Resa
     ]
     if not metrics:
         raise InputError("These results share no metric. Give them one metric or summary_function.")
-    index = pd.Index(first.resample["Resample"])
+    why_unpaired = _why_unpaired(named)
+    tables = {
+        name: fit.evaluation.by_resample(fit.winner).set_index("Resample")
+        for name, fit in named.items()
+    }
+    if why_unpaired is None:  # The same resamples may go by other names in each fit.
+        index = next(iter(tables.values())).index
+        tables = {name: table.set_axis(index) for name, table in tables.items()}
     by_metric = {
-        metric: pd.DataFrame(
-            {name: fit.resample[metric].to_numpy() for name, fit in named.items()}, index
-        )
+        metric: pd.concat({name: table[metric] for name, table in tables.items()}, axis=1)
         for metric in metrics
     }
-    return Resampled(by_metric, named)
+    return Resampled(by_metric, named, why_unpaired)
+
+
+def _why_unpaired(named: dict[str, ResampledFit]) -> str | None:
+    (first_name, first), *others = named.items()
+    try:
+        for name, fit in others:
+            _require_paired(first.evaluation, fit.evaluation, listing([first_name, name]))
+    except InputError as reason:
+        return str(reason)
+    return None
 
 
 def _require_paired(one: Evaluation, other: Evaluation, names: str) -> None:
@@ -247,9 +322,7 @@ def _require_paired(one: Evaluation, other: Evaluation, names: str) -> None:
         )
     ours = one.resamples
     theirs = other.resamples
-    is_same = one.pooled == other.pooled and np.array_equal(
-        ours.held_out.starts, theirs.held_out.starts
-    )
+    is_same = np.array_equal(ours.held_out.starts, theirs.held_out.starts)
     if not (is_same and np.array_equal(ours.held_out.rows, theirs.held_out.rows)):
         raise InputError(
             f"{names} were scored on different resamples, so their values cannot be paired. Give "

@@ -127,6 +127,17 @@ def boxes(figure: Figure, by_metric: dict[str, pd.DataFrame]) -> None:
         axes.boxplot(values, orientation="horizontal", positions=range(len(models)), **look)
 
 
+def means(figure: Figure, by_metric: dict[str, pd.DataFrame], level: float) -> None:
+    """Each model's `mean`, with an interval that stretches `reach` to either side."""
+    models = list(next(iter(by_metric.values())).index)
+    for axes, table in zip(
+        _panels(figure, list(by_metric), models), by_metric.values(), strict=True
+    ):
+        axes.errorbar(table["mean"], range(len(table)), xerr=table["reach"], fmt="o", color=BLUE)
+    figure.set_figheight(figure.get_figheight() + 0.3)
+    figure.supxlabel(f"Mean over the resamples, with a {level:.0%} t interval", fontsize="medium")
+
+
 def differences(figure: Figure, table: pd.DataFrame) -> None:
     """Each pair of models' mean difference, with its interval."""
     metrics = list(table["metric"].unique())

@@ -1,4 +1,4 @@
-"""ROC curves, calibration plots and decision curves."""
+"""ROC curves, calibration plots, decision curves and lift curves."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from circumflex.arrays import Floats
-from circumflex.drawing.style import GREY, REFERENCE, SERIES, plain
+from circumflex.drawing.style import GREY, REFERENCE, SERIES, many_series, plain
 from circumflex.drawing.style import shown as shown
 
 RocPoints = tuple[Floats, Floats, float]
@@ -62,3 +62,24 @@ def calibration(
     )
     right.legend(loc="upper right", fontsize=8.5)
     figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+
+
+def gains(figure: Figure, models: Mapping[str, pd.DataFrame], pct: float, event: object) -> None:
+    """In the shaded triangle, from testing at random to testing all the events first."""
+    axes = figure.subplots()
+    figure.set_size_inches(4.6, 4.2)
+    axes.fill([0, pct, 100], [0, 100, 100], color=GREY, alpha=0.15, linewidth=0)
+    for (name, rows), (colour, _, dashes) in zip(models.items(), many_series(), strict=False):
+        tested, found = [0, *rows["CumTestedPct"]], [0, *rows["CumEventPct"]]
+        axes.plot(tested, found, dashes, color=colour, label=plain(name))
+    axes.set(xlabel="% of rows tested", ylabel=f"% of {plain(event)} found", aspect="equal")
+    axes.legend(loc="lower right")
+
+
+def lifts(figure: Figure, models: Mapping[str, pd.DataFrame], event: object) -> None:
+    axes = figure.subplots()
+    for (name, rows), (colour, _, dashes) in zip(models.items(), many_series(), strict=False):
+        axes.plot(rows["cuts"], rows["lift"], dashes, color=colour, label=plain(name))
+    axes.axhline(1, **REFERENCE)
+    axes.set(xlabel=f"Cut-off for the probability of {plain(event)}", ylabel="Lift")
+    axes.legend()

@@ -1,6 +1,7 @@
 """How figures look. Colours are Okabe and Ito's, and shapes or dashes repeat what they say."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Concatenate, ParamSpec
 
@@ -24,6 +25,13 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "circumflex",
 }
+
+
+def many_series() -> Iterator[tuple[str, str, str]]:
+    """Colours, markers and dashes without end. No two of the first 28 look alike."""
+    colours = itertools.cycle((BLUE, ORANGE, GREEN, BLACK, "#CC79A7", "#E69F00", "#56B4E9"))
+    for colour, (_, marker, dashes) in zip(colours, itertools.cycle(SERIES)):
+        yield colour, marker, dashes
 
 
 def style() -> AbstractContextManager[None]:

@@ -3,26 +3,23 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from circumflex.arrays import Floats, Ints
-from circumflex.data.frames import as_series, require_same_rows
+from circumflex.data.frames import as_series
 from circumflex.data.labels import (
     Label,
-    label_text,
-    levels_and_codes,
-    position_of,
-    require_one_spelling,
 )
-from circumflex.data.outcome import MAX_CLASSES, find_event, is_indicator, require_complete
+from circumflex.data.outcome import find_event
 from circumflex.drawing.display import Display, Displayed
-from circumflex.errors import InputError, listing, share
+from circumflex.errors import InputError, listing, one_of, share
 from circumflex.inference.class_statistics import class_statistics
-from circumflex.types import ColumnLike
+from circumflex.inference.counts import Counts, count_codes, named_event, read_counts
+from circumflex.types import ColumnLike, TableLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -85,25 +82,31 @@ class ConfusionMatrix(Displayed):
 
 
 def confusion_matrix(
-    data: ColumnLike | Displayed,
+    data: ColumnLike | TableLike | Displayed,
     reference: ColumnLike | None = None,
+    positive: Label | None = None,
     *,
     event: Label | None = None,
     prevalence: float | Mapping[Label, float] | None = None,
+    mode: Literal["sens_spec", "prec_recall", "everything"] = "everything",
 ) -> ConfusionMatrix:
     """Compare predicted classes with the true ones: caret's `confusionMatrix`.
 
     Parameters
     ----------
-    data : array-like or result
-        The predicted classes, or a result of `train`, `rfe` or `sbf`, whose held-out classes are
-        used.
+    data : array-like or table or result
+        The predicted classes; a table of counts with the predictions in its rows, such as
+        `pandas.crosstab(predicted, observed)`; or a result of `train`, `rfe` or `sbf`, whose
+        held-out classes are used.
     reference : array-like, optional
-        The true classes, unless `data` is a result.
-    event : label, optional
-        The class that counts as positive. It becomes the first level.
+        The true classes, unless `data` is a table or a result.
+    positive, event : label, optional
+        The class that counts as positive, under caret's name or ours. By default the first, or
+        the 1 of 0 and 1.
     prevalence : float or dict, optional
         The event's prevalence, or each class's, for the predictive values. By default the sample's.
+    mode : str, optional
+        Accepted from R. All the statistics are always given.
 
     Returns
     -------
@@ -116,20 +119,20 @@ def confusion_matrix(
     >>> float(cx.confusion_matrix(list("aabb"), list("abbb"), event="a").overall["Accuracy"])
     0.75
     """
-    given = None
-    if reference is None:
-        if not hasattr(data, "evaluation"):
-            raise InputError("Pass predictions and the truth, or a result of train, rfe or sbf.")
-        levels, observed, predicted = _held_out_classes(data)
+    event, given = named_event(event, positive), None
+    one_of(mode, ("sens_spec", "prec_recall", "everything"), "mode")
+    is_resampled = isinstance(data, Displayed)
+    if is_resampled and reference is None and hasattr(data, "evaluation"):
+        levels, counts, first = _held_out_counts(data)
+    elif is_resampled:
+        raise InputError("Pass predictions and the truth, or a result of train, rfe or sbf alone.")
     else:
-        levels, observed, predicted = _read_classes(data, reference)
+        levels, counts, first = read_counts(data, reference)
+    if reference is not None:
         guesses, truth = as_series(data, "data").copy(), as_series(reference, "reference").copy()
         given = GivenClasses(guesses, truth, event, copy(prevalence))
-    counts = np.bincount(observed * len(levels) + predicted, minlength=len(levels) ** 2)
-    counts = counts.reshape(len(levels), -1)
-    first = 0 if event is None else find_event(event, levels, "the reference")
-    if event is None and reference is not None and _is_plain_indicator(levels, reference):
-        first = levels.index(1)
+    if event is not None:
+        first = find_event(event, levels, "the reference")
     shares = None if prevalence is None else _read_prevalence(prevalence, levels, first)
     names = pd.Index(levels)
     found = class_statistics(counts, shares)
@@ -142,21 +145,17 @@ def confusion_matrix(
     table = pd.DataFrame(counts.T, names.rename("Prediction"), names.rename("Reference"))
     overall = pd.Series(_overall(counts))
     return ConfusionMatrix(
-        table=100 * table / counts.sum() if reference is None else table,
-        overall=overall[["Accuracy", "Kappa"]] if reference is None else overall,
+        table=100 * table / counts.sum() if is_resampled else table,
+        overall=overall[["Accuracy", "Kappa"]] if is_resampled else overall,
         by_class=by_class,
         event=levels[first] if len(levels) == 2 else None,
         prevalence=shares,
-        is_resampled=reference is None,
+        is_resampled=is_resampled,
         given=given,
     )
 
 
-def _is_plain_indicator(levels: tuple[Label, ...], reference: Any) -> bool:
-    return is_indicator(levels) and as_series(reference, "reference").dtype != "category"
-
-
-def _held_out_classes(result: Any) -> tuple[tuple[Label, ...], Ints, Ints]:
+def _held_out_counts(result: Any) -> Counts:
     evaluation = result.evaluation
     outcome = evaluation.outcome
     predicted = evaluation.predictions.predicted[result.winner]
@@ -164,39 +163,8 @@ def _held_out_classes(result: Any) -> tuple[tuple[Label, ...], Ints, Ints]:
     if not outcome.levels or not fitted.any():
         raise InputError("A confusion matrix needs classes, predicted for held-out rows.")
     observed = outcome.codes[evaluation.resamples.held_out.rows]
-    return outcome.levels, observed[fitted], predicted[fitted].astype(np.int64)
-
-
-def _read_classes(data: Any, reference: Any) -> tuple[tuple[Label, ...], Ints, Ints]:
-    require_same_rows(data, reference, "The predictions and the reference")
-    truth, guesses = as_series(reference, "The reference"), as_series(data, "The predictions")
-    for values, name in ((truth, "reference"), (guesses, "data")):
-        require_complete(values, name, "The argument")
-    if truth.dtype != "category":  # A class may occur only among the predictions.
-        others = set(guesses.unique().tolist()) - set(truth.unique().tolist())
-        if others:
-            truth = pd.concat([truth, pd.Series(list(others), dtype=object)]).infer_objects()
-    require_one_spelling(truth, "reference")
-    (levels, observed), (named, predicted) = levels_and_codes(truth), levels_and_codes(guesses)
-    places = [position_of(label, levels) for label in named]
-    strays = [named[code] for code in np.unique(predicted) if places[code] is None]
-    if (
-        strays
-        or not np.isin(
-            [places[code] for code in np.unique(predicted)], observed[: len(guesses)]
-        ).any()
-    ):
-        raise InputError(
-            f"The predictions have {listing(strays or named)}, and the reference has other "
-            "labels. Use the same ones in both."
-        )
-    if not 2 <= len(levels) <= MAX_CLASSES:
-        raise InputError(
-            f"A confusion matrix needs 2 to {MAX_CLASSES} classes, not {len(levels):,}: "
-            f"{listing(map(label_text, levels))}. Pass classes, not scores; a categorical may "
-            "declare one that no row has."
-        )
-    return levels, observed[: len(guesses)], np.array([place or 0 for place in places])[predicted]
+    counts = count_codes(outcome.levels, observed[fitted], predicted[fitted].astype(np.int64))
+    return Counts(outcome.levels, counts, 0)
 
 
 def _read_prevalence(given: Any, levels: tuple[Label, ...], first: int) -> Floats:

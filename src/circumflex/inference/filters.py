@@ -76,3 +76,18 @@ def _complete_anova_p_values(x: Floats, outcome: Outcome) -> Floats:
         share = ((centred @ axes.T) ** 2).sum(axis=1) / (centred**2).sum(axis=1)
     p_values = special.betainc((n_rows - freedom - 1) / 2, freedom / 2, np.maximum(1 - share, 0))
     return np.where(np.ptp(x, axis=1) > 0, p_values, np.nan)
+
+
+def slope_t_values(x: Floats, y: Floats) -> Floats:
+    """For each column, the size of its slope's t in a regression on the rows where it is known."""
+    return np.array([_slope_t(values[~np.isnan(values)], y[~np.isnan(values)]) for values in x])
+
+
+def _slope_t(x: Floats, y: Floats) -> float:
+    if len(x) < 3 or np.ptp(x) == 0:
+        return np.nan
+    x, y = x - x.mean(), y - y.mean()
+    slope = x @ y / (x @ x)
+    residuals = y - slope * x
+    with np.errstate(all="ignore"):
+        return float(abs(slope) / np.sqrt(residuals @ residuals / (len(x) - 2) / (x @ x)))

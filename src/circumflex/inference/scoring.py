@@ -196,6 +196,12 @@ class Scoring:
         parts = [summary.compute(observed, starts, predictions) for summary in self.summaries]
         parts += [metric.compute(data, rows, starts, predictions) for metric in self.own]
         scores = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return self.corrected(scores, observed, starts, predictions)
+
+    def corrected(
+        self, scores: Floats, observed: Floats, starts: Ints, predictions: Predictions
+    ) -> tuple[Floats, set[Departure]]:
+        """caret's `scores`, put right in place, and the corrections that changed one."""
         departures = set()
         for correction in self.corrections:
             place = self.names.index(correction.metric)

@@ -42,8 +42,12 @@ def methods_for(task: Task) -> list[str]:
     return [name for name in METHODS if task in _record(name).outcomes]
 
 
+def named_method(name: object) -> Method:
+    return _record(one_of(name, METHODS, "method"))
+
+
 def find_method(name: object, task: Task = "two-class") -> Method:
-    method = _record(one_of(name, METHODS, "method"))
+    method = named_method(name)
     if task not in method.outcomes:
         problem = f"{name!r} cannot fit a {task} outcome."
         if task == "regression":

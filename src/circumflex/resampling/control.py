@@ -1,6 +1,6 @@
 """The resampling options that train, rfe and sbf share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, Self, cast, get_args
 
@@ -13,6 +13,14 @@ from circumflex.resampling.listed import listed_resamples, named_rows
 from circumflex.resampling.resamples import Resamples
 from circumflex.resampling.schemes import MAX_PAIRS, SCHEMES, Request, Scheme, require_few_listed
 from circumflex.types import KeptName, OwnMetric, RowLists, SchemeName
+
+_SUMMARIES = {  # Our functions of a table of predictions stand for caret's summaries.
+    "default_summary": "defaultSummary",
+    "two_class_summary": "twoClassSummary",
+    "pr_summary": "prSummary",
+    "mn_log_loss": "mnLogLoss",
+    "multi_class_summary": "multiClassSummary",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +51,9 @@ class Resampling:
     horizon: int = 1
     fixed_window: bool = True
     skip: int = 0
-    summary_function: str | OwnMetric | Sequence[str | OwnMetric] | None = None
+    summary_function: str | OwnMetric | Sequence[str | OwnMetric] | Callable[..., object] | None = (
+        None
+    )
     return_resamp: KeptName = field(default="final", repr=False)
     allow_parallel: bool = field(default=True, repr=False)
 
@@ -54,6 +64,11 @@ class Resampling:
         return super().__new__(cls)
 
     def __post_init__(self) -> None:
+        if getattr(self.summary_function, "__module__", "").startswith("circumflex."):
+            name = getattr(self.summary_function, "__name__", "")
+            object.__setattr__(
+                self, "summary_function", _SUMMARIES.get(name, self.summary_function)
+            )
         one_of(self.return_resamp, get_args(KeptName), "return_resamp")
         one_of(self.method, SCHEMES, "resampling method")
         share(self.p, "p")
