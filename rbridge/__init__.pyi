@@ -1,3 +1,6 @@
+from .any_method.source import CaretMethod as CaretMethod
+from .any_method.source import load as load
+from .any_method.source import method as method
 from .checking import check as check
 from .checking import to_script as to_script
 from .environment import install as install

@@ -58,7 +58,15 @@ METHODS = {
 }
 
 
+IN_R = " in R"
+"""Ends the name of a method that `rbridge.method` has made."""
+
+
 def method_in_r(name: str) -> MethodInR:
+    if name.endswith(IN_R):
+        return MethodInR("caret", one_fit_serves_all=True, sorts_importance=True)
+    if name == "custom":
+        raise InputError("R cannot run functions that you wrote in Python, so it cannot redo this.")
     if name not in METHODS:
         raise InputError(f"R has no twin of scikit-learn's {name}, so it cannot redo this.")
     return METHODS[name]

@@ -5,7 +5,7 @@ Differences are absolute, and relative for values above 1. No entry is ever wide
 
 from typing import NamedTuple
 
-from rbridge.methods import METHODS
+from rbridge.methods import METHODS, method_in_r
 
 
 class Tolerance(NamedTuple):
@@ -29,7 +29,7 @@ def limit(name: str) -> float:
 def method_limit(method: str, separated: bool, is_regression: bool = False) -> float:
     if method == "glm" and separated:
         return limit("glm, separated")
-    row = METHODS[method]
+    row = method_in_r(method)
     if is_regression and row.regression_tolerance is not None:
         return row.regression_tolerance
     return row.tolerance

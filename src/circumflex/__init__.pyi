@@ -114,3 +114,4 @@ from .training.train import train as train
 from .training.tuning import TrainResult as TrainResult
 
 __version__: str
+from .models.custom import CustomMethod as CustomMethod

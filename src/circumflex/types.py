@@ -31,6 +31,12 @@ class OwnMetric(Protocol):
     def function(self) -> Callable[..., float]: ...
 
 
+class OtherMethod(Protocol):
+    """A `CustomMethod`, or what `rbridge.method` returns."""
+
+    def method_for(self, request: Any) -> object: ...
+
+
 class DaskClient(Protocol):
     """A `distributed.Client`."""
 
@@ -43,8 +49,8 @@ TableLike: TypeAlias = (
     pd.DataFrame | SupportsArray | Mapping[str, ColumnLike] | Sequence[ColumnLike]
 )
 """A row per subject: a pandas or polars frame, a 2-D array, a dict of columns or a list of rows."""
-MethodLike: TypeAlias = str | Estimator
-"""One of caret's names for a method, or a scikit-learn estimator."""
+MethodLike: TypeAlias = str | Estimator | OtherMethod
+"""One of caret's names for a method, a scikit-learn estimator, or a method from elsewhere."""
 GridLike: TypeAlias = pd.DataFrame | Mapping[str, object] | Sequence[Mapping[str, object]]
 """Candidate values of the tuning parameters, with a column or a key for each parameter."""
 RowLists: TypeAlias = Sequence[ColumnLike] | Mapping[str, ColumnLike]

@@ -1,12 +1,14 @@
 """Run the call of a saved model again."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError
+from circumflex.models.external import ExternalMethod
 from circumflex.running.runner import Runner
 from circumflex.selection.rfe import Rfe, RfeControl
 from circumflex.selection.sbf import Sbf, SbfControl
@@ -41,7 +43,8 @@ def stored_call(saved: SavedModel) -> Any:
             "This model's call has a metric or an estimator of your own, which a file cannot "
             "hold. Pass the result to rbridge.check in Python."
         )
-    return _rebuilt(provenance.call)
+    call, method = _rebuilt(provenance.call), saved.model.method
+    return replace(call, method=method.source) if isinstance(method, ExternalMethod) else call
 
 
 def run_again(saved: SavedModel, data: Dataset, runner: Runner) -> ResampledFit:

@@ -30,14 +30,18 @@ def read_options(
     return values
 
 
-def read_grid(given: Any, method: Method) -> pd.DataFrame:
-    """Candidates from a frame, a dict of columns or a list of dicts, without repeats."""
+def grid_as_frame(given: Any) -> pd.DataFrame:
     is_one_row = isinstance(given, Mapping) and not any(map(np.ndim, given.values()))
     try:
         columns = given.to_dict(as_series=False) if hasattr(given, "schema") else given
-        grid = pd.DataFrame([given] if is_one_row else columns)
+        return pd.DataFrame([given] if is_one_row else columns)
     except ValueError as error:
         raise InputError(f"tune_grid must be a table with a row per candidate: {error}.") from None
+
+
+def read_grid(given: Any, method: Method) -> pd.DataFrame:
+    """Candidates from a frame, a dict of columns or a list of dicts, without repeats."""
+    grid = grid_as_frame(given)
     names = [parameter.name for parameter in method.parameters]
     if not names and list(grid.columns) in ([], ["parameter"]):
         return pd.DataFrame(index=range(1))

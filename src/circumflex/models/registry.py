@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from circumflex.data.outcome import Task
 from circumflex.errors import InputError, listing, one_of
+from circumflex.models.caret_methods import caret_packages
 from circumflex.models.contract import Method
 
 METHODS = {  # Where its record is, within this folder.
@@ -43,6 +44,12 @@ def methods_for(task: Task) -> list[str]:
 
 
 def named_method(name: object) -> Method:
+    if isinstance(name, str) and name not in METHODS and name in caret_packages():
+        raise InputError(
+            f"caret's method {name!r} is not built into circumflex, but R can fit it, at caret's "
+            f"speed: pass method=rbridge.method({name!r}), after `circumflex r install --method "
+            f"{name}`."
+        )
     return _record(one_of(name, METHODS, "method"))
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
@@ -10,6 +11,7 @@ from circumflex.data.design import expand
 from circumflex.data.outcome import Outcome
 from circumflex.data.table import Table
 from circumflex.inference.filters import filter_importance
+from circumflex.models.external import ExternalMethod, column_of_term
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.versions import Rules, rules_for
 from circumflex.training.model import FittedModel
@@ -28,6 +30,8 @@ class Measured(NamedTuple):
 def measure(model: FittedModel, data: Dataset, use_model: bool = True) -> Measured:
     """The model's own measure if it has one, and otherwise each predictor's on its own."""
     method = model.method
+    if use_model and isinstance(method, ExternalMethod) and method.named_importance:
+        return _of_terms(method.named_importance(model.state), model)
     own = method.importance(model.state) if method.importance and use_model else None
     if own is not None:
         design = model.pipeline.columns_after()
@@ -40,6 +44,13 @@ def measure(model: FittedModel, data: Dataset, use_model: bool = True) -> Measur
     elif data.formula is None and method.coding == "dummies":
         table, origins = expand(table)
     return measure_alone(table, origins, data.outcome, rules_for(model.as_in))
+
+
+def _of_terms(table: pd.DataFrame, model: FittedModel) -> Measured:
+    design, terms = model.pipeline.columns_after(), table.index.tolist()
+    columns = [column_of_term(term, design.names) for term in terms]
+    origins = np.append(design.origins, -1)[columns]
+    return Measured(table.to_numpy(np.float64), terms, origins, "Overall" not in table)
 
 
 def measure_alone(table: Table, origins: Ints, outcome: Outcome, rules: Rules) -> Measured:

@@ -17,6 +17,7 @@ from circumflex.models.contract import (
     Settings,
     UnfitError,
 )
+from circumflex.models.external import knowing_columns
 from circumflex.models.parameters import read_options
 from circumflex.preprocess.design import Design
 from circumflex.preprocess.folds import Folds
@@ -81,7 +82,8 @@ class Learner:
         is_undefined = self._blank_undefined(folds)
         departures = learned.departures.union(self.method.departures_in(folds, grid, self.settings))
         out = Predictions.blank(len(grid), folds.n_held, folds.n_classes)
-        score = self.method.out_of_bag if out_of_bag else self.method.score
+        method = knowing_columns(self.method, design.columns)
+        score = method.out_of_bag if out_of_bag else method.score
         assert score is not None
         score(folds, grid, starts, self.settings, out)
         out.fail_folds(folds.n_held, is_undefined, Failure.NOT_FINITE)
@@ -103,8 +105,9 @@ class Learner:
     def fit(self, data: Dataset, candidate: Floats, stream: RStream) -> FittedModel:
         design, learned = self.prepare(data, stream)
         departures = self.method.departures_in(design.folds, candidate[None], self.settings)
+        method = knowing_columns(self.method, design.columns)
         try:
-            state = self.method.fit(design.folds, candidate, self.settings, stream)
+            state = method.fit(design.folds, candidate, self.settings, stream)
         except UnfitError as error:
             if error.column is not None:
                 error.args = (f"{error} It is column {design.names[error.column]!r}.",)

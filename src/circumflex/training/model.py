@@ -11,6 +11,7 @@ from circumflex.data.table import Table
 from circumflex.errors import InputError, place
 from circumflex.inference.recalibration import Recalibration
 from circumflex.models.contract import Method, Predictions, Settings, State
+from circumflex.models.external import knowing_columns
 from circumflex.preprocess.design import Design
 from circumflex.preprocess.pipeline import LearnedPipeline
 from circumflex.rcompat.departures import Departure
@@ -56,7 +57,8 @@ class FittedModel:
             _require_numbers(design)
         folds = design.folds
         out = Predictions.blank(1, folds.n_held, folds.n_classes)
-        self.method.predict(self.state, folds, self.settings, stream or self.stream.resume(), out)
+        method = knowing_columns(self.method, design.columns)
+        method.predict(self.state, folds, self.settings, stream or self.stream.resume(), out)
         if self.recalibration is not None:
             risks = self.recalibration.risks(out.probabilities[0, :, 0])
             out.probabilities[0] = np.column_stack([risks, 1 - risks])

@@ -1,5 +1,6 @@
 """A fitted model as plain values and arrays, and the earlier versions of that format."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -12,6 +13,7 @@ from circumflex.data.outcome import Outcome
 from circumflex.data.table import Column
 from circumflex.inference.recalibration import Recalibration
 from circumflex.models.contract import Method, Settings
+from circumflex.models.external import ExternalMethod
 from circumflex.models.registry import find_method
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.pipeline import LearnedPipeline
@@ -19,11 +21,18 @@ from circumflex.rcompat.stream import StreamState
 from circumflex.storage.archive import Format
 from circumflex.training.model import FittedModel
 
+Reviver = Callable[[Mapping[str, Any]], Method]
+"""Makes the record of a method that R fits, from its stored specification."""
+
+
+class HoldsCodeError(Exception):
+    """The stored model is an object of R's, and nobody has said that the file is trusted."""
+
 
 def contents_of(model: FittedModel) -> dict[str, Any]:
-    outcome = model.outcome
+    outcome, method = model.outcome, model.method
     return {
-        "method": model.method.name,
+        "method": method.specification if isinstance(method, ExternalMethod) else method.name,
         "state": model.method.stored(model.state),
         "settings": asdict(model.settings),
         "as_in": model.as_in,
@@ -39,10 +48,10 @@ def contents_of(model: FittedModel) -> dict[str, Any]:
     }
 
 
-def model_from(stored: dict[str, Any]) -> FittedModel:
+def model_from(stored: dict[str, Any], revive: Reviver | None = None) -> FittedModel:
     schema, pipeline = stored["schema"], stored["pipeline"]
     return FittedModel(
-        method=_method_of(stored),
+        method=_method_of(stored, revive),
         settings=Settings(**stored["settings"]),
         as_in=stored["as_in"],
         schema=Schema(_columns(schema), schema["formula"] and Formula(**schema["formula"])),
@@ -67,7 +76,11 @@ def _outcome_of(stored: dict[str, Any]) -> Outcome:
     return Outcome(codes=np.empty(0, np.int64), **stored["outcome"])
 
 
-def _method_of(stored: dict[str, Any]) -> Method:
+def _method_of(stored: dict[str, Any], revive: Reviver | None = None) -> Method:
+    if isinstance(stored["method"], Mapping):
+        if revive is None:
+            raise HoldsCodeError
+        return revive(stored["method"])
     return find_method(stored["method"], _outcome_of(stored).task)
 
 

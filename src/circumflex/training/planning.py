@@ -11,6 +11,7 @@ from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError, whole_number
 from circumflex.models.contract import Failure, UnfitError
+from circumflex.models.external import knowing_columns
 from circumflex.models.parameters import candidate_numbers, read_grid
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
@@ -116,7 +117,9 @@ def _candidates(
     folds, departures = design.folds, learned.departures
     is_random = call.control.search == "random"
     try:
-        drawn = method.grid(folds, call.tune_length, is_random, stream)
+        drawn = knowing_columns(method, design.columns).grid(
+            folds, call.tune_length, is_random, stream
+        )
     except OverflowError:
         raise InputError(
             f"A grid of length {call.tune_length:,} doubles a parameter past the largest number. "

@@ -9,7 +9,8 @@ import numpy as np
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError, listing, whole_number
 from circumflex.inference.scoring import Metric
-from circumflex.models.contract import MAX_CANDIDATES, Method
+from circumflex.models.contract import MAX_CANDIDATES, Method, Options
+from circumflex.models.external import ExternalMethod, MethodRequest, MethodSource
 from circumflex.models.parameters import read_grid
 from circumflex.models.registry import find_method, methods_for
 from circumflex.preprocess.design import Design
@@ -67,9 +68,9 @@ class Train:
 
     def call_for(self, data: Dataset, rounding: bool, as_in: str | None) -> TrainCall:
         control, task = self.control or TrainControl(), data.outcome.task
-        method, grid = self._method_and_grid(data)
+        method, grid, given = self._method_grid_and_options(data, control)
         spelt = {name.replace(".", "_"): name for name in method.defaults}
-        options = {spelt.get(name, name): value for name, value in self.options.items()}
+        options = {spelt.get(name, name): value for name, value in given.items()}
         scoring = scoring_for(self.metric, task, control, control.class_probs, as_in)
         needs_probabilities = control.scheme.holds_out_pairs or scoring.needs_probabilities
         class_probs = task != "regression" and (control.class_probs or needs_probabilities)
@@ -110,14 +111,21 @@ class Train:
             return tuple(step for step in steps if step != "YeoJohnson")
         return steps
 
-    def _method_and_grid(self, data: Dataset) -> tuple[Method, Any]:
+    def _method_grid_and_options(
+        self, data: Dataset, control: TrainControl
+    ) -> tuple[Method, Any, Options]:
+        if isinstance(self.method, MethodSource):
+            method, options = self.method.method_for(
+                MethodRequest(data, self.tune_grid, self.options, control.search, control.sampling)
+            )
+            return method, self.tune_grid, options
         if not hasattr(self.method, "get_params"):
-            return find_method(self.method, data.outcome.task), self.tune_grid
+            return find_method(self.method, data.outcome.task), self.tune_grid, self.options
         from circumflex.models.estimator import method_of
 
         if self.tune_grid is None and self.tune_length not in (None, 1):
             raise InputError("An estimator has no grid of its own. List its values in tune_grid.")
-        return method_of(self.method, self.tune_grid, data.outcome)
+        return *method_of(self.method, self.tune_grid, data.outcome), self.options
 
 
 def require_known_options(
@@ -140,6 +148,12 @@ def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:
         raise InputError(
             f"{method.name!r} takes no case weights; caret would ignore them. Drop weights=, or "
             f"use one of {listing(able)}."
+        )
+    lacks_scores = isinstance(method, ExternalMethod) and not method.gives_probabilities
+    if lacks_scores and call.learner.settings.class_probs:
+        raise InputError(
+            f"{method.label} gives no probabilities, which class_probs, leave-pair-out and metrics "
+            "such as ROC need. Use metric='Accuracy' or 'Kappa', or another method."
         )
     if not method.gives_probabilities and "logLoss" in call.scoring.names:
         raise InputError(

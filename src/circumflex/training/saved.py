@@ -12,7 +12,7 @@ from circumflex.rcompat.stream import StreamState
 from circumflex.storage.archive import read_archive
 from circumflex.training.fitted import Fitted
 from circumflex.training.model import FittedModel
-from circumflex.training.model_format import FORMAT, model_from
+from circumflex.training.model_format import FORMAT, HoldsCodeError, Reviver, model_from
 from circumflex.training.provenance import Provenance
 from circumflex.types import Option, PathLike
 
@@ -75,7 +75,8 @@ def load(path: PathLike) -> SavedModel:
     Returns
     -------
     SavedModel
-        The final model, ready to predict. No code in the file is run.
+        The final model, ready to predict. No code in the file is run, so a model that
+        `rbridge.method` fitted is refused: `rbridge.load` opens those.
 
     Examples
     --------
@@ -91,12 +92,23 @@ def load(path: PathLike) -> SavedModel:
     >>> model.predict(x).equals(fit.predict(x))
     True
     """
-    return read_archive(path, FORMAT, _saved_model)
+    return read_model(path, revive=None)
 
 
-def _saved_model(contents: dict[str, Any]) -> SavedModel:
+def read_model(path: PathLike, revive: Reviver | None) -> SavedModel:
+    try:
+        return read_archive(path, FORMAT, lambda contents: _saved_model(contents, revive))
+    except HoldsCodeError:
+        raise InputError(
+            f"{path} holds a model that R fitted, and R can run any code while it reads one. If "
+            "you trust whoever made the file, open it with rbridge.load(path, trust=True), or add "
+            "--trust to the command."
+        ) from None
+
+
+def _saved_model(contents: dict[str, Any], revive: Reviver | None) -> SavedModel:
     return SavedModel(
-        model=model_from(contents["model"]),
+        model=model_from(contents["model"], revive),
         start=StreamState(**contents["start"]),
         results=pd.DataFrame(contents["results"]),
         best_tune=contents["best_tune"],

@@ -16,7 +16,9 @@ from circumflex.drawing.display import Display
 from circumflex.errors import FitError, InputError
 from circumflex.inference.pairs import PairScores, pair_outcomes
 from circumflex.inference.roc import Roc
-from circumflex.models.parameters import candidate_table, in_ascending_order
+from circumflex.models.contract import Method
+from circumflex.models.external import ExternalMethod
+from circumflex.models.parameters import candidate_numbers, candidate_table, in_ascending_order
 from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.resamples import Resamples
@@ -203,6 +205,8 @@ class TrainResult(ResampledFit):
         if learner.steps:
             facts.append(f"Preprocessing: {', '.join(learner.steps)}")
         facts.append(self.describe_resampling())
+        if isinstance(learner.method, ExternalMethod) and learner.method.remark:
+            facts.append(learner.method.remark)
         table, notes = self.results, [*self.cautions, *self.notes, *self.departures]
         if len(table) > _ROWS_SHOWN:
             scores = table[self.call.metric] * self.call.scoring.sign
@@ -302,9 +306,16 @@ def pick_winner(call: TrainCall, table: pd.DataFrame, n_resamples: int) -> int:
     """The label of the chosen row of a table of candidates and their metrics."""
     if not n_resamples:
         return 0
-    order = dict(call.learner.method.simplest_first)
-    simplest_first = table.sort_values(list(order), ascending=list(order.values()), kind="stable")
+    simplest_first = _simplest_first(call.learner.method, table)
     return choose(simplest_first, call.scoring, call.control.selection_function, n_resamples)
+
+
+def _simplest_first(method: Method, table: pd.DataFrame) -> pd.DataFrame:
+    if isinstance(method, ExternalMethod) and method.tie_order:
+        candidates = table[[parameter.name for parameter in method.parameters]]
+        return table.iloc[method.tie_order(candidate_numbers(method, candidates))]
+    order = dict(method.simplest_first)
+    return table.sort_values(list(order), ascending=list(order.values()), kind="stable")
 
 
 def _of_call(call: TrainCall, data: Dataset) -> list[Departure]:
