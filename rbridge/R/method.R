@@ -48,6 +48,7 @@ describe_method <- function(model, job) {
     parameters = as.character(model$parameters$parameter),
     classes = as.character(model$parameters$class),
     words = strings_in(body(model$grid)), arguments = argument_names(model),
+    basic_functions = c(ls(baseenv(), all.names = TRUE), getNamespaceExports("utils")),
     grid = trial_grid(model, job$n_classes, "grid"), random = trial_grid(model, job$n_classes, "random")
   )
 }
@@ -137,7 +138,10 @@ plan_fits <- function(model, job) {
   fits <- fits_for(model, grid)
   numbers <- rep(1, nrow(grid))
   for (i in rev(seq_along(fits))) numbers[na.omit(fits[[i]]$rows)] <- i
-  table <- cbind(grid[intersect(names(fits[[1]]$candidate), names(grid))], .row = seq_len(nrow(grid)))
+  # caret sorts a table that has the columns, and the kinds of column, of its list of fits.
+  like <- fits[[1]]$candidate
+  table <- cbind(grid[intersect(names(like), names(grid))], .row = seq_len(nrow(grid)))
+  for (name in names(Filter(is.character, like))) table[[name]] <- as.character(table[[name]])
   table <- table[do.call(order, unname(table)), ]
   sorted <- if (nrow(grid) > 1) model$sort(table)$.row
   list(fit_numbers = numbers, tie_order = union(sorted, table$.row))

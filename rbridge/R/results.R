@@ -4,7 +4,8 @@
 candidates_of <- function(fit) {
   grid <- fit[["candidates"]]
   if (is.null(grid)) grid <- if (NROW(fit$results)) fit$results[names(fit$bestTune)] else fit$bestTune
-  grid[do.call(order, unname(grid[sort(names(grid), method = "radix")])), , drop = FALSE]
+  keys <- lapply(grid[sort(names(grid), method = "radix")], as.vector) # A factor counts as its words.
+  grid[do.call(order, c(unname(keys), method = "radix")), , drop = FALSE]
 }
 
 # The rows of `grid` that the rows of `table` are.

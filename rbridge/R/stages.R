@@ -89,7 +89,7 @@ train_stages <- function(fit, y, new, places, winner, analysis, heard, scheme,
   list(
     coded = coded, selected = match(fit[["columns"]], columns),
     training = packed(fit$control$index), held_out = packed(fit$control$indexOut),
-    grid = as.list(grid), seeds = c(unlist(lapply(head(seeds, -1), used)), tail(seeds, 1)[[1]][1]),
+    grid = lapply(grid, as.vector), seeds = c(unlist(lapply(head(seeds, -1), used)), tail(seeds, 1)[[1]][1]),
     predictions = held_out,
     results = as.list(fit$results), result_rows = number_of(fit$results),
     by_resample = if (has_winner && !is.null(fit[["resample"]])) metrics_by_resample(fit, names(grid)),

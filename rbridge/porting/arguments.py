@@ -1,6 +1,7 @@
 """From the settings in a caret object to ours."""
 
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from circumflex.inference.scoring import Metric, Summary, summaries_for
 from circumflex.models.contract import Method, Parameter
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.steps import STEPS
+from rbridge.methods import IN_R
 from rbridge.porting.language import literal
 from rbridge.porting.refusals import STEP_OPTIONS, changes_nothing, selection_rule
 from rbridge.porting.rows import as_table
@@ -40,14 +42,14 @@ def model_options(dots: list[tuple[str, Node]], method: Method) -> dict[str, Any
                 f"R's call gave {method.name} {given}, which circumflex does not have, so it "
                 f"cannot be ported. Its options are: {listing(method.defaults) or 'none'}."
             )
-        options[known[0].replace(".", "_")] = _option_value(name, node)
+        options[known[0].replace(".", "_")] = option_value(name, node)
     return options
 
 
-def _option_value(name: str, node: Node) -> Any:
+def option_value(name: str, node: Node) -> Any:
     """One value, a list for a vector, a list of rows for a matrix, and a dict for R's list."""
     if node.kind == Kind.LIST:
-        return {part: _option_value(name, each) for part, each in node.items()}
+        return {part: option_value(name, each) for part, each in node.items()}
     if node.scalar is not None:
         return _plain(node.scalar)
     if len(node.numbers) < 2 or np.isnan(node.numbers).any():
@@ -68,7 +70,8 @@ def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | 
         raise InputError(f"The grid of {method.name} lacks {listing(lacking)}.")
     table = table[[each.name for each in method.parameters]].drop_duplicates()
     for each in method.parameters:
-        if each.kind is int and not each.takes_fractions and (table[each.name] % 1).any():
+        is_whole = each.kind is int and not (each.takes_fractions or method.name.endswith(IN_R))
+        if is_whole and (table[each.name] % 1).any():
             raise InputError(f"R's tuneGrid has a fraction for {each.name}, which must be whole.")
     return {
         each.name: [_as_given(each, value) for value in table[each.name]]
@@ -168,7 +171,9 @@ def possible_steps(saved: SavedCaret) -> list[list[str] | None]:
     return [sorted([*each, *done], key=[*STEPS, *done].index) or None for each in sets]
 
 
-def inner_train(profile: Node, method: Method, task: Task) -> dict[str, Any]:
+def inner_train(
+    profile: Node, method: Method, task: Task, method_arguments: Callable[..., dict[str, Any]]
+) -> dict[str, Any]:
     """The options of an rfe with caret's functions."""
     dots = list(profile["dots"].items())
 
@@ -183,10 +188,10 @@ def inner_train(profile: Node, method: Method, task: Task) -> dict[str, Any]:
     own = [(name, node) for name, node in dots if not name.startswith(of_train)]
     summary = scoring_arguments(profile["fit"], task, None)[1]
     search = {"search": "random"} if control["search"].scalar == "random" else {}
-    return {
-        "method": method.name,
+    candidates = grid_columns(as_table(grid), method) if grid else None
+    return method_arguments(own, candidates) | {
         "train_control": train_control(control, drawn_resampling(control) | search, summary),
         "tune_length": length,
-        "tune_grid": grid_columns(as_table(grid), method) if grid else None,
+        "tune_grid": candidates,
         "pre_process": steps,
-    } | model_options(own, method)
+    }

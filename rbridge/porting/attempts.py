@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from circumflex.errors import CircumflexError
 from rbridge.porting import calls, final_model, recovery, refusals
 from rbridge.porting.calls import Given
@@ -110,4 +108,4 @@ def _depends_on_unknown_seed(attempt: Attempt) -> bool:
         return False
     ours = attempt.result.model.state
     other = attempt.call.changed(seed=seed._replace(start=seed.start + 1)).run().model.state
-    return not all(np.array_equal(ours[name], other[name], equal_nan=True) for name in ours)
+    return not all(ours[name].tobytes() == other[name].tobytes() for name in ours)

@@ -13,13 +13,13 @@ from circumflex.data.frames import as_frame
 from circumflex.data.outcome import Task
 from circumflex.errors import InputError
 from circumflex.inference.scoring import Metric
-from circumflex.models.contract import Method
 from circumflex.models.registry import find_method
 from circumflex.rcompat.versions import RELEASES
 from circumflex.selection.functions import FUNCTIONS
 from rbridge.porting import arguments, recovery
 from rbridge.porting.language import literal
-from rbridge.porting.refusals import rfe_functions
+from rbridge.porting.methods import StoredMethod, stored_method
+from rbridge.porting.refusals import rfe_functions, size_rule
 from rbridge.porting.rows import OUTCOME, WEIGHTS, as_table
 from rbridge.porting.saved import SavedCaret
 from rbridge.porting.source import Call, Named, UnknownSeed
@@ -51,6 +51,14 @@ class Given:
         return task_of(self.saved)
 
     @cached_property
+    def method(self) -> StoredMethod:
+        """That of train, or of the train within an rfe."""
+        root = self.saved.root
+        x, y = (each.value if isinstance(each, Named) else each for each in self.rows)
+        name = (root["fit"] if self.saved.is_rfe else root)["method"].scalar
+        return stored_method(name, self.task, read_dataset(x, y, task=self.task_argument))
+
+    @cached_property
     def task_argument(self) -> str | None:
         """Only where the outcome's values would suggest the other."""
         x, y = (each.value if isinstance(each, Named) else each for each in self.rows)
@@ -79,22 +87,15 @@ def under_each_release(call: Call) -> Iterator[Call]:
             yield call.changed(as_in=name, seed=older if isinstance(seed, UnknownSeed) else seed)
 
 
-def _train_call(
-    given: Given, method: Method, resampling: dict[str, Any], **more: Any
-) -> Iterator[Call]:
+def _train_call(given: Given, resampling: dict[str, Any], **more: Any) -> Iterator[Call]:
     root, control = given.saved.root, given.saved.control
     metric, summary = arguments.scoring_arguments(root, given.task, given.metric)
-    options = arguments.model_options(list(root["dots"].items()), method)
+    options = given.method.arguments(list(root["dots"].items()), more.get("tune_grid"))
     native = arguments.train_control(control, resampling, summary)
     for steps in arguments.possible_steps(given.saved):
-        named = {"method": method.name, "metric": metric, "pre_process": steps, "control": native}
+        named = {"method": None, "metric": metric, "pre_process": steps, "control": native}
         others = {"weights": given.weights, "task": given.task_argument}
         yield Call("train", given.rows, named | options | others | more)
-
-
-def train_method(given: Given) -> Method:
-    name = given.saved.root["method"].scalar
-    return find_method(name, given.task)
 
 
 def _given_grid(grid: Any) -> pd.DataFrame:
@@ -104,7 +105,7 @@ def _given_grid(grid: Any) -> pd.DataFrame:
 
 
 def stored_grid(given: Given) -> recovery.Columns | None:
-    method = train_method(given)
+    method = given.method.record
     root = given.saved.root
     if given.tune_grid is not None:
         return arguments.grid_columns(_given_grid(given.tune_grid), method)
@@ -115,7 +116,6 @@ def stored_grid(given: Given) -> recovery.Columns | None:
 def seeded_train_calls(given: Given) -> Iterator[Call]:
     """As the script had it: one seed gives the resamples, the grid and the seeds."""
     saved = given.saved
-    method = train_method(given)
     resampling = arguments.drawn_resampling(saved.control)
     length = literal(saved.argument("tuneL"))
     if saved.argument("tuneG") or given.tune_grid is not None:
@@ -124,7 +124,7 @@ def seeded_train_calls(given: Given) -> Iterator[Call]:
         tuning = {"tune_length": None if length is None else int(length)}
         resampling |= {"search": "random"} if saved.control["search"].scalar == "random" else {}
     for seed in recovery.likely_seeds(saved.seeds) if given.seed is None else [given.seed]:
-        yield from _train_call(given, method, resampling, **tuning, seed=seed)
+        yield from _train_call(given, resampling, **tuning, seed=seed)
 
 
 def stored_train_calls(given: Given) -> list[Call]:
@@ -135,9 +135,7 @@ def stored_train_calls(given: Given) -> list[Call]:
         resampling["seeds"] = Named("saved.seeds", saved.seeds)
     # Once every fit has its stored seed, nothing tells whether a seed that was passed is right.
     seed = UnknownSeed() if saved.seeds or given.seed is None else given.seed
-    return list(
-        _train_call(given, train_method(given), resampling, tune_grid=stored_grid(given), seed=seed)
-    )
+    return list(_train_call(given, resampling, tune_grid=stored_grid(given), seed=seed))
 
 
 def rfe_calls(given: Given) -> Iterator[Call]:
@@ -145,14 +143,14 @@ def rfe_calls(given: Given) -> Iterator[Call]:
     root = given.saved.root
     task = given.task
     functions = rfe_functions(root)
-    draws = functions in ("rf", "caret")
+    draws = functions in ("rf", "treebag", "caret") and not saved.seeds
     if given.seed is None and draws:
         raise InputError(
             "An rfe object holds no seeds, and this one drew random numbers. Pass seed= (--seed): "
             "the number given to set.seed just before the call."
         )
     if functions == "caret":
-        options = arguments.inner_train(root, find_method(root["fit"]["method"].scalar, task), task)
+        options = arguments.inner_train(root, given.method.record, task, given.method.arguments)
     else:
         dots = list(root["dots"].items())
         options = arguments.model_options(dots, find_method(FUNCTIONS[functions].method_name, task))
@@ -163,6 +161,8 @@ def rfe_calls(given: Given) -> Iterator[Call]:
         plans.insert(0, (arguments.drawn_resampling(saved.control), given.seed))
     for resampling, seed in plans:
         more = {"rerank": saved.control["rerank"].scalar or None, "summary_function": summary}
+        more["select_size"] = size_rule(saved.control)
+        more["seeds"] = Named("saved.seeds", saved.seeds) if saved.seeds else None
         named = {"sizes": sizes, "functions": functions, "metric": metric}
         named["control"] = Call("RfeControl", named=resampling | more)
         others = {"task": given.task_argument, "seed": seed}

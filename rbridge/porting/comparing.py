@@ -38,11 +38,21 @@ def candidates_of(result: Result) -> pd.DataFrame:
     return candidate_table(method, result.plan.grid)[[each.name for each in method.parameters]]
 
 
+def _as_numbers(table: pd.DataFrame, candidates: pd.DataFrame) -> Floats:
+    """The table's tuning parameters, with a word as its place among those of the candidates."""
+    places = {
+        str(name): pd.Index(cells.unique()).get_indexer(pd.Index(table[name].astype(str)))
+        for name, cells in candidates.items()
+        if not pd.api.types.is_numeric_dtype(cells)
+    }
+    return table[candidates.columns].assign(**places).to_numpy(np.float64)
+
+
 def places_in(candidates: pd.DataFrame, table: pd.DataFrame) -> Ints:
     """For each row of `table`, the candidate that it is, or -1."""
-    ours = candidates.to_numpy(np.float64)
+    ours = _as_numbers(candidates, candidates)
     keys, where = (
-        np.unique(table[candidates.columns].to_numpy(np.float64), axis=0, return_inverse=True)
+        np.unique(_as_numbers(table, candidates), axis=0, return_inverse=True)
         if ours.size
         else (np.empty((1, 0)), np.zeros(len(table), int))
     )
@@ -173,10 +183,11 @@ def _compare_selection(
 
 def _compare_choice(fit: TrainResult, saved: SavedCaret, findings: Findings) -> None:
     """The choice confirms nothing by itself: from a grid of one, we can make no other."""
-    names = list(candidates_of(fit).columns)
+    candidates = candidates_of(fit)
+    names = list(candidates.columns)
     if names:
-        ours = fit.plan.grid[fit.winner]
-        theirs = saved.table("bestTune")[names].to_numpy(np.float64)
+        ours = _as_numbers(candidates, candidates)[fit.winner]
+        theirs = _as_numbers(saved.table("bestTune"), candidates)
         what = ", ".join(names)
         findings.compare("choice", what, ours, theirs, "numeric", show=True, confirms=False)
 

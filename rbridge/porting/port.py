@@ -12,14 +12,17 @@ import pandas as pd
 from circumflex.drawing.display import Display, Displayed
 from circumflex.errors import InputError, warn
 from circumflex.inference.scoring import Metric
+from circumflex.models.external import ExternalMethod
 from circumflex.models.registry import find_method
 from circumflex.rcompat.departures import Departure
 from circumflex.storage.files import write_bytes
 from circumflex.types import ColumnLike, GridLike, PathLike, TableLike
+from rbridge.any_method.description import describe
 from rbridge.porting import refusals
 from rbridge.porting.attempts import Attempt, best_attempt
 from rbridge.porting.calls import Given, task_of
 from rbridge.porting.comparing import Result
+from rbridge.porting.methods import is_fitted_by_r
 from rbridge.porting.rows import WEIGHTS
 from rbridge.porting.saved import SavedCaret, read_caret
 from rbridge.porting.script import PythonScript
@@ -96,8 +99,9 @@ def port(
     sheet: str | None = None,
     decimal: str | None = None,
 ) -> Ported:
-    """Redo a caret `train` or `rfe` object from an .rds file, and compare. It needs no R.
+    """Redo a caret `train` or `rfe` object from an .rds file, and compare.
 
+    It needs no R, unless the method is one that only `rbridge.method` can fit.
     Each argument of the stored call is honoured, or refused by name. Whatever the object does not
     hold is asked for by name.
 
@@ -157,9 +161,12 @@ def _had_weights(saved: SavedCaret) -> bool:
 
 
 def _weights_reach_the_model(saved: SavedCaret) -> bool:
+    name = saved.root["method"].scalar
     if saved.is_rfe:
         return False
-    return find_method(saved.root["method"].scalar, task_of(saved)).takes_weights
+    if is_fitted_by_r(name):
+        return bool(describe(name)["takes_weights"][0])
+    return find_method(name, task_of(saved)).takes_weights
 
 
 def _weights(saved: SavedCaret, given: Any, rows: pd.DataFrame) -> Named | None:
@@ -182,6 +189,9 @@ def _weights(saved: SavedCaret, given: Any, rows: pd.DataFrame) -> Named | None:
 def _remarks(found: Attempt, given: Given, bugs: tuple[Departure, ...]) -> list[str]:
     saved = given.saved
     remarks = []
+    method = found.result.model.method
+    if isinstance(method, ExternalMethod):
+        remarks.append(method.remark)
     as_in = found.call.named.get("as_in")
     if found.agrees and as_in is not None:
         remarks.append(f"The stored numbers need as_in={as_in!r}.")

@@ -90,8 +90,6 @@ def require_portable(saved: SavedCaret) -> None:
     fit = root["fit"] if saved.is_rfe else root
     if "train" in fit.classes:
         _require_portable_train(fit, saved)
-    if saved.is_rfe and saved.seeds:
-        refuse("seeds= in rfeControl")
     if saved.is_rfe:
         rfe_functions(root)
         inner = next((each for name, each in root["dots"].items() if name.startswith("trC")), None)
@@ -204,14 +202,17 @@ def selection_rule(control: Node) -> str | None:
     return "tolerance" if "tol" in arguments else "oneSE" if "num" in arguments else "best"
 
 
+def size_rule(control: Node) -> str | None:
+    """`select_size`, unless it is the default."""
+    return "tolerance" if "tol" in _arguments_of(control["functions"]["selectSize"]) else None
+
+
 def rfe_functions(root: Node) -> str:
     """Our name for the `functions` of an rfeControl."""
     functions = root["control"]["functions"]
     for name in ("fit", "pred", "rank", "selectSize", "selectVar"):
         if not is_carets(functions[name]):
             refuse_own_code(f"functions${name} in rfeControl")
-    if "tol" in _arguments_of(functions["selectSize"]):
-        refuse("pickSizeTolerance as functions$selectSize in rfeControl")
     for kind, name in _RFE_FUNCTIONS.items():
         if kind in root["fit"].classes:
             return name

@@ -8,13 +8,14 @@ import pandas as pd
 
 from circumflex.data.dataset import Dataset
 from circumflex.inference.scoring import Scoring
+from circumflex.models.contract import Method
 from circumflex.rcompat.stream import StreamState
 from circumflex.resampling.control import Resampling
 from circumflex.selection.rfe import RfeResult
 from circumflex.selection.sbf import SbfResult
 from circumflex.training.call import TrainCall
 from circumflex.training.learner import Learner
-from rbridge.methods import method_in_r
+from rbridge.methods import IN_R, method_in_r
 from rbridge.replay.arguments import resampling_argument, step_arguments, stream_argument
 from rbridge.replay.patches import Run, among
 from rbridge.script import Code, Script, call, literal
@@ -100,7 +101,6 @@ def control_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
     if "SMOTE" in run.patches and sampling == "smote":
         sampling = {"name": "smote", "func": Code("smote_as_themis"), "first": True}
     options = step_arguments(learner.step_options)
-    seeds = control.seeds and [np.array(each, np.int32).ravel() for each in control.seeds]
     rule = control.selection_function
     return {
         "search": None if control.search == "grid" else control.search,
@@ -111,8 +111,14 @@ def control_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
         "preProcOptions": call("modifyList", Code("trainControl()$preProcOptions"), options)
         if options
         else None,
-        "seeds": run.script.send("seeds", seeds) if seeds else None,
+        "seeds": _seeds(run.script, control.seeds),
     }
+
+
+def _seeds(script: Script, seeds: Sequence[Any] | None) -> Code | None:
+    if seeds is None:
+        return None
+    return script.send("seeds", [np.array(each, np.int32).ravel() for each in seeds])
 
 
 def model_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
@@ -127,9 +133,9 @@ def model_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
     grid = tuning.tune_grid if learner.method.parameters else None
     has_length = grid is None and learner.method.parameters
     return {
-        "method": call("corrected_model", name, due) if due else name,
+        "method": call("corrected_model", name, due) if due else name.removesuffix(IN_R),
         "preProcess": learner.steps or None,
-        "tuneGrid": None if grid is None else _grid(run.script, grid),
+        "tuneGrid": None if grid is None else _grid(run.script, grid, learner.method),
         "tuneLength": tuning.tune_length if has_length else None,
         **_options(learner),
         **row.quiet,
@@ -144,8 +150,15 @@ def _options(learner: Learner) -> dict[str, Any]:
     }
 
 
-def _grid(script: Script, grid: pd.DataFrame) -> Code:
-    typed = call("data.frame", **{str(name): column.tolist() for name, column in grid.items()})
+def _grid(script: Script, grid: pd.DataFrame, method: Method) -> Code:
+    """Words are factors, as `expand.grid` makes them."""
+    columns: dict[str, Any] = {str(name): column.tolist() for name, column in grid.items()}
+    for each in method.parameters:
+        if each.kind is str:
+            levels = [word for word in each.choices if word in columns[each.name]]
+            columns[each.name] = call("factor", columns[each.name], levels=levels)
+            grid = grid.astype({each.name: pd.CategoricalDtype(levels)})
+    typed = call("data.frame", **columns)
     is_readable = len(typed.text) <= _LONGEST_GRID and "0x" not in typed.text
     return typed if is_readable else script.send("grid", grid)
 
@@ -177,8 +190,9 @@ def selection_call(
     if isinstance(result, SbfResult):
         lines.append(f"control <- {call('sbfControl', **settings, saveDetails=True)}")
         return lines, call("sbf", *data, sbfControl=Code("control"), **fitting)
-    rerank = result.call.control.rerank or None
-    lines.append(f"control <- {call('rfeControl', **settings, rerank=rerank, saveDetails=True)}")
+    settings["rerank"] = result.call.control.rerank or None
+    settings["seeds"] = _seeds(script, result.call.control.seeds)
+    lines.append(f"control <- {call('rfeControl', **settings, saveDetails=True)}")
     return lines, call(
         "rfe",
         *data,
@@ -215,4 +229,7 @@ def _selection_functions(run: Run, result: RfeResult | SbfResult) -> Code:
     changes = {"summary": summary_function(result.evaluation.scoring, run.patches)}
     if isinstance(result, SbfResult) and result.call.cutoff != _SBF_CUTOFF:
         changes["filter"] = Code(f"function(score, x, y) score <= {literal(result.call.cutoff)}")
+    if isinstance(result, RfeResult) and result.call.control.select_size == "tolerance":
+        picked = call("pickSizeTolerance", Code("..."), tol=float(result.call.control.tol))
+        changes["selectSize"] = Code(f"function(...) {picked}")
     return call("modifyList", functions, changes) if any(changes.values()) else functions

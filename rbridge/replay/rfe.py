@@ -6,11 +6,11 @@ import numpy as np
 
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError
+from circumflex.models.contract import Method
 from circumflex.selection.rfe import RfeResult, top_variables
 from circumflex.selection.sbf import SbfResult
 from circumflex.training.evaluation import Evaluation
-from circumflex.training.rules import choose
-from rbridge.methods import method_in_r
+from rbridge.methods import IN_R, method_in_r
 from rbridge.replay import calls, resampled
 from rbridge.replay.data import DataInR, compare_coding, is_plain_name, made_in_r, put_data
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
@@ -24,8 +24,18 @@ STEPS_WRAPPED = (
 )
 
 
+def note_fits_by_r(method: Method, replay: Replay) -> None:
+    note = (
+        f"The fits of {method.name.removesuffix(IN_R)} are R's on both sides. So this confirms the "
+        "resampling, preprocessing, seeds, metrics and choices around them, not the method itself."
+    )
+    if method.name.endswith(IN_R):
+        replay.then(lambda _, findings: findings.notes.append(note))
+
+
 def selection_patches(result: RfeResult | SbfResult) -> list[str]:
     functions = result.functions
+    row = method_in_r(functions.learner.method.name)
     patches = [departure.name for departure in result.departures]
     if isinstance(result, RfeResult):
         scorings = [result.evaluation.scoring]
@@ -38,7 +48,6 @@ def selection_patches(result: RfeResult | SbfResult) -> list[str]:
         patches.append("SBF_LOOCV")
     if functions.tuning is not None:
         patches += calls.train_patches(functions.tuning, result.data)
-        row = method_in_r(functions.learner.method.name)
         if "IN_TURNS" in row.corrections and result.data.outcome.levels:
             patches.append("IN_TURNS")
     return patches
@@ -71,6 +80,7 @@ def replay_selection(
     patches = selection_patches(result) + (["SINGLE_LEVEL"] if in_r.has_single_levels else [])
     runs = write_runs(replay.script, patches, lambda run: [_write_run(run, result, in_r)])
     replay.expected_fits.append(count_fits(result) * (2 if patches else 1))
+    note_fits_by_r(result.functions.learner.method, replay)
 
     @replay.then
     def compare(answers: Answer, findings: Findings) -> None:
@@ -197,8 +207,9 @@ def _compare_choice(
     names = profile.data.predictors.names
     size = profile.opt_size
     selected = list(profile.opt_variables)
+    sizes, control = answer["results"]["Variables"], profile.call.control
     before, after = (
-        int(answer["results"]["Variables"][choose(each.table(), each.scoring, "best", 1)])
+        int(sizes[control.choose_size(each.table().assign(Variables=sizes), each.scoring)])
         for each in (profile.evaluation, adjusted)
     )
     if after != before:

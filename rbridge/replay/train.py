@@ -1,12 +1,14 @@
 """Replay a train call."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from circumflex.assessment.importance import VarImp
 from circumflex.data.dataset import Dataset
+from circumflex.models.contract import Parameter
 from circumflex.models.parameters import candidate_table, in_ascending_order
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.tuning import TrainResult, pick_winner
@@ -14,7 +16,7 @@ from rbridge.replay import resampled
 from rbridge.replay.data import compare_coding
 from rbridge.replay.findings import Answer, Findings, Replay, positions, put_in
 from rbridge.replay.patches import Runs
-from rbridge.replay.rfe import STEPS_WRAPPED
+from rbridge.replay.rfe import STEPS_WRAPPED, note_fits_by_r
 from rbridge.replay.train_call import TrainWriter, ascending_places
 from rbridge.script import Code, call
 from rbridge.tolerances import limit, method_limit
@@ -69,7 +71,7 @@ class TrainReplay:
         names = sorted(scoring.caret_names, key=lambda name: name != scoring.metric)
         figures = {name: (ours[name], answer["results"][name][row]) for name in names}
         return figures | {
-            f"The chosen {each.name}": (value, answer["grid"][each.name][chosen])
+            f"The chosen {each.name}": (value, _as_numbers(each, answer["grid"][each.name])[chosen])
             for each, value in zip(
                 fit.call.learner.method.parameters, fit.plan.grid[fit.winner], strict=True
             )
@@ -107,7 +109,9 @@ class TrainReplay:
         holds_nothing_out = self.fit.call.control.method in ("oob", "none")
         agrees = holds_nothing_out or resampled.compare_resamples(plan.resamples, answer, findings)
         if parameters:
-            grid = np.column_stack([answer["grid"][parameter.name] for parameter in parameters])
+            grid = np.column_stack(
+                [_as_numbers(each, answer["grid"][each.name]) for each in parameters]
+            )
             agrees &= findings.compare(
                 "grid", f"{len(plan.grid):,} candidates", plan.grid, grid, "numeric"
             )
@@ -173,11 +177,22 @@ class TrainReplay:
             )
         names = [parameter.name for parameter in method.parameters]
         stated = put_in(
-            [fit.best_tune.get(name, np.nan) for name in names],
+            [
+                _as_numbers(each, [fit.best_tune.get(each.name, np.nan)])[0]
+                for each in method.parameters
+            ],
             *fit.plan.grid[[fit.winner, winner]],
         )
-        theirs = [answer["grid"][name][positions(answer["chosen"])[0]] for name in names]
+        chosen = positions(answer["chosen"])[0]
+        theirs = [
+            _as_numbers(each, answer["grid"][each.name])[chosen] for each in method.parameters
+        ]
         findings.compare("choice", ", ".join(names), stated, theirs, "numeric", show=True)
+
+
+def _as_numbers(parameter: Parameter, values: Any) -> Any:
+    """A word counts as its position among the choices."""
+    return pd.Index(parameter.choices).get_indexer(values) if parameter.kind is str else values
 
 
 def _results_as_drawn(fit: TrainResult) -> pd.DataFrame | None:
@@ -224,6 +239,7 @@ def replay_train(
         fit.evaluation,
     )
     replay.then(replayed.compare)
+    note_fits_by_r(fit.call.learner.method, replay)
     if writer.wraps_steps:
         replay.then(lambda _, findings: findings.patches.append(STEPS_WRAPPED))
     return replayed

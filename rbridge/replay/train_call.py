@@ -10,6 +10,8 @@ from circumflex.assessment.importance import VarImp
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError
 from circumflex.models.contract import Failure
+from circumflex.models.external import ExternalMethod
+from circumflex.models.parameters import candidate_table
 from circumflex.selection.rfe import RfeResult
 from circumflex.selection.sbf import SbfResult
 from circumflex.training.tuning import TrainResult
@@ -33,7 +35,8 @@ def ascending_places(fit: TrainResult) -> Ints:
     names = [parameter.name for parameter in fit.call.learner.method.parameters]
     if not names:
         return np.ones(1, np.int64)
-    keys = [fit.plan.grid[:, names.index(name)] for name in sorted(names, reverse=True)]
+    table = candidate_table(fit.call.learner.method, fit.plan.grid)
+    keys = [np.array(table[name].tolist()) for name in sorted(names, reverse=True)]
     return np.argsort(np.lexsort(keys)) + 1
 
 
@@ -140,7 +143,10 @@ class TrainWriter:
         """Whether varImp scores each predictor on its own."""
         if self.importance is None:
             return False
-        measure = self.fit.call.learner.method.importance
+        method = self.fit.call.learner.method
+        if isinstance(method, ExternalMethod) and method.named_importance:
+            return not self.importance.use_model
+        measure = method.importance
         return not self.importance.use_model or not measure or measure(self.fit.model.state) is None
 
     def _misleads_filter(self) -> bool:

@@ -115,3 +115,6 @@ from .training.tuning import TrainResult as TrainResult
 
 __version__: str
 from .models.custom import CustomMethod as CustomMethod
+from .selection.custom import RfeFunctions as RfeFunctions
+from .selection.sizes import pick_size_best as pick_size_best
+from .selection.sizes import pick_size_tolerance as pick_size_tolerance

@@ -9,8 +9,20 @@ import pandas as pd
 
 from circumflex.data.identifiers import require_no_identifier, require_one_row_each
 from circumflex.data.labels import find_column, levels_and_codes
-from circumflex.errors import InputError
+from circumflex.errors import InputError, one_of
+from circumflex.models.caret_methods import caret_packages
+from circumflex.models.registry import METHODS
 from circumflex.training.tuning import TrainResult
+from circumflex.types import MethodLike
+
+
+def method_named(name: str) -> MethodLike:
+    """Our own if there is one, and otherwise caret's in R."""
+    if one_of(name, {**METHODS, **caret_packages()}, "method") in METHODS:
+        return name
+    import rbridge
+
+    return rbridge.method(name)
 
 
 def with_categories(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -20,3 +20,6 @@ Weights = Annotated[str | None, Option(help="The column of case weights.")]
 Seed = Annotated[int | None, Option(help="As R's set.seed.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Write over other results.")]
 Names = list[str] | None
+Trust = Annotated[
+    bool, Option("--trust", help="Open a model that R fitted. Such a file can run any code.")
+]

@@ -10,6 +10,7 @@ import pandas as pd
 
 import rbridge
 from circumflex.assessment import earlier, rerun
+from circumflex.cli.loading import open_model
 from circumflex.cli.predictions import levels_by_column
 from circumflex.data.dataset import Dataset
 from circumflex.data.files.new_rows import read_new_rows
@@ -18,7 +19,7 @@ from circumflex.running.runner import running
 from circumflex.storage.archive import MANIFEST
 from circumflex.study.results import is_same, leaves, plain
 from circumflex.training.fitted import Fitted
-from circumflex.training.saved import SavedModel, load
+from circumflex.training.saved import SavedModel
 from rbridge.report import Report
 
 
@@ -30,9 +31,10 @@ def check(
     max_fits: int,
     jobs: int | None,
     scheduler: str | None,
+    trust: bool,
 ) -> Report:
     """Redo a saved model's call here and in R, and compare with what the file holds."""
-    saved = load(path)
+    saved = open_model(path, trust)
     table = None if data_file is None else _training_table(saved, data_file, sheet, decimal)
     data = rerun.training_data(saved, table)
     is_old = _format_version(path) <= 2

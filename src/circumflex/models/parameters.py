@@ -122,8 +122,10 @@ def candidate_table(method: Method, grid: Floats) -> pd.DataFrame:
 
 
 def in_ascending_order(table: pd.DataFrame, method: Method) -> pd.DataFrame:
-    names = [parameter.name for parameter in method.parameters if not parameter.choices]
-    return table.sort_values(names, kind="stable")
+    """Words go in the order of their choices, as the levels of a factor do."""
+    names = [each.name for each in method.parameters if each.kind is str or not each.choices]
+    keys = pd.DataFrame(candidate_numbers(method, table[names]), columns=names)
+    return table.iloc[keys.sort_values(names, kind="stable").index]
 
 
 def expand_grid(

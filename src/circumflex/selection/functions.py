@@ -43,12 +43,26 @@ class FunctionsRequest(NamedTuple):
     """The `Rfe` or `Sbf`, whose arguments a misspelt option may have meant."""
 
 
+def column_steps(given: Any, name: str) -> tuple[str, ...]:
+    steps = read_steps(given)
+    for step in steps:
+        if step not in _COLUMN_STEPS:
+            raise InputError(
+                f"The step {step!r} drops or mixes columns, which functions={name!r} cannot "
+                f"follow. Choose from {listing(_COLUMN_STEPS)}, or use functions='caret'."
+            )
+    return steps
+
+
 @dataclass(frozen=True, eq=False)
 class Functions:
     """One fit of one method, ranked by that method's own importance."""
 
     name: ClassVar[str]
     method_name: ClassVar[str]
+    needs_for_probabilities: ClassVar[str] = (
+        "pass train_control=TrainControl(..., class_probs=True)"
+    )
 
     learner: Learner
     tuning: TrainCall | None = None
@@ -57,14 +71,7 @@ class Functions:
     @classmethod
     def read(cls, asked: FunctionsRequest) -> Self:
         options, outcome = dict(asked.options), asked.data.outcome
-        steps = read_steps(options.pop("pre_process", None))
-        for step in steps:
-            if step not in _COLUMN_STEPS:
-                raise InputError(
-                    f"The step {step!r} drops or mixes columns, which functions={cls.name!r} "
-                    f"cannot follow. Choose from {listing(_COLUMN_STEPS)}, or use "
-                    "functions='caret'."
-                )
+        steps = column_steps(options.pop("pre_process", None), cls.name)
         method, fixed = find_method(cls.method_name, outcome.task), cls.fixed_options(asked)
         known = [name for name in method.defaults if name not in fixed]
         options = without_idioms(options, method, outcome, bool(outcome.levels))

@@ -9,6 +9,7 @@ from circumflex.inference.scoring import Scoring
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
+from circumflex.selection.custom import RfeFunctions
 from circumflex.selection.functions import FUNCTIONS, Functions, FunctionsRequest
 from circumflex.training.call import scoring_for
 from circumflex.training.idioms import require_usual_direction
@@ -19,7 +20,7 @@ class Request(Protocol):
     """An `Rfe` or an `Sbf`."""
 
     @property
-    def functions(self) -> str: ...
+    def functions(self) -> str | RfeFunctions: ...
 
     @property
     def control(self) -> Resampling: ...
@@ -50,7 +51,8 @@ def plan_selection(
     options = dict(request.options)
     maximize = options.pop("maximize", None)
     asked = FunctionsRequest(options, data, stream.rounding, as_in, ranks, request)
-    functions = FUNCTIONS[request.functions].read(asked)
+    given = request.functions
+    functions = (FUNCTIONS[given] if isinstance(given, str) else given).read(asked)
     control = request.control
     functions.learner.pipeline.require_usable_rows(data.predictors)
     if functions.tuning is not None:
@@ -60,8 +62,7 @@ def plan_selection(
     require_usual_direction(maximize, scoring)
     if scoring.needs_probabilities and not has_probabilities:
         raise InputError(
-            f"{scoring.metric} needs probabilities: pass train_control=TrainControl(..., "
-            "class_probs=True)."
+            f"{scoring.metric} needs probabilities: {functions.needs_for_probabilities}."
         )
     resamples = control.split(data, stream)
     skip_draws_of_summary_test(stream, data.n_rows, len(data.outcome.levels))

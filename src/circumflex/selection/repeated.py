@@ -14,6 +14,7 @@ from circumflex.inference.scoring import Metric
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
 from circumflex.rcompat.versions import rules_for
 from circumflex.running.runner import Runner, running
+from circumflex.selection.custom import RfeFunctions
 from circumflex.selection.rfe import Elimination, Rfe, RfeControl, RfeResult
 from circumflex.training.planning import draw_seeds
 from circumflex.types import ColumnLike, FunctionsName, Option, Release, Scheduler, TableLike
@@ -78,7 +79,7 @@ def repeated_rfe(
     sizes: Sequence[int] | None = None,
     *,
     runs: int = 100,
-    functions: FunctionsName = "rf",
+    functions: FunctionsName | RfeFunctions = "rf",
     control: RfeControl | None = None,
     metric: str | Metric | None = None,
     groups: ColumnLike | str | None = None,
@@ -105,7 +106,7 @@ def repeated_rfe(
         The numbers of variables to try, by default every number.
     runs : int, default 100
         The number of runs.
-    functions : {"rf", "lr", "lda", "lm", "caret"}, default "rf"
+    functions : {"rf", "lr", "lda", "lm", "caret"} or RfeFunctions, default "rf"
         The model that is fitted, as in `rfe`.
     control : RfeControl, optional
         The resampling of each run, by default 10-fold cross-validation.

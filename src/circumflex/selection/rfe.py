@@ -4,18 +4,18 @@ One random stream runs through every fit of a call, so a call cannot be shared a
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset, read_dataset
 from circumflex.data.labels import Label
 from circumflex.drawing.display import Display
 from circumflex.errors import FitError, InputError, counted, one_of, warn, whole_number
-from circumflex.inference.scoring import Metric
+from circumflex.inference.scoring import Metric, Scoring
 from circumflex.models.contract import Predictions
 from circumflex.rcompat.collation import collation_key
 from circumflex.rcompat.departures import Departure, in_order
@@ -24,11 +24,14 @@ from circumflex.rcompat.summaries import exact_mean
 from circumflex.rcompat.versions import rules_for
 from circumflex.resampling.control import Resampling
 from circumflex.running.runner import Arrays, Runner, running
+from circumflex.selection.custom import RfeFunctions
 from circumflex.selection.functions import FUNCTIONS, ForestFunctions
 from circumflex.selection.planning import SelectionPlan, plan_selection, require_held_out_rows
 from circumflex.selection.result import SelectionResult
 from circumflex.training.evaluation import for_each_candidate
+from circumflex.selection.sizes import USUAL_TOLERANCE, pick_size_tolerance, read_tolerance
 from circumflex.training.levels import lacks_a_level
+from circumflex.training.planning import read_seeds
 from circumflex.training.rules import choose
 from circumflex.training.search import Block, FitOutput, Search, one_block_each, require_room
 from circumflex.types import (
@@ -65,6 +68,13 @@ class RfeControl(Resampling):
         Accepted from R, and change nothing.
     rerank : bool, default False
         Rank the remaining variables again at every size.
+    select_size : {"best", "tolerance"}, default "best"
+        How the number of variables is chosen: by `pick_size_best` or `pick_size_tolerance`.
+    tol : float, default 1.5
+        For "tolerance", the loss that is accepted, in percent of the best score.
+    seeds : list of lists of int, optional
+        For each resample a seed per size, from all the variables down; and then one more, which
+        caret asks for and never uses.
 
     Examples
     --------
@@ -79,10 +89,25 @@ class RfeControl(Resampling):
     rerank: bool = False
     verbose: bool = field(default=False, kw_only=True, repr=False)
     save_details: bool = field(default=False, kw_only=True, repr=False)
+    _: KW_ONLY
+    select_size: Literal["best", "tolerance"] = "best"
+    tol: float = USUAL_TOLERANCE
+    seeds: Sequence[ColumnLike | int] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_held_out_rows(self, "rfe")
+        one_of(self.select_size, ("best", "tolerance"), "select_size")
+        if read_tolerance(self.tol) != USUAL_TOLERANCE and self.select_size == "best":
+            raise InputError("tol changes nothing unless select_size='tolerance'. Set that too.")
+
+    def choose_size(self, results: pd.DataFrame, scoring: Scoring) -> int:
+        """The chosen row of a table of sizes and their metrics."""
+        best = choose(results, scoring, "best", 1)
+        if self.select_size == "best":
+            return best
+        size = pick_size_tolerance(results, scoring.metric, self.tol, maximize=scoring.maximize)
+        return results["Variables"].tolist().index(size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +118,7 @@ class Rfe:
     ----------
     sizes : list of int, default (4, 8, 16)
         The numbers of variables to try. All of them together are always tried too.
-    functions : {"rf", "lr", "lda", "lm", "caret"}, default "rf"
+    functions : {"rf", "lr", "lda", "lm", "caret"} or RfeFunctions, default "rf"
         The model that is fitted, as in `rfe`.
     control : RfeControl, optional
         The resampling within each set of training rows.
@@ -115,7 +140,7 @@ class Rfe:
     """
 
     sizes: Sequence[int] = (4, 8, 16)
-    functions: FunctionsName = "rf"
+    functions: FunctionsName | RfeFunctions = "rf"
     control: RfeControl = field(default_factory=RfeControl)
     metric: str | Metric | None = None
     options: Mapping[str, Option] = field(default_factory=dict)
@@ -125,11 +150,12 @@ class Rfe:
             raise InputError(f"control must be an RfeControl, not a {type(self.control).__name__}.")
         given = self.sizes if isinstance(self.sizes, Iterable) else [self.sizes]
         object.__setattr__(self, "sizes", tuple(whole_number(size, "A size") for size in given))
-        one_of(self.functions, FUNCTIONS, "rfe functions")
+        if not isinstance(self.functions, RfeFunctions):
+            one_of(self.functions, FUNCTIONS, "rfe functions")
 
     @property
     def reranks_forests(self) -> bool:
-        return self.control.rerank and FUNCTIONS[self.functions] is ForestFunctions
+        return self.control.rerank and self.functions == ForestFunctions.name
 
     def run(self, data: Dataset, stream: RStream, as_in: str | None, runner: Runner) -> "RfeResult":
         elimination = self.start(data, stream, as_in)
@@ -145,7 +171,11 @@ class Rfe:
         sizes = [*sorted({size for size in self.sizes if size < n_columns}), n_columns]
         require_room(len(plan.resamples.held_out.rows), len(sizes))
         _require_room_for_scores(len(plan.resamples), sizes)
-        return Elimination(self, data, plan, sizes, start, stream)
+        seeds = np.empty((0, len(sizes)), np.int64)
+        if self.control.seeds is not None:
+            listed = read_seeds(self.control.seeds, len(plan.resamples), len(sizes))
+            seeds = listed[:-1].reshape(-1, len(sizes))[:, ::-1]
+        return Elimination(self, data, plan, sizes, seeds, start, stream)
 
     def _require_possible(self, data: Dataset, as_in: str | None) -> None:
         if len(data.predictors.columns) < 2:
@@ -170,6 +200,8 @@ class Elimination:
     data: Dataset
     plan: SelectionPlan
     sizes: list[int]
+    seeds: Ints
+    """[resample, size], and empty unless the user has listed them."""
     start: StreamState
     stream: RStream
 
@@ -209,6 +241,8 @@ class Elimination:
             ranks = step == len(sizes) - 1 or self.call.control.rerank
             kept, scores = kept[: sizes[step]], scores[: sizes[step]]
             chosen = [names[i] for i in kept]
+            if len(self.seeds):
+                self.stream.set_seed(int(self.seeds[block.first, step]))
             try:
                 found = functions.fit_and_rank(
                     training.select(chosen), held_out.select(chosen), ranks, self.stream
@@ -225,12 +259,12 @@ class Elimination:
 
     def result(self, answer: Arrays) -> "RfeResult":
         """Choose the size and the variables, and fit the final model."""
-        (functions, resamples, scoring) = self.plan
+        functions, _, scoring = self.plan
         data = self.data
         evaluation = self.search.evaluate(answer)
         assert evaluation.importance is not None
         results = pd.DataFrame({"Variables": self.sizes}).join(evaluation.table())
-        winner = choose(results, scoring, "best", len(resamples))
+        winner = self.call.control.choose_size(results, scoring)
         chosen = top_variables(data.predictors.names, evaluation.importance, self.sizes[winner])
         model = replace(functions.fit(data.select(chosen), self.stream), schema=data.schema)
         resample = evaluation.by_resample(winner)
@@ -336,7 +370,7 @@ class RfeResult(SelectionResult):
                 "that score it."
             )
         return Display(
-            f"Recursive feature elimination ({self.call.functions})",
+            f"Recursive feature elimination ({self.functions.name})",
             [self.data.describe(), self.describe_resampling()],
             self.results,
             [*notes, *self.notes, *self.departures],
@@ -348,7 +382,7 @@ def rfe(
     y: ColumnLike | TableLike | None = None,
     sizes: Sequence[int] = (4, 8, 16),
     *,
-    functions: FunctionsName = "rf",
+    functions: FunctionsName | RfeFunctions = "rf",
     control: RfeControl | None = None,
     metric: str | Metric | None = None,
     groups: ColumnLike | str | None = None,
@@ -370,7 +404,7 @@ def rfe(
         Predictors and outcome, or a formula and its frame.
     sizes : sequence of int, default (4, 8, 16)
         The numbers of variables to try. All of them together are always tried too.
-    functions : {"rf", "lr", "lm", "lda", "caret"}, default "rf"
+    functions : {"rf", "lr", "lm", "lda", "caret"} or RfeFunctions, default "rf"
         "rf" ranks by a forest's permutation importance, "lr" by a logistic model's `|z|`, "lm" by
         the size of a linear model's coefficients, "lda" by each predictor's AUC, and "caret" by
         `var_imp` of a whole train call.

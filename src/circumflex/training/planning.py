@@ -72,13 +72,13 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
     if call.control.seeds is None:
         seeds = draw_seeds(stream, n_rows * n_fits + 1)
     else:
-        seeds = _read_seeds(call.control.seeds, n_rows, n_fits)
+        seeds = read_seeds(call.control.seeds, n_rows, n_fits)
     by_fit = seeds[:-1].reshape(-1, n_fits)
     apparent = by_fit[0] if n_apparent else None
     return Plan(resamples, grid, by_fit[n_apparent:], int(seeds[-1]), apparent), departures
 
 
-def _read_seeds(given: Sequence[Any], n_resamples: int, n_fits: int) -> Ints:
+def read_seeds(given: Sequence[Any], n_resamples: int, n_fits: int) -> Ints:
     lists = [np.ravel(each) for each in given]
     if len(lists) != n_resamples + 1 or any(len(each) < n_fits for each in lists[:-1]):
         raise InputError(

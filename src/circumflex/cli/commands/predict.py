@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from circumflex.cli.options import Decimal, Names, Sheet
+from circumflex.cli.options import Decimal, Names, Sheet, Trust
 
 
 def predict(
@@ -19,14 +19,15 @@ def predict(
     ] = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    trust: Trust = False,
 ) -> None:
     """Print each row's value, or its class and probabilities, as CSV.
 
     Every row of the table gives one row of output, which is empty if a needed value is missing.
     """
-    import circumflex as cx
+    from circumflex.cli.loading import open_model
     from circumflex.cli.predictions import predictions
     from circumflex.storage.files import csv_text
 
-    found = predictions(cx.load(model), data, sheet, decimal, keep or [], threshold)
+    found = predictions(open_model(model, trust), data, sheet, decimal, keep or [], threshold)
     print(csv_text(found), end="")

@@ -30,7 +30,9 @@ def train(
     data: Table,
     outcome: OutcomeColumn,
     event: Event = None,
-    method: Annotated[str, Option(help="A caret method, such as glm or svmRadial.")] = "rf",
+    method: Annotated[
+        str, Option(help="A caret method, such as glm. R fits those not built in.")
+    ] = "rf",
     resampling: Annotated[
         str, Option(help="boot, boot632, cv, repeatedcv, LOOCV, LGOCV, lpocv or oob.")
     ] = "boot",
@@ -89,7 +91,7 @@ def train(
         *fits.predictors_and_outcome(
             table, outcome, exclude or [], weights, groups, independent or []
         ),
-        method,
+        fits.method_named(method),
         metric=metric,
         control=control,
         tune_length=tune_length,
