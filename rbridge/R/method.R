@@ -164,7 +164,7 @@ fit_one <- function(model, job, fold, candidate, last) {
 # Each answer is a list with an entry for the fit's own candidate, and then for each submodel.
 predict_values <- function(model, job, fit, x, submodels = NULL) {
   found <- caret::predictionFunction(model, fit, x, param = submodels)
-  lapply(if (is.null(submodels) || !is.list(found)) list(found) else found, function(values) {
+  lapply(if (is.null(submodels) || !is.list(found)) list(found) else unname(found), function(values) {
     if (is.list(values)) values <- values[[1]]
     if (is.null(job$classes)) as.numeric(values) else match(as.character(values), job$classes) - 1
   })
@@ -173,7 +173,7 @@ predict_values <- function(model, job, fit, x, submodels = NULL) {
 predict_probabilities <- function(model, job, fit, x, submodels = NULL) {
   found <- caret::probFunction(model, fit, x, param = submodels)
   if (is.null(submodels) || is.data.frame(found)) found <- list(found)
-  lapply(found, function(table) as.matrix(as.data.frame(table)[job$classes]))
+  lapply(unname(found), function(table) as.matrix(as.data.frame(table)[job$classes]))
 }
 
 score_folds <- function(model, job) {

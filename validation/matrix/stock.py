@@ -50,7 +50,7 @@ class StockR:
         return self
 
     def __exit__(self, *_):
-        self._stop()
+        self.stop()
         self._folder.cleanup()
 
     def answer(self, script):
@@ -76,7 +76,7 @@ class StockR:
             env=variables,
         )
 
-    def _stop(self):
+    def stop(self):
         if self._process is not None:
             if self._process.poll() is None:
                 self._process.kill()
@@ -97,7 +97,7 @@ class StockR:
             if self._process.poll() is not None:
                 raise RuntimeError(f"Rscript ended with status {self._process.returncode}.")
             if self._process.cpu_times().user > latest:
-                self._stop()
+                self.stop()
                 return json.dumps({"error": ["R did not return"], "warnings": []})
             time.sleep(0.01)
         return reply.read_text("utf-8")

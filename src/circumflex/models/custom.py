@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Floats, Ints
 from circumflex.data.outcome import Outcome
 from circumflex.data.table import Column
 from circumflex.errors import InputError, listing, one_of
@@ -62,6 +62,7 @@ class CustomMethod:
         name `search` too, which is "grid" or "random". Without it, give `train` a `tune_grid`.
     larger_is_simpler : list of str, optional
         A tie goes to the smallest value of each parameter in turn, or for these to the largest.
+        Words count in the order of their list.
     importance : callable, optional
         ``importance(model)`` returns a number for each column, as a series or a dict by name.
         Without it, `var_imp` scores each predictor on its own.
@@ -177,7 +178,7 @@ def _record(
         fit_time=lambda *sizes: 5e7,
         parameters=fits.parameters,
         grid=fits.grid,
-        simplest_first=tuple((name, name not in own.larger_is_simpler) for name in own.parameters),
+        tie_order=fits.tie_order,
         options=tuple(Parameter(name, read=lambda _, given, data: given) for name in option_names),
         takes_weights="weights" in _named_by(own.fit),
         coding="levels",
@@ -214,6 +215,10 @@ class _Fits:
         search = "random" if is_random else "grid"
         table = called(self.own.grid, *self._training(folds), length, search=search, stream=stream)
         return {str(name): cells.to_numpy() for name, cells in grid_as_frame(table).items()}
+
+    def tie_order(self, grid: Floats) -> Ints:
+        signs = [-1 if name in self.own.larger_is_simpler else 1 for name in self.own.parameters]
+        return np.lexsort([np.arange(len(grid)), *(grid * signs).T[::-1]])
 
     def fit(self, folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
         x, y = self._training(folds)

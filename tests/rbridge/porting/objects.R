@@ -138,6 +138,6 @@ line("method", method = getModelInfo("lm", regex = FALSE)[[1]], control = once)
 keep("na.action", train(Temp ~ ., airquality, method = "lm", na.action = randomForest::na.roughfix, trControl = once))
 for (part in c("selectSize", "rank")) {
   functions <- lmFuncs
-  functions[[part]] <- if (part == "rank") function(...) lmFuncs$rank(...) else pickSizeTolerance
+  functions[[part]] <- if (part == "rank") function(...) lmFuncs$rank(...) else function(...) 2
   keep(part, rfe(mtcars[2:4], mtcars$mpg, 2, rfeControl = rfeControl(functions, number = 2)))
 }
