@@ -35,8 +35,10 @@ def boosted(data):
 
 def stock(data, call):
     code = f"""d <- input$data; set.seed(5); fit <- {call}
-    list(results = as.list(Filter(is.numeric, fit$results)), best = lapply(fit$bestTune, as.vector),
-         predicted = as.numeric(withr::with_preserve_seed(predict(fit, d))), following = runif(1))"""
+    list(results = as.list(Filter(is.numeric, fit$results)),
+         best = lapply(fit$bestTune, as.vector),
+         predicted = as.numeric(withr::with_preserve_seed(predict(fit, d))),
+         following = runif(1))"""
     return in_r(code, data=data)
 
 
@@ -114,7 +116,7 @@ def test_the_check_finds_a_wrong_number(boosted):
     assert not rbridge.check(wrong).ok
 
 
-def test_leave_pair_out_and_nested.aucs_equal_those_of_the_native_method(data):
+def test_leave_pair_out_and_nested_estimates_equal_those_of_the_native_method(data):
     def figures(method):
         pairs = cx.TrainControl("lpocv", max_pairs=6)
         fit = cx.train("y ~ x0 + x1", data, method, control=pairs, tune_length=2, seed=2)
@@ -129,7 +131,8 @@ def test_importance_and_the_final_model_are_rs(data):
     expected = in_r(
         """set.seed(5)
         fit <- train(x0 ~ ., input$data, method = "simpls", trControl = trainControl("cv", 2))
-        list(importance = varImp(fit)$importance$Overall, shown = capture.output(fit$finalModel))""",
+        list(importance = varImp(fit)$importance$Overall,
+             shown = capture.output(fit$finalModel))""",
         data=data,
     )
     assert_close(cx.var_imp(fit).importance["Overall"], expected["importance"])

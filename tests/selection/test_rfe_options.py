@@ -18,7 +18,8 @@ def rows(seed):
 def assert_is_stock(profile, x, y, seed, call):
     expected = in_r(
         f"""x <- input$x; y <- input$y; set.seed({seed}); profile <- {call}
-        list(results = as.matrix(profile$results), kept = profile$optVariables, next. = runif(1))""",
+        list(results = as.matrix(profile$results), kept = profile$optVariables,
+             next. = runif(1))""",
         x=x,
         y=y,
     )
@@ -50,8 +51,11 @@ def test_a_tolerance_keeps_fewer_variables():
     y = x @ [3, 2, 0.5, 0.4, 0.3] + np.random.default_rng(0).normal(size=50)
     control = cx.RfeControl("cv", 2, select_size="tolerance", tol=40)
     profile = cx.rfe(x, y, [1, 2, 3], functions="lm", control=control, seed=1)
-    call = """rfe(x, y, 1:3, rfeControl = rfeControl(method = "cv", number = 2, modifyList(lmFuncs,
-        list(selectSize = function(x, metric, maximize) pickSizeTolerance(x, metric, 40, maximize)))))"""
+    call = """{
+        functions <- lmFuncs
+        functions$selectSize <- function(...) pickSizeTolerance(..., tol = 40)
+        rfe(x, y, 1:3, rfeControl = rfeControl(functions, method = "cv", number = 2))
+    }"""
     assert_is_stock(profile, x, y, 1, call)
     assert profile.opt_size < cx.pick_size_best(profile.results, "RMSE", maximize=False)
     assert_r_agrees(profile)
