@@ -58,7 +58,7 @@ plugins:
               - "!^(redo|limits_for|call_for|describe_resampling|shares_its_work|with_limits)$"
               - "!^(predict_rows|predict_table|warn_of_extrapolation|reseeded|position_since)$"
               - "!^(call|data|model|plan|evaluation|outcome|search|published|pipeline|given.*)$"
-              - "!^(of|with_stored|root|argument|stream_before_r_3_6|run)$"
+              - "!^(of|with_stored|root|argument|stream_before_r_3_6|run|method_for)$"
 
 nav:
   - Home: index.md
@@ -67,6 +67,7 @@ nav:
   - How to:
       - Read your data: data.md
       - Tune a model: training.md
+      - Use any other method: any-method.md
       - Preprocess predictors: preprocessing.md
       - Select features: selecting.md
       - Read and compare fits: evaluating.md
@@ -84,6 +85,7 @@ nav:
       - Python: api/index.md
       - Command line: cli.md
       - Methods: reference/methods.md
+      - Every caret method: reference/caret-methods.md
       - Resampling: reference/resampling.md
       - Metrics: reference/metrics.md
       - Formulas and steps: reference/preprocessing.md

@@ -30,7 +30,7 @@ PUBLIC = {
     if callable(getattr(package, name))
 }
 SETTINGS = {"TrainControl", "RfeControl", "SbfControl", "Rfe", "Sbf", "Metric", "Visits"}
-SETTINGS |= {"Grassi", "Ensemble", "Pereira"}
+SETTINGS |= {"Grassi", "Ensemble", "Pereira", "CustomMethod", "RfeFunctions"}
 SITE = (Path(__file__).parents[1] / "mkdocs.yml").read_text(encoding="utf-8")
 HIDDEN = re.compile("|".join(re.findall(r'- "!(\^.*)"', SITE)))
 """The members that the reference leaves out, because only our own code uses them."""

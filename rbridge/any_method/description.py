@@ -20,6 +20,7 @@ from rbridge.replay.findings import Answer
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9._]*")
 _WORD = re.compile(r"[A-Za-z0-9._-]+")
+_ONLY_PRINT = ("verbose", "trace")
 _N_CLASSES = {"regression": 0, "two-class": 2, "multi-class": 3}
 _DECLARED_TYPES = {"numeric": "double", "logical": "logical", "character": "character"}
 
@@ -107,6 +108,7 @@ def options_in_r(method: str, options: Options, described: Answer) -> dict[str, 
     """The options under R's names, as plain values."""
     known = [name for name in described["arguments"] if _NAME.fullmatch(name)]
     spelt = {name.replace(".", "_"): name for name in known} | {name: name for name in known}
+    options = {n: value for n, value in options.items() if n in spelt or n not in _ONLY_PRINT}
     for name in options:
         if name not in spelt:
             nearest = difflib.get_close_matches(name, spelt, n=1, cutoff=0.8)

@@ -1,6 +1,5 @@
 """`rbridge.method`, and `rbridge.load` for the models that it leads to."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,17 +9,26 @@ from circumflex.models.caret_methods import caret_packages
 from circumflex.models.contract import Method, Options
 from circumflex.models.external import MethodRequest
 from circumflex.training.saved import SavedModel, read_model
-from circumflex.types import Option
+from circumflex.types import Option, PathLike
 from rbridge.any_method.description import describe, options_in_r, outcomes_of, tuned_columns
 from rbridge.any_method.fits import REMARK, Specification, record, record_from
 
 
 @dataclass(frozen=True, repr=False)
 class CaretMethod:
-    """One of caret's methods, run by R. Make one with `rbridge.method`."""
+    """One of caret's methods, run by R. Make one with `rbridge.method`.
+
+    Examples
+    --------
+    >>> import rbridge
+    >>> rbridge.method("earth", pmethod="none").options
+    {'pmethod': 'none'}
+    """
 
     name: str
-    options: Options = field(default_factory=dict)
+    """caret's name for it."""
+    options: Mapping[str, Option] = field(default_factory=dict)
+    """The arguments for its R function."""
 
     def __repr__(self) -> str:
         return f"<caret's method {self.name!r}. {REMARK}>"
@@ -87,7 +95,7 @@ def method(name: str, /, **options: Option) -> CaretMethod:
     return CaretMethod(one_of(name, caret_packages(), "method of caret's"), options)
 
 
-def load(path: str | os.PathLike[str], *, trust: bool = False) -> SavedModel:
+def load(path: PathLike, *, trust: bool = False) -> SavedModel:
     """Read a saved model, even one that `rbridge.method` fitted.
 
     Such a file holds an R object, which can run any code when R reads it. Open only a file that
@@ -107,7 +115,7 @@ def load(path: str | os.PathLike[str], *, trust: bool = False) -> SavedModel:
     Examples
     --------
     >>> import rbridge
-    >>> model = rbridge.load("c50.cx", trust=True)  # doctest: +SKIP
+    >>> model = rbridge.load("c50.cxm", trust=True)  # doctest: +SKIP
     """
     return read_model(path, _revived if trust is True else None)
 

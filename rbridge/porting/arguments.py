@@ -60,7 +60,7 @@ def option_value(name: str, node: Node) -> Any:
 
 
 def _as_given(parameter: Parameter, value: Any) -> Any:
-    return float(value) if parameter.takes_fractions and value % 1 else parameter.kind(value)
+    return float(value) if parameter.kind is int and value % 1 else parameter.kind(value)
 
 
 def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | None:

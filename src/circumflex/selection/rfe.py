@@ -28,8 +28,8 @@ from circumflex.selection.custom import RfeFunctions
 from circumflex.selection.functions import FUNCTIONS, ForestFunctions
 from circumflex.selection.planning import SelectionPlan, plan_selection, require_held_out_rows
 from circumflex.selection.result import SelectionResult
-from circumflex.training.evaluation import for_each_candidate
 from circumflex.selection.sizes import USUAL_TOLERANCE, pick_size_tolerance, read_tolerance
+from circumflex.training.evaluation import for_each_candidate
 from circumflex.training.levels import lacks_a_level
 from circumflex.training.planning import read_seeds
 from circumflex.training.rules import choose

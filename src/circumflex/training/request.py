@@ -115,10 +115,14 @@ class Train:
         self, data: Dataset, control: TrainControl
     ) -> tuple[Method, Any, Options]:
         if isinstance(self.method, MethodSource):
+            passed_on = dict(self.options)
+            idioms = {
+                name: passed_on.pop(name) for name in ("maximize", "positive") if name in passed_on
+            }
             method, options = self.method.method_for(
-                MethodRequest(data, self.tune_grid, self.options, control.search, control.sampling)
+                MethodRequest(data, self.tune_grid, passed_on, control.search, control.sampling)
             )
-            return method, self.tune_grid, options
+            return method, self.tune_grid, {**options, **idioms}
         if not hasattr(self.method, "get_params"):
             return find_method(self.method, data.outcome.task), self.tune_grid, self.options
         from circumflex.models.estimator import method_of

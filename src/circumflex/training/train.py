@@ -59,8 +59,9 @@ def train(
         The predictors, with a row per subject, or a formula such as "y ~ a + b".
     y : array-like or table, optional
         The outcome of each row or, after a formula, its table.
-    method : str or estimator, default "rf"
-        One of caret's names, such as "glmnet", or a scikit-learn estimator.
+    method : str, estimator or CustomMethod, default "rf"
+        One of caret's names, such as "glmnet"; `rbridge.method(name)` for one that is not built
+        in; a scikit-learn estimator; or your own functions.
     metric : str or Metric, optional
         What picks the winner. By default "Accuracy", "RMSE" in a regression, and "ROC" under
         "lpocv".
