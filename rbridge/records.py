@@ -19,6 +19,7 @@ from circumflex.inference.roc import Roc
 from circumflex.inference.scoring import Metric, Summary
 from circumflex.models.contract import Method
 from circumflex.storage.files import write_bytes
+from circumflex.training.learner import Learner
 from rbridge.session import Reply
 
 FORMAT = "circumflex R answer"
@@ -59,6 +60,15 @@ _FIELDS_IN_FORMAT_1 = {  # Of the classes that have gained fields since, or that
     "Settings": ("class_probs", "rounding", "options", "mixes_up_pairs"),
     "Learner": ("method", "steps", "settings", "as_in", "step_options", "sampling"),
 }
+_NETWORK_OPTIONS = ("maxit", "MaxNWts", "trace", "rang", "linout")
+_OPTIONS_IN_FORMAT_1 = {  # Those counted even at their defaults.
+    "gbm": ("bag.fraction", "verbose"),
+    "lda": ("tol",),
+    "multinom": _NETWORK_OPTIONS,
+    "nnet": _NETWORK_OPTIONS,
+    "rf": ("ntree", "nodesize", "importance"),
+    **dict.fromkeys(("svmLinear", "svmPoly", "svmRadial"), ("epsilon",)),
+}
 
 
 class _Fingerprint:
@@ -75,12 +85,28 @@ class _Fingerprint:
                 return {name: getattr(value, name) for name in _INPUTS[kind.__name__]}
         return _set_fields(value)
 
+    def counts_at_default(self, method: Method, option: str) -> bool:
+        """None does, so that a release may add an option without staling records."""
+        return False
+
+    def _with_set_options(self, learner: Learner) -> Learner:
+        method, defaults = learner.method, learner.method.defaults
+        options = {
+            name: value
+            for name, value in learner.settings.options.items()
+            if self.counts_at_default(method, name) or not _is_default(value, defaults.get(name))
+        }
+        settings = dataclasses.replace(learner.settings, options=options)
+        return dataclasses.replace(learner, settings=settings)
+
     def key(self) -> dict[str, str]:
         return {part: digest.hexdigest() for part, digest in self.digests.items()}
 
     def add(self, value: Any, part: str = "call") -> None:
         if isinstance(value, Dataset | Roc) or type(value).__name__ == "Table":
             part = "data"
+        if isinstance(value, Learner):
+            value = self._with_set_options(value)
         if isinstance(value, Method | Metric | Summary):
             self.add(value.name, part)
         elif dataclasses.is_dataclass(value):
@@ -121,6 +147,9 @@ class _FingerprintInFormat1(_Fingerprint):
             return {name: held for name, held in _set_fields(value).items() if name in fields}
         inputs = super().inputs_of(value)
         return {"effort" if name == "limits" else name: held for name, held in inputs.items()}
+
+    def counts_at_default(self, method: Method, option: str) -> bool:
+        return option in _OPTIONS_IN_FORMAT_1.get(method.name, ())
 
     def _formula(self, formula: Formula) -> dict[str, Any]:
         names = [name.strip(" `") for name in formula.text.partition("~")[2].split("+")]
