@@ -148,9 +148,9 @@ def _why_not_installed(error: Exception, extras: set[str]) -> str:
 
     if extras and isinstance(error, SolverError):
         return (
-            f"conda-forge cannot supply {listing(sorted(extras))} for R {R_VERSION}, so nothing "
-            f"was changed. {str(error).strip()}\nTo use that method, install its packages in an R "
-            "of your own, and set CIRCUMFLEX_R=own."
+            f"The packages {listing(sorted(extras))} are not all in conda-forge for R {R_VERSION}, "
+            f"so nothing was changed. {str(error).strip()}\nTo use that method, install its "
+            "packages in an R of your own, and set CIRCUMFLEX_R=own."
         )
     return (
         f"R could not be installed in {prefix()}: {error}\nCheck the network and that 3 GB are "

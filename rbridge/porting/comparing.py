@@ -56,7 +56,8 @@ def places_in(candidates: pd.DataFrame, table: pd.DataFrame) -> Ints:
         if ours.size
         else (np.empty((1, 0)), np.zeros(len(table), int))
     )
-    is_same = np.isclose(keys[:, None], ours, rtol=limit("numeric"), atol=0).all(axis=2)
+    is_close = np.isclose(keys[:, None], ours, rtol=limit("numeric"), atol=0)
+    is_same = np.asarray(is_close.all(axis=2))
     return np.asarray(np.where(is_same.any(axis=1), is_same.argmax(axis=1), -1)[where])
 
 

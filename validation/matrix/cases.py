@@ -177,7 +177,9 @@ def _draw_tuning(draw, name, scheme):
     is_single = scheme in ("none", *FEW_ROWS)
     if not candidates:
         return {}, None
-    if draw.random() < (0.8 if name in ("gbm", "xgbTree") else 0.35) or (is_single and name != "rf"):
+    if draw.random() < (0.8 if name in ("gbm", "xgbTree") else 0.35) or (
+        is_single and name != "rf"
+    ):
         n_rows = 1 if scheme in ("none", "lpocv") else draw.choice([2, 2, 3])
         grid = {key: draw.choices(values, k=n_rows) for key, values in candidates.items()}
         columns = ", ".join(f"{key} = {in_r(values)}" for key, values in grid.items())

@@ -90,4 +90,4 @@ class _OwnFunctions(Functions):
         scores = by_column(self.own.rank(model.state["model"][0], x, y), table.names, "rank")
         if scores.isna().all():
             raise InputError("Your rank gave no column a number.")
-        return Measured(scores.to_numpy(np.float64)[:, None], table.names, design.origins, False)
+        return Measured(np.array(scores, np.float64)[:, None], table.names, design.origins, False)

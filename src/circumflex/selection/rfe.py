@@ -171,7 +171,7 @@ class Rfe:
         sizes = [*sorted({size for size in self.sizes if size < n_columns}), n_columns]
         require_room(len(plan.resamples.held_out.rows), len(sizes))
         _require_room_for_scores(len(plan.resamples), sizes)
-        seeds = np.empty((0, len(sizes)), np.int64)
+        seeds: Ints = np.empty((0, len(sizes)), np.int64)
         if self.control.seeds is not None:
             listed = read_seeds(self.control.seeds, len(plan.resamples), len(sizes))
             seeds = listed[:-1].reshape(-1, len(sizes))[:, ::-1]

@@ -25,6 +25,7 @@ from circumflex.training.idioms import refuse_option, require_usual_direction, w
 from circumflex.training.learner import make_learner
 from circumflex.training.tuning import TrainResult, run_train
 
+_NEVER_PASSED_ON = {"maximize", "positive"}
 _OTHER_ARGUMENTS = (
     "weights",
     "groups",
@@ -116,9 +117,7 @@ class Train:
     ) -> tuple[Method, Any, Options]:
         if isinstance(self.method, MethodSource):
             passed_on = dict(self.options)
-            idioms = {
-                name: passed_on.pop(name) for name in ("maximize", "positive") if name in passed_on
-            }
+            idioms = {name: passed_on.pop(name) for name in _NEVER_PASSED_ON & passed_on.keys()}
             method, options = self.method.method_for(
                 MethodRequest(data, self.tune_grid, passed_on, control.search, control.sampling)
             )
