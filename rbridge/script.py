@@ -8,12 +8,15 @@ Users' text reaches code only through `quoted`, as a string in which everything 
 
 import re
 import textwrap
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from rbridge.loops import Row, grouped, loop_lines, renamed, unused
 
 _WORD = re.compile(r"[A-Za-z0-9_.<>-]+")
 _WIDTH = 100
@@ -91,8 +94,9 @@ def wrapped(statement: str) -> str:
     """Break long lines after their commas, never within a string."""
     lines = []
     for line in statement.splitlines() or [""]:
-        if line.startswith("# "):
-            lines += textwrap.wrap(line, _WIDTH, subsequent_indent="# ")
+        indent = " " * (len(line) - len(line.lstrip()))
+        if line.startswith(f"{indent}# "):
+            lines += textwrap.wrap(line, _WIDTH, subsequent_indent=f"{indent}# ")
             continue
         first, *rest = re.findall(r'(?:"(?:\\.|[^"\\])*"|#.*|[^,])+,?', line) or [line]
         lines.append(first)
@@ -100,7 +104,7 @@ def wrapped(statement: str) -> str:
             if len(lines[-1]) + len(piece) <= _WIDTH:
                 lines[-1] += piece
             else:
-                lines.append("    " + piece.lstrip())
+                lines.append(f"{indent}    {piece.lstrip()}")
     return "\n".join(lines)
 
 
@@ -122,6 +126,9 @@ class Script:
     _leading: dict[str, list[str]] = field(default_factory=dict)
     _pending: list[str] = field(default_factory=list)
     _sent: dict[Hashable, Code] = field(default_factory=dict)
+    _loops: dict[str, list[Row]] = field(default_factory=dict)
+    _open_row: tuple[Row, dict[str, Any], Code] | None = None
+    """The row being written, its part of the data, and that part's name in R."""
 
     def use(self, *libraries: str) -> None:
         self.libraries = list(dict.fromkeys([*self.libraries, "common", *libraries]))
@@ -132,8 +139,9 @@ class Script:
     def send(self, name: str, value: Any, key: Hashable = None) -> Code:
         """Put frames, arrays, or dicts and lists of them, in the data file; once for each `key`."""
         if key is None or key not in self._sent:
-            name = _unused(name, self.data)
-            self.data[name], self._sent[key] = value, Code("input")[name]
+            data, in_r = self._open_row[1:] if self._open_row else (self.data, Code("input"))
+            name = unused(name, data)
+            data[name], self._sent[key] = value, in_r[name]
         return self._sent[key]
 
     def say(self, *statements: str) -> None:
@@ -148,9 +156,36 @@ class Script:
 
     def step(self, name: str, code: Code) -> Code:
         """Add `name <- code`, under a name that is still free, and return that name."""
-        name = _unused(name, self.steps)
-        self.steps[name], self._leading[name], self._pending = code.text, self._pending, []
-        return Code(name)
+        free = unused(name, self.steps)
+        self.steps[free] = code.text
+        if self._open_row:
+            row = self._open_row[0]
+            # A turn must not overwrite the result of a step outside the loops.
+            row.variables[free] = unused(name, [*self._leading, *row.variables.values()])
+            self.say(f"{free} <- {code}")
+        else:
+            self._leading[free], self._pending = self._pending, []
+        return Code(free)
+
+    @contextmanager
+    def row(self, loop: str, label: str, comment: str) -> Iterator[None]:
+        """Make what is written meanwhile one turn of a loop, which stands where it was begun.
+
+        The turn's results are kept as `loop[[label]]`. It must not depend on another turn, and
+        its label must be our own text, not a user's.
+        """
+        self.use()
+        row = Row(quoted(label).text)
+        if loop not in self._loops:
+            self._leading[loop], self._pending = [*self._pending, "", f"# {comment}"], []
+        self._loops.setdefault(loop, []).append(row)
+        sent: dict[str, Any] = {}
+        self._open_row = row, sent, Code(f"input${_word(loop)}[[{row.label}]]")
+        waiting, self._pending, self._current = self._pending, row.statements, {}
+        yield
+        self._open_row, self._pending, self._current = None, waiting, {}
+        if sent:
+            self.data.setdefault(loop, {})[label] = sent
 
     def call(self, name: str, function: str, /, *positional: Any, **named: Any) -> Code:
         """Add the step `name <- function(...)`, where the function is one of the helpers."""
@@ -159,22 +194,53 @@ class Script:
 
     def mentions(self, text: str) -> bool:
         statements = [*self.steps.values(), *(" ".join(each) for each in self._leading.values())]
+        statements += [" ".join(row.statements) for rows in self._loops.values() for row in rows]
         return any(text in statement for statement in statements)
 
     def text(self) -> str:
         lines = [_OPENING, *(f"library({name})" for name in dict.fromkeys(self.attached))]
         if self.libraries:
             lines.append('source(file.path(folder, "helpers.R"), local = TRUE)')
-        for name, code in self.steps.items():
-            lines += map(wrapped, self._leading.get(name, []))
-            is_ours = name in self._leading
-            lines.append(wrapped(f"{name} <- {code}") if is_ours else f"{name} <- {code}")
+        kept, groups = self._kept_names(), self._groups()
+        loop_of = {step: loop for loop, rows in self._loops.items() for step in rows[0].variables}
+        results = dict.fromkeys(
+            loop_of.get(name, name) for name in self.steps if name in loop_of or name not in kept
+        )
+        for name in results:
+            statements = list(self._leading.get(name, []))
+            if name in groups:
+                statements.append(f"{name} <- list()")
+                statements += [line for rows in groups[name] for line in loop_lines(name, rows)]
+                lines += map(wrapped, statements)
+            elif name in self._leading:
+                statements.append(f"{name} <- {self.steps[name]}")
+                lines += [wrapped(renamed(statement, kept)) for statement in statements]
+            else:
+                lines.append(f"{name} <- {self.steps[name]}")
         lines += self._pending
         if self.libraries:
-            lines += ["", wrapped(f"show_results({', '.join(self.steps)})")]
+            lines += ["", wrapped(f"show_results({', '.join(results)})")]
         else:
             lines += [f"print({name})" for name in self.steps]
         return "\n".join([*lines, ""])
+
+    def _kept_names(self) -> dict[str, str]:
+        """Where the result of each step in a loop is found once the loop has run."""
+        return {
+            step: f"{loop}[[{row.label}]]${variable}"
+            for loop, rows in self._loops.items()
+            for row in rows
+            for step, variable in row.variables.items()
+        }
+
+    def _groups(self) -> dict[str, list[list[Row]]]:
+        kept = self._kept_names()
+
+        def as_run(row: Row) -> Row:
+            names = kept | row.variables
+            return replace(row, statements=[renamed(each, names) for each in row.statements])
+
+        return {loop: grouped([*map(as_run, rows)]) for loop, rows in self._loops.items()}
 
     def files(self) -> list[str]:
         return ["analysis.R", "data.rds", *(["helpers.R"] if self.libraries else [])]
@@ -189,10 +255,16 @@ class Script:
 
     def write_check(self, folder: Path) -> None:
         """Add check.R, which leaves what it has read in the variable `answer`."""
-        readers = {name: call("quote", self.readers.get(name, Code(name))) for name in self.steps}
+        rows = [row for groups in self._groups().values() for rows in groups for row in rows]
+        looped = {step: variable for row in rows for step, variable in row.variables.items()}
+        readers = {
+            name: call("quote", Code(renamed(self.readers.get(name, Code(name)).text, looped)))
+            for name in self.steps
+        }
         ending = call(
             "run_analysis",
             readers,
+            looped=looped or None,
             required=list(dict.fromkeys(self.required)) or None,
             reported=self.reported_versions or None,
         )
@@ -202,8 +274,3 @@ class Script:
 def _joined(libraries: Sequence[str]) -> str:
     folder = Path(__file__).with_name("R")
     return "\n".join((folder / f"{name}.R").read_text("utf-8") for name in libraries)
-
-
-def _unused(name: str, taken: Mapping[str, Any]) -> str:
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return name if name not in taken else next(each for each in numbered if each not in taken)

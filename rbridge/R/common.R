@@ -16,11 +16,23 @@ start_stream <- function(stream) {
   }
 }
 
+# The results of one turn of a loop, under the names of their variables.
+together <- function(...) {
+  structure(list(...), names = as.character(substitute(list(...))[-1]), class = "together")
+}
+
+show_results <- function(...) show_each(together(...))
+
 # What is worth printing of each result.
-show_results <- function(...) {
-  results <- setNames(list(...), as.character(substitute(list(...))[-1]))
-  for (name in names(results)) {
-    result <- results[[name]]
+show_each <- function(results, within = NULL) {
+  for (own_name in names(results)) {
+    result <- results[[own_name]]
+    name <- paste(c(within, own_name), collapse = ": ")
+    is_loop <- is.list(result) && length(result) && inherits(result[[1]], "together")
+    if (is_loop || inherits(result, "together")) {
+      show_each(result, name)
+      next
+    }
     parts <- switch(class(result)[1],
       train = list(results = result$results, chosen = result$bestTune,
                    auc = if (!is.null(result$pairs)) mean(result$pairs, na.rm = TRUE)),

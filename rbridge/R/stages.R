@@ -2,12 +2,13 @@
 
 # Run the script a statement at a time, so that each result is read while the random stream is
 # still where that call left it. `readers` holds, by variable, the expression that reads it.
-run_analysis <- function(readers, required = NULL, reported = NULL) {
+# `looped` holds the steps within loops, in the order in which they run, and the variable of each.
+run_analysis <- function(readers, looped = NULL, required = NULL, reported = NULL) {
   RNGkind("Mersenne-Twister", "Inversion", "Rejection")
   lapply(required, loadNamespace)
   analysis <- new.env(parent = globalenv())
   answer <- list()
-  for (statement in parse("analysis.R", keep.source = FALSE, encoding = "UTF-8")) {
+  run <- function(statement, is_looped = FALSE) {
     name <- if (identical(statement[[1]], quote(`<-`))) deparse1(statement[[2]]) else ""
     # Where a corrected call follows, the warnings of stock R are about the bug that it corrects.
     is_superseded <- startsWith(name, "stock_")
@@ -16,11 +17,22 @@ run_analysis <- function(readers, required = NULL, reported = NULL) {
       heard <<- union(heard, conditionMessage(warned))
       if (is_superseded) invokeRestart("muffleWarning")
     })
-    if (!name %in% names(readers)) next
+    step <- if (is_looped) setdiff(names(looped), names(answer))[1] else name
+    if (!step %in% names(readers) || (is_looped && looped[[step]] != name)) return()
     known <- c(as.list(analysis), list(analysis = analysis, heard = heard))
-    read <- function() eval(readers[[name]], known, environment(run_analysis))
-    answer[name] <- list(if (is_superseded) read_or_failure(analysis[[name]], read) else read())
+    read <- function() eval(readers[[step]], known, environment(run_analysis))
+    answer[step] <<- list(if (is_superseded) read_or_failure(analysis[[name]], read) else read())
     signalCondition(structure(list(), class = c("step_done", "condition")))
+  }
+  run_loop <- function(variable, values, body) {
+    for (value in eval(values, analysis)) {
+      assign(as.character(variable), value, analysis)
+      for (statement in as.list(body)[-1]) run(statement, is_looped = TRUE)
+    }
+  }
+  for (statement in parse("analysis.R", keep.source = FALSE, encoding = "UTF-8")) {
+    is_loop <- length(looped) && identical(statement[[1]], quote(`for`))
+    if (is_loop) run_loop(statement[[2]], statement[[3]], statement[[4]]) else run(statement)
   }
   c(answer, if (length(reported)) list(versions = package_versions(reported)))
 }

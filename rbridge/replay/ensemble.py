@@ -30,6 +30,7 @@ _PROTOCOL = (
 )
 _IMPUTATION = "Our own R code filled each fold's gaps, with its training rows' mean or mode."
 _SMOTE = "Our own R code drew SMOTE's rows, as the ensemble defines them."
+_SUBSETS = "Each classifier on its best numbers of features, with its tuning values from data.rds"
 _NOT_REDONE = "R does not redo the recalibration; the final model is compared without it."
 
 
@@ -130,7 +131,8 @@ def replay_ensemble(result: EnsembleResult, replay: Replay, data: Code | None = 
         )
 
     for classifier, size in _subsets(result, replay.max_fits):
-        _replay_subset(result, classifier, size, (plan, places), replay)
+        with script.row(plan.text.replace("plan", "subsets"), f"{classifier} on {size}", _SUBSETS):
+            _replay_subset(result, classifier, size, (plan, places), replay)
     _replay_choice(result, (plan, places), replay)
 
 
@@ -213,12 +215,17 @@ def _write_fits(
             for each, value in zip(method.parameters, candidate, strict=True)
         },
         "dummies": method.coding == "dummies",
-        "corrections": corrections or None,
+        "corrections": np.array(corrections) if corrections else None,
     }
     replay.then(lambda _, findings: findings.patches.extend(PATCHES[name] for name in corrections))
-    smote_above = float(result.settings.smote_above)
     return replay.script.call(
-        step, f"ensemble_{step}", *given, classifier, size=size, tune=tune, smote_above=smote_above
+        step,
+        f"ensemble_{step}",
+        *given,
+        method=classifier,
+        size=size,
+        tune=replay.script.send("tune", tune),
+        smote_above=float(result.settings.smote_above),
     )
 
 

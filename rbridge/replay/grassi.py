@@ -32,20 +32,24 @@ def replay_study(study: GrassiResult, replay: Replay, data_file: Path | None = N
     sources = {model.entry: steps.model(model.entry) for model in search.models}
     if "EN" in search.selected:
         steps.elastic_net(sources[Entry("EN", "all")])
-    replay.script.say("", "# Tests between the models, operating points and subgroups")
-    baselines = {entry: entry._replace(features="all") for entry in published.against_all_features}
-    tests = [(search.best.entry, entry, test) for entry, test in published.against_best.items()]
-    tests += [
-        (entry, baselines[entry], test) for entry, test in published.against_all_features.items()
-    ]
-    for first, second, test in tests:
+    best = search.best.entry
+    for entry, test in published.against_best.items():
         if test is not None:
-            own = replay.about(f"{first.name} against {second.name}")
-            inference.replay_comparison(test, own, [sources[first], sources[second]])
-    steps.operating_points(WHOLE_SAMPLE, published.models[search.best.entry])
-    for name in published.subgroups:
-        steps.subgroup(name, sources[search.best.entry])
+            with replay.script.row("against_best", entry.name, "The best model against each other"):
+                own = replay.about(f"{best.name} against {entry.name}")
+                inference.replay_comparison(test, own, [sources[best], sources[entry]])
+    for entry, test in published.against_all_features.items():
+        if test is not None:
+            baseline = entry._replace(features="all")
+            with replay.script.row("against_all", entry.name, "Selected features against all"):
+                own = replay.about(f"{entry.name} against {baseline.name}")
+                inference.replay_comparison(test, own, [sources[entry], sources[baseline]])
+    steps.operating_points(WHOLE_SAMPLE, published.models[best])
+    for number, name in enumerate(published.subgroups, 1):
+        with replay.script.row("subgroups", f"subgroup {number}", "The best model in subgroups"):
+            steps.subgroup(name, sources[best])
     steps.single_features()
+    replay.script.say("")
     if study.nested is not None:
         repeats.replay_nested(study.nested, replay.about("nested", headline=True), steps.cohort)
     if study.tournament is not None:
@@ -54,6 +58,7 @@ def replay_study(study: GrassiResult, replay: Replay, data_file: Path | None = N
     replay.then(lambda _, findings: findings.notes.append(_NOT_REDONE))
 
 
+_MODELS = "Each learner on each set of features, and each feature alone (the best is feature 1)"
 _NOT_REDONE = "R does not redo the bias correction, the permutation test or the recalibration."
 
 
@@ -100,7 +105,7 @@ class _Steps:
             "grassi_data",
             self.cohort,
             sent,
-            degree=degree if degree > 1 else None,
+            degree=None if whole else degree,
             whole=whole or None,
         )
 
@@ -117,9 +122,9 @@ class _Steps:
 
     def model(self, entry: Entry) -> Source:
         models = {model.entry: model for model in self.study.search.models}
-        self.script.say("", f"# The learner {entry.learner} on the features {entry.features!r}")
         replay = self.replay.about(entry.name, share=0.5 / len(models), headline=True)
-        return self._scored(self.study.published.models[entry], models[entry].features, replay)
+        with self.script.row("models", entry.name, _MODELS):
+            return self._scored(self.study.published.models[entry], models[entry].features, replay)
 
     def elastic_net(self, source: Source) -> None:
         assert source.fit is not None
@@ -169,13 +174,15 @@ class _Steps:
 
     def single_features(self) -> None:
         """R refits as many as `max_fits` allows and at least one, and resamples all."""
-        self.script.say("", "# Each feature alone, the best first")
         features = Features.learn(self.study.cohort.data.predictors)
         scored = self.study.published.single_features
         for place, name in enumerate(sorted(scored, key=lambda name: -scored[name].pairs.auc)):
             refit = (
                 place == 0 or (place + 1) * scored[name].pairs.matrix.size <= self.replay.max_fits
             )
-            self._scored(
-                scored[name], features.select([name]), self.replay.about(f"{name} alone"), refit
-            )
+            replay = self.replay.about(f"{name} alone")
+            if refit or scored[name].bca is not None:
+                with self.script.row("models", f"feature {place + 1}", _MODELS):
+                    self._scored(scored[name], features.select([name]), replay, refit)
+            else:  # R has nothing to compute, but the report counts the fits.
+                self._scored(scored[name], features.select([name]), replay, refit)

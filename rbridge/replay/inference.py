@@ -210,7 +210,8 @@ def replay_comparison(
     variable = script.call(
         "test",
         "curve_test" if of_curves else "pair_test",
-        *(each.in_r for each in known),
+        first=known[0].in_r,
+        second=known[1].in_r,
         method=test.method,
         paired=test.paired if of_curves else None,
         n_boot=test.n_boot,

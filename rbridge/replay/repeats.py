@@ -1,5 +1,6 @@
 """Replay analyses that repeat a call: repeated rfe, nested estimates and tournaments."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -46,7 +47,12 @@ def replay_repeated(repeated: RepeatedRfe, replay: Replay, data: Code | None = N
     fits_in_a_run = runs[0].evaluation.predictions.failures.size
     n_redone = int(min(len(runs), max(1, replay.max_fits / fits_in_a_run)))
     redone = sorted(RStream(1).sample(len(runs), n_redone).tolist())
-    variables = [replay_selection(runs[i], replay.about(f"rfe run {i + 1}"), data) for i in redone]
+    variables = []
+    for i in redone:
+        label = f"rfe run {i + 1}"
+        is_looped = data is not None and len(redone) > 1
+        with script.row("rfe_runs", label, "The runs of rfe") if is_looped else nullcontext():
+            variables.append(replay_selection(runs[i], replay.about(label), data))
     given = [
         np.array([names.index(name) + 1 for name in run.opt_variables], np.int32)
         for i, run in enumerate(runs)

@@ -43,7 +43,8 @@ class TrainReplay:
     @property
     def pair_matrix(self) -> Code:
         """R's own pair matrix of our winner."""
-        return call("pair_matrix", self.variable, ascending_places(self.fit)[self.fit.winner])
+        place = ascending_places(self.fit)[self.fit.winner]
+        return call("pair_matrix", self.variable, candidate=place)
 
     def tolerance(self, answer: Answer) -> float:
         return method_limit(

@@ -81,7 +81,7 @@ def test_check_and_the_script_agree(out):
     )
     stored = json.loads((out / "results.json").read_text())["results"]["windows"]["2"]
     assert_close(
-        float(output.split("== subset: means\n")[1].split()[3]), stored["as_published"]["auc"]
+        float(output.split(": subset: means\n")[1].split()[3]), stored["as_published"]["auc"]
     )
 
 

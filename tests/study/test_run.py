@@ -80,7 +80,7 @@ def test_analysis_r_reads_the_original_file_under_plain_rscript(folder):
         command, text=True, env={"PATH": os.defpath}, stderr=subprocess.DEVNULL
     )
     stored = json.loads((folder / "out" / "results.json").read_text())["results"]
-    printed = output.split("== fit: auc\n[1] ")[1].split()[0]
+    printed = output.split("== models: EN: fit: auc\n[1] ")[1].split()[0]
     assert f"{next(row['auc'] for row in stored['table2'] if row['model'] == 'EN'):.12g}" == printed
 
 
