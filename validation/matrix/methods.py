@@ -62,6 +62,7 @@ METHODS = {
         takes_weights=True,
         takes_factors=True,
     ),
+    "null": Method(),
     "pls": Method(candidates={"ncomp": [1, 2]}),
     "qda": Method((TWO, MORE)),
     "rf": Method(

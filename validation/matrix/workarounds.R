@@ -62,3 +62,16 @@ with_listed_booster <- function() {
   })
   method
 }
+
+# While `analysis` runs, the smallest training value stands in where BoxCox is undefined.
+with_box_cox_floor <- function(analysis) {
+  stock <- caret:::predict.BoxCoxTrans
+  put <- function(method) assignInNamespace("predict.BoxCoxTrans", method, "caret")
+  put(function(object, newdata, ...) {
+    changed <- stock(object, newdata)
+    changed[!is.na(newdata) & !is.finite(changed)] <- stock(object, object$summary[["Min."]])
+    changed
+  })
+  on.exit(put(stock))
+  analysis
+}

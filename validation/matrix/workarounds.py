@@ -58,6 +58,11 @@ def for_case(case, mine):
         yield "xgboost's model put in a list", case, mine
     if "DENSITY_FLOOR" in mine.remarks:
         yield "kernel densities given a floor", _with_method(case, "with_density_floor()"), mine
+    if "BOX_COX_FLOOR" in mine.remarks:
+        *lines, call = case.lines
+        call = Both(f"with_box_cox_floor({call.r})", call.python)
+        floored = _before_the_call(replace(case, lines=(*lines, call)), "")
+        yield "BoxCox given a floor", floored, mine
     if case.function != "train":
         mended = (
             _from_formula(case, "as.data.frame") if case.formula else _recoded(case, "plain_names")

@@ -199,4 +199,9 @@ def linear_method(name: str, aliased: float) -> Method:
     )
 
 
-LM = replace(linear_method("lm", 1e-7), parameters=(flag("intercept"),), grid=_grid)
+LM = replace(
+    linear_method("lm", 1e-7),
+    parameters=(flag("intercept"),),
+    grid=_grid,
+    simplest_first=(("intercept", True),),
+)

@@ -20,19 +20,20 @@ from circumflex.rcompat.summaries import variance
 
 _GRID = -2 + np.arange(41) * 0.1
 _FUDGE = 0.2
+_FEWEST_VALUES = 3
 _BOUND = 3.0
 _NEAR = 1e-3
 _TOLERANCE = 1e-4
 _GOLDEN = (3 - math.sqrt(5)) / 2
 
 
-def _learn(folds: Folds, fewest_values: int, estimate: Callable[[Floats], float]) -> Floats:
+def _learn(folds: Folds, estimate: Callable[[Floats], float]) -> Floats:
     """[fold, column]: lambda, or NaN where the column stays as it is."""
     lambdas = np.full(folds.numeric.shape, np.nan)
     for fold, column in np.argwhere(folds.numeric & folds.in_use()):
         values = folds.x[fold, column, : folds.n_train[fold]]
         values = values[~np.isnan(values)]
-        if len(np.unique(values)) >= fewest_values:
+        if len(np.unique(values)) >= _FEWEST_VALUES:
             lambdas[fold, column] = estimate(values)
     return lambdas
 
@@ -48,7 +49,7 @@ def _box_cox_lambda(values: Floats) -> float:
 
 def learn_box_cox(folds: Folds, options: StepOptions) -> Floats:
     """[fold, column, lambda or whether a held-out value has no transform]"""
-    lambdas = _learn(folds, 3, _box_cox_lambda)
+    lambdas = _learn(folds, _box_cox_lambda)
     is_row = np.arange(folds.x.shape[2]) < (folds.n_train + folds.n_held)[:, None]
     lowest = np.fmin.reduce(np.where(is_row[:, None], folds.x, np.nan), axis=2)
     is_undefined = np.where(lambdas < _FUDGE, lowest <= 0, lowest < 0)
@@ -171,7 +172,7 @@ def _yeo_johnson_lambda(values: Floats) -> float:
 
 
 def learn_yeo_johnson(folds: Folds, options: StepOptions) -> Floats:
-    return _learn(folds, 5, _yeo_johnson_lambda)
+    return _learn(folds, _yeo_johnson_lambda)
 
 
 @kernel

@@ -108,14 +108,24 @@ CARET_SAMPLERS: dict[str, Sampler] = {"down": _down, "up": _up, "smote": _smote_
 SAMPLERS = CARET_SAMPLERS | {"standardised smote": _smote_standardised}
 
 
+def rows_kept(sampling: str | None, y: Floats, stream: RStream) -> Ints:
+    """Positions among training rows with these classes. Only down-sampling loses any."""
+    if sampling != "down":
+        return np.arange(len(y))
+    return _down(np.empty(0), np.empty(0, np.bool_), _rows_by_class(y), stream).rows
+
+
+def _rows_by_class(y: Floats) -> list[Ints]:
+    return [np.flatnonzero(y == code) for code in np.unique(y)]
+
+
 def sampled(design: Design, sampler: Sampler, streams: Sequence[RStream]) -> Design:
     """The folds with new training rows, each drawn from its own stream."""
     folds, samples = design.folds, []
     is_factor = np.array([column.is_factor for column in design.columns])
     for fold, stream in enumerate(streams):
         x, y = folds.x[fold, :, : folds.n_train[fold]], folds.y[fold, : folds.n_train[fold]]
-        classes: list[Ints] = [np.flatnonzero(y == code) for code in np.unique(y)]
-        samples.append(sampler(x, is_factor, classes, stream))
+        samples.append(sampler(x, is_factor, _rows_by_class(y), stream))
     new = with_room(folds, np.array([len(sample.rows) for sample in samples]), folds.n_held)
     for fold, (rows, partners, shares) in enumerate(samples):
         x, n_train = folds.x[fold], len(rows)

@@ -12,7 +12,7 @@ class Rules:
     absent_level_fails_fit: bool = False
     """An x/y glm fails in a resample whose held-out rows have a level its training rows lack."""
     formula_skips_yeo_johnson: bool = False
-    """YeoJohnson does nothing to the matrix that a formula makes."""
+    """YeoJohnson does nothing to the matrix that a formula makes, unless sampling comes first."""
     class_pairs_are_mixed_up: bool = False
     """kernlab's coupling and filterVarImp misplace the pairs of four classes or more."""
     precision_recall_skips_first_step: bool = False

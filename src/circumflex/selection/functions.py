@@ -215,7 +215,8 @@ class CaretFunctions(Functions):
         options, own = dict(asked.options), ("method", "tune_length", "tune_grid", "pre_process")
         named = {name: options.pop(name) for name in own if name in options}
         request = Train(**named, control=options.pop("train_control", None), options=options)
-        tuning = request.call_for(asked.data, asked.rounding, asked.as_in)
+        columns = asked.data.select(asked.data.predictors.names)  # train sees no formula.
+        tuning = request.call_for(columns, asked.rounding, asked.as_in)
         return cls(tuning.learner, tuning)
 
     def fit(self, data: Dataset, stream: RStream) -> FittedModel:

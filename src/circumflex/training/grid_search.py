@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.models.contract import Failure
 from circumflex.preprocess.design import Design
+from circumflex.preprocess.sampling import rows_kept
 from circumflex.rcompat.departures import Departure
+from circumflex.rcompat.stream import RStream
 from circumflex.resampling.draws import rows_by_fold
 from circumflex.running.runner import Runner
 from circumflex.training.call import TrainCall
@@ -109,10 +111,17 @@ class _Fits:
         seeds = plan.seeds[first:stop].take(self.fit_numbers[candidates], axis=1)
         out, departures = learner.score(design, plan.grid[candidates], seeds, self.out_of_bag)
         if learner.method.drops_absent_levels:
-            lacking = lacks_a_level(data.predictors, plan.resamples, first, stop)
+            fitted_rows = partial(self._sampled_rows, candidates[0]) if learner.sampling else None
+            lacking = lacks_a_level(data.predictors, plan.resamples, first, stop, fitted_rows)
             # Asked for probabilities too, caret stops altogether and leaves no numbers to copy.
             if learner.rules.absent_level_fails_fit and not learner.settings.class_probs:
                 out.fail_folds(design.folds.n_held, lacking, Failure.ABSENT_LEVEL)
             elif lacking.any():
                 departures |= {Departure.ABSENT_LEVEL}
         return FitOutput(out, departures)
+
+    def _sampled_rows(self, candidate: int, resample: int) -> Ints:
+        rows, learner = self.plan.resamples.training_rows(resample), self.learner
+        seed = int(self.plan.seeds[resample, self.fit_numbers[candidate]])
+        stream = RStream(seed, learner.settings.sample_kind)
+        return rows[rows_kept(learner.sampling, self.data.outcome.numbers[rows], stream)]

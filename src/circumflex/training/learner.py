@@ -1,7 +1,7 @@
 """A method with its pipeline: what is fitted to each resample, and at last to all rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -104,7 +104,9 @@ class Learner:
 
     def fit(self, data: Dataset, candidate: Floats, stream: RStream) -> FittedModel:
         design, learned = self.prepare(data, stream)
-        departures = self.method.departures_in(design.folds, candidate[None], self.settings)
+        # The final model gives probabilities, whether or not the resamples were asked for them.
+        asked = replace(self.settings, class_probs=bool(data.outcome.levels))
+        departures = self.method.departures_in(design.folds, candidate[None], asked)
         method = knowing_columns(self.method, design.columns)
         try:
             state = method.fit(design.folds, candidate, self.settings, stream)

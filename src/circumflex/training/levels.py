@@ -1,5 +1,7 @@
 """Factors in an x/y call: where caret would fail, and what is done instead."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from circumflex.arrays import Bools, Ints
@@ -7,12 +9,22 @@ from circumflex.data.table import Table
 from circumflex.resampling.resamples import Resamples
 
 
-def lacks_a_level(table: Table, resamples: Resamples, first: int, stop: int) -> Bools:
-    """For each of these resamples, whether R's glm would refuse one of its factors."""
+def lacks_a_level(
+    table: Table,
+    resamples: Resamples,
+    first: int,
+    stop: int,
+    fitted_rows: Callable[[int], Ints] | None = None,
+) -> Bools:
+    """For each of these resamples, whether R's glm would refuse one of its factors.
+
+    `fitted_rows` gives the rows that a resample's model sees, if not all its training rows.
+    """
     factors = table.values[[column.is_factor for column in table.columns]].astype(np.int64)
     if not len(factors):
         return np.zeros(stop - first, np.bool_)
-    splits = ((resamples.training_rows(i), resamples.held_out[i]) for i in range(first, stop))
+    rows_of = fitted_rows or resamples.training_rows
+    splits = ((rows_of(i), resamples.held_out[i]) for i in range(first, stop))
     return np.array([any(_is_refused(codes, *split) for codes in factors) for split in splits])
 
 

@@ -13,11 +13,14 @@ from circumflex.errors import InputError, whole_number
 from circumflex.models.contract import Failure, UnfitError
 from circumflex.models.external import knowing_columns
 from circumflex.models.parameters import candidate_numbers, read_grid
+from circumflex.preprocess.folds import Folds
+from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
 from circumflex.resampling.control import Resampling
 from circumflex.resampling.resamples import Resamples
 from circumflex.training.call import TrainCall
+from circumflex.training.learner import Learner
 from circumflex.training.search import require_room
 
 SEED_RANGE = 1_000_000
@@ -109,12 +112,8 @@ def _candidates(
     if call.tune_grid is not None:
         return call.tune_grid, frozenset()
     # caret preprocesses the rows that a grid is built from only if there are several parameters.
-    steps = learner.steps if len(method.parameters) > 1 else ()
-    unsampled = replace(learner, steps=steps, sampling=None)
-    design, learned = unsampled.preprocessing.learn(learner.coded(data))
-    if not design.folds.n_columns[0]:
-        raise UnfitError(Failure.NO_COLUMNS)
-    folds, departures = design.folds, learned.departures
+    is_preprocessed = bool(learner.steps) and len(method.parameters) > 1
+    folds, departures = _rows_for_grid(learner, learner.steps if is_preprocessed else (), data)
     is_random = call.control.search == "random"
     try:
         drawn = knowing_columns(method, design.columns).grid(
@@ -126,4 +125,24 @@ def _candidates(
             "Lower tune_length, or use search='random'."
         ) from None
     grid = read_grid(pd.DataFrame(drawn), method)
-    return grid.head(call.tune_length) if is_random else grid, departures
+    if is_random and not is_preprocessed:
+        return grid.head(call.tune_length), departures
+    return grid, departures
+
+
+def _rows_for_grid(
+    learner: Learner, steps: tuple[str, ...], data: Dataset
+) -> tuple[Folds, frozenset[Departure]]:
+    """All rows, unsampled. Of the steps' options, caret passes on only `thresh` and `k`."""
+    departures = set()
+    if "YeoJohnson" in steps and data.formula is not None:
+        if learner.rules.formula_skips_yeo_johnson:
+            steps = tuple(step for step in steps if step != "YeoJohnson")
+        else:
+            departures.add(Departure.YEO_JOHNSON)
+    options = StepOptions(thresh=learner.step_options.thresh, k=learner.step_options.k)
+    unsampled = replace(learner, steps=steps, step_options=options, sampling=None)
+    design, learned = unsampled.preprocessing.learn(learner.coded(data))
+    if not design.folds.n_columns[0]:
+        raise UnfitError(Failure.NO_COLUMNS)
+    return design.folds, learned.departures | departures

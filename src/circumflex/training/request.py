@@ -108,7 +108,8 @@ class Train:
             return ()
         coded, _ = Pipeline((method.coding,)).learn(Design.of(data))
         steps = read_steps(self.pre_process, coded.folds.numeric.sum())
-        if rules_for(as_in).formula_skips_yeo_johnson and data.formula is not None:
+        is_sampled = self.control is not None and self.control.sampling is not None
+        if rules_for(as_in).formula_skips_yeo_johnson and data.formula and not is_sampled:
             return tuple(step for step in steps if step != "YeoJohnson")
         return steps
 

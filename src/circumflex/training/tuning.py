@@ -323,6 +323,6 @@ def _of_call(call: TrainCall, data: Dataset) -> list[Departure]:
     learner, found = call.learner, []
     if learner.method.coding == "dummies" and data.predictors.has_factors:
         found.append(Departure.FACTORS_AS_DUMMIES)
-    if "YeoJohnson" in learner.steps and data.formula is not None:
+    if "YeoJohnson" in learner.steps and data.formula is not None and learner.sampling is None:
         found.append(Departure.YEO_JOHNSON)
     return found

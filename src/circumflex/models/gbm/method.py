@@ -162,7 +162,12 @@ GBM = Method(
         Parameter("n.minobsinnode", int),
     ),
     grid=_grid,
-    simplest_first=(("n.trees", True), ("interaction.depth", True), ("shrinkage", True)),
+    simplest_first=(
+        ("n.trees", True),
+        ("interaction.depth", True),
+        ("shrinkage", True),
+        ("n.minobsinnode", True),
+    ),
     score=_score,
     fit=_fit,
     predict=_predict,

@@ -151,10 +151,10 @@ def _assign_sides(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) 
 
 
 @helper
-def _divide(tree: Tree, node: int, child: int, work: Work) -> None:
+def _divide(tree: Tree, node: int, child: int, n_columns: int, work: Work) -> None:
     """In each column, put the left child's rows first and the right child's after them."""
     first, stop = work.spans[node, 0], work.spans[node, 1]
-    for column in range(len(work.sorted_rows)):
+    for column in range(n_columns):
         rows, n_left, n_right = work.sorted_rows[column, first:stop], 0, 0
         for row in rows:
             side = work.row_sides[row]
@@ -183,7 +183,8 @@ def _set_complexity(tree: Tree, node: int, alpha: float, work: Work) -> None:
     for child in (weaker, 2 * left + 1 - weaker):
         if (own - remaining) / n_splits <= tree.complexity[child]:
             break
-        remaining += tree.risk[child] - work.leaf_risk[child]
+        work.leaf_risk[child] = tree.risk[child]
+        remaining = work.leaf_risk[left] + work.leaf_risk[left + 1]  # Afresh, as rpart rounds it.
         n_splits -= work.n_splits[child]
     tree.complexity[node] = (own - remaining) / n_splits
     work.leaf_risk[node], work.n_splits[node] = remaining, n_splits
@@ -273,7 +274,7 @@ def grow(
             and _choose_split(tree, node, x, n_levels, work)
             and _assign_sides(tree, node, x, n_levels, work)
         ):
-            _divide(tree, node, n_nodes, work)
+            _divide(tree, node, n_nodes, len(x), work)
             work.bound[n_nodes], work.path[depth + 1] = most - alpha, n_nodes
             depth, n_nodes = depth + 1, n_nodes + 2
         elif left and finished == left:
