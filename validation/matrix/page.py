@@ -7,8 +7,6 @@ from validation.matrix.judging import Verdict
 from validation.matrix.stock import installed_versions
 
 _TEMPLATE = Path(__file__).with_name("page.md")
-_SHOWN_VERSIONS = ("base", "caret", "gbm", "glmnet", "kernlab", "mass", "naivebayes", "nnet")
-_SHOWN_VERSIONS += ("pls", "randomforest", "rpart")
 
 
 def _table(headings, rows):
@@ -47,5 +45,5 @@ def write_page(judgements):
         n_departing=sum(bool(each.departures) for each in judgements),
         reasons=_table(["Verdict", "Cause", "Cases"], _by_reason(judgements)),
         analyses=_table(headings, _by_analysis(judgements)),
-        versions=", ".join(f"r-{name} {versions[f'r-{name}']}" for name in _SHOWN_VERSIONS),
+        versions=", ".join(f"{name} {version}" for name, version in versions.items()),
     )

@@ -18,12 +18,17 @@ CACHE = platformdirs.user_cache_path("circumflex") / "matrix"
 READER = Path(__file__).with_name("answer.R")
 MOST_SECONDS = 20
 """Of processor time for one script. randomForest never returns if no column varies."""
+_USED = (
+    *("libopenblas", "r-base", "r-caret", "r-e1071", "r-gam", "r-gbm", "r-glmnet", "r-kernlab"),
+    *("r-mass", "r-mlmetrics", "r-naivebayes", "r-nnet", "r-pls", "r-proc", "r-randomforest"),
+    *("r-rann", "r-recipes", "r-rpart"),
+)
 
 
 def installed_versions():
-    """R's version and its packages', from conda's records of the managed R."""
+    """Of R and the packages that the cases use, from conda's records of the managed R."""
     records = (path.stem.rsplit("-", 2) for path in (prefix() / "conda-meta").glob("*.json"))
-    return {name: version for name, version, _ in sorted(records)}
+    return {name: version for name, version, _ in sorted(records) if name in _USED}
 
 
 def _decoded(value):
