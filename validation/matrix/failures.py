@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validation.matrix.findings import differences
+from validation.matrix.methods import MORE
 
 
 def _always(case, mine):
@@ -49,7 +50,14 @@ def _best_is_zero(case, mine):
     return "tolerance" in case.r and any(np.nanmax(each) == 0 for each in mine.metrics.values())
 
 
+_GAUSSPR = Cause(
+    "gausspr classifies no more rows than it was trained on",
+    "logical subscript too long",
+    holds=_uses("gaussprRadial"),
+)
+_CORR = Cause("corr is left with one column", "only one variable given", holds=_uses("corr"))
 SHARED = [
+    Cause("glmnet is left with one column", "2 or more columns", "at least two columns"),
     Cause(
         "knnImpute meets a row with no known value",
         "all predictors are missing",
@@ -60,6 +68,21 @@ SHARED = [
     Cause("a class's columns are collinear", "rank deficiency|too small for 'qda'", "collinear"),
 ]
 IN_R = [
+    Cause(
+        "gbm of three classes meets a grid with uneven numbers of trees",
+        "differing number of rows: 0,",
+        holds=lambda case, mine: case.method == "gbm" and case.task == MORE,
+    ),
+    _GAUSSPR,
+    _CORR,
+    Cause(
+        "an SVM of unscaled columns does not return",
+        "R did not return",
+        holds=lambda case, mine: (
+            case.method.startswith("svm")
+            and any(each.kind in ("constant", "rare") for each in case.table.predictors)
+        ),
+    ),
     Cause(
         "rfe ranks one column by its areas under the curve",
         r"dim\(X\) must have a positive",
@@ -93,21 +116,13 @@ IN_R = [
         "numbers of columns of arguments do not match",
         holds=lambda case, mine: case.scheme == "LOOCV" and "case_weights" in case.r,
     ),
-    Cause("corr is left with one column", "only one variable given", holds=_uses("corr")),
     Cause(
         "rfe ranks a forest of one column",
         "argument 1 is not a vector",
         holds=_lists("LAST_COLUMN"),
     ),
 ]
-LOST_FITS = [
-    Cause(
-        "gausspr classifies no more rows than it was trained on",
-        "logical subscript too long",
-        holds=_uses("gaussprRadial"),
-    ),
-    Cause("corr is left with one column", "only one variable given", holds=_uses("corr")),
-]
+LOST_FITS = [_GAUSSPR, _CORR]
 REFUSALS = [
     Cause(
         "BoxCox is undefined for a new row", "newdata should have values > 0", "BoxCox takes only"

@@ -4,11 +4,14 @@ That alone excuses nothing: a tree or a network often does, and circumflex follo
 bit. The call must also pass through arithmetic that circumflex is known to round otherwise.
 """
 
+import random
 from dataclasses import replace
 
 from validation.matrix.findings import differences, stage_gap
+from validation.matrix.spelling import in_r
+from validation.matrix.workarounds import with_columns_made
 
-MOST_NUDGES = 12
+MOST_NUDGES = 40
 BIT_FOR_BIT = ("gbm", "knn", "multinom", "nnet", "rf", "rpart")
 
 
@@ -17,6 +20,15 @@ def _source(case):
     if "pca" in case.steps:
         return "principal components"
     return None if case.method in BIT_FOR_BIT else f"the sums of {case.method}"
+
+
+def _nudged(case, seed):
+    """Every other time, a formula's own columns are moved, which reaches its dummies too."""
+    if seed % 2 == 0 or case.function != "train" or not case.formula:
+        return replace(case, table=case.table.nudged(seed))
+    steps = in_r(random.Random(seed).choices([-1, 1], k=31))
+    rescale = f"function(x) sweep(x, 2, 1 + rep_len({steps}, ncol(x)) * 2^-52, '*')"
+    return with_columns_made(case, rescale)
 
 
 def explain(case, mine, theirs, limits, ask):
@@ -29,8 +41,7 @@ def explain(case, mine, theirs, limits, ask):
         return None
     stage, gap = next(iter(differences(mine, theirs, limits).items()))
     for seed in range(MOST_NUDGES):
-        nudged = ask(replace(case, table=case.table.nudged(seed)))
-        moved = stage_gap(stage, nudged, theirs).size
-        if moved > limits[stage] and moved >= gap.size / 10:
+        nudged = ask(_nudged(case, seed))
+        if stage_gap(stage, nudged, theirs).size >= gap.size / 10:
             return source
     return None

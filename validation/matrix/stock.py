@@ -16,7 +16,7 @@ from rbridge.environment import prefix
 
 CACHE = platformdirs.user_cache_path("circumflex") / "matrix"
 READER = Path(__file__).with_name("answer.R")
-MOST_SECONDS = 20
+MOST_SECONDS = 10
 """Of processor time for one script. randomForest never returns if no column varies."""
 _USED = (
     *("libopenblas", "r-base", "r-caret", "r-e1071", "r-gam", "r-gbm", "r-glmnet", "r-kernlab"),

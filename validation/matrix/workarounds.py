@@ -29,7 +29,7 @@ def _recoded(case, recode):
     return _before_the_call(case, f"list2env(recoded(x, new, {recode}), environment())")
 
 
-def _from_formula(case, convert):
+def with_columns_made(case, convert):
     """The formula's columns are made beforehand, and handed over as `convert` leaves them."""
     name = case.function
     return _before_the_call(
@@ -65,14 +65,16 @@ def for_case(case, mine):
         yield "BoxCox given a floor", floored, mine
     if case.function != "train":
         mended = (
-            _from_formula(case, "as.data.frame") if case.formula else _recoded(case, "plain_names")
+            with_columns_made(case, "as.data.frame")
+            if case.formula
+            else _recoded(case, "plain_names")
         )
         yield "columns given plain names", mended, _with_plain_names(mine)
     elif case.formula:
         if "`" in case.formula or any(
             symbol(each.name) != each.name for each in case.table.predictors
         ):
-            yield "columns given plain names", _from_formula(case, "identity"), mine
+            yield "columns given plain names", with_columns_made(case, "identity"), mine
     else:
         if kinds & set(FACTORS) and not METHODS[case.method].takes_factors:
             yield "factors made dummies", _recoded(case, "factors_as_dummies"), mine
