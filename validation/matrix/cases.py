@@ -19,10 +19,10 @@ SELECTIONS = [
     *((f"sbf {name}", task) for name in ("rf", "lda") for task in (TWO, MORE)),
     *((f"sbf {name}", REGRESSION) for name in ("rf", "lm")),
 ]
-MODELS = [(name, task) for name, task in PAIRINGS if name != "null"]
-TURNS = [*MODELS, *SELECTIONS[::2], *MODELS, *SELECTIONS[1::2], *MODELS]
-NULL_TURNS = {90: TWO, 91: MORE, 92: REGRESSION}
-"""Of every 500 cases, these fit the model that ignores its predictors."""
+USUAL = [(name, task) for name, task in PAIRINGS if not METHODS[name].is_occasional]
+TURNS = [*USUAL, *SELECTIONS[::2], *USUAL, *SELECTIONS[1::2], *USUAL]
+OCCASIONAL_TURNS = dict(enumerate((each for each in PAIRINGS if each not in USUAL), start=90))
+"""Their places in every 500 cases."""
 SCHEMES = {"cv": 30, "repeatedcv": 6, "boot": 16, "boot632": 6, "LGOCV": 12, "timeslice": 5}
 SCHEMES |= {"none": 6, "own rows": 6, "splitter": 6, "LOOCV": 2, "lpocv": 2, "oob": 15}
 SUMMARIES = {
@@ -361,7 +361,6 @@ def _selection_case(draw, number, analysis, task):
 def draw_case(number):
     """Methods and outcomes take turns, so that few cases cover them all. The rest is drawn."""
     analysis, task = TURNS[number % len(TURNS)]
-    if number % 500 in NULL_TURNS:
-        analysis, task = "null", NULL_TURNS[number % 500]
+    analysis, task = OCCASIONAL_TURNS.get(number % 500, (analysis, task))
     draw_one = _train_case if analysis in METHODS else _selection_case
     return draw_one(random.Random(number), number, analysis, task)

@@ -57,6 +57,7 @@ _GAUSSPR = Cause(
 )
 _CORR = Cause("corr is left with one column", "only one variable given", holds=_uses("corr"))
 SHARED = [
+    Cause("the metric is undefined in every resample", "Stopping", "undefined in every resample"),
     Cause("glmnet is left with one column", "2 or more columns", "at least two columns"),
     Cause(
         "knnImpute meets a row with no known value",
@@ -68,6 +69,11 @@ SHARED = [
     Cause("a class's columns are collinear", "rank deficiency|too small for 'qda'", "collinear"),
 ]
 IN_R = [
+    Cause(
+        "lmSBF cannot predict from a formula's matrix",
+        "must be a data.frame, not a matrix",
+        holds=lambda case, mine: case.analysis == "sbf lm" and bool(case.formula),
+    ),
     Cause(
         "gbm of three classes meets a grid with uneven numbers of trees",
         "differing number of rows: 0,",

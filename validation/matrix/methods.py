@@ -11,6 +11,7 @@ class Method:
     candidates: for each tuning parameter, values to draw a grid from.
     options: values to draw each option from. None leaves it out.
     takes_factors: whether caret's x/y call hands factors to a function that knows them.
+    is_occasional: it gets few cases, as there is little to it or another library does its fitting.
     """
 
     tasks: tuple = TASKS
@@ -18,6 +19,7 @@ class Method:
     options: dict = field(default_factory=dict)
     takes_weights: bool = False
     takes_factors: bool = False
+    is_occasional: bool = False
 
 
 _COSTS, _DECAYS = [0.25, 1.0, 3.0, 10.0], [0.0, 0.001, 0.1, 0.5]
@@ -62,7 +64,7 @@ METHODS = {
         takes_weights=True,
         takes_factors=True,
     ),
-    "null": Method(),
+    "null": Method(is_occasional=True),
     "pls": Method(candidates={"ncomp": [1, 2]}),
     "qda": Method((TWO, MORE)),
     "rf": Method(
@@ -92,6 +94,7 @@ METHODS = {
         },
         options={"nthread": [1], "verbosity": [None, 0], "scale_pos_weight": [None, None, 2.0]},
         takes_weights=True,
+        is_occasional=True,
     ),
 }
 PAIRINGS = [(name, task) for name, method in METHODS.items() for task in method.tasks]

@@ -21,7 +21,7 @@ MOST_SECONDS = 10
 _USED = (
     *("libopenblas", "r-base", "r-caret", "r-e1071", "r-gam", "r-gbm", "r-glmnet", "r-kernlab"),
     *("r-mass", "r-mlmetrics", "r-naivebayes", "r-nnet", "r-pls", "r-proc", "r-randomforest"),
-    *("r-rann", "r-recipes", "r-rpart"),
+    *("r-rann", "r-recipes", "r-rpart", "r-xgboost"),
 )
 
 
