@@ -23,8 +23,11 @@ class MethodInR(NamedTuple):
     """varImp finds its measure only if the package is attached."""
     corrections: tuple[str, ...] = ()
     """The patches that `corrected_model` may apply to it, by their names in replay/patches.py."""
+    takes_rpart_control: bool = False
+    """R takes its options such as minsplit in `control = rpart.control(...)`."""
 
 
+_TREE = MethodInR("rpart", one_fit_serves_all=True, sorts_importance=True, takes_rpart_control=True)
 METHODS = {
     "gaussprRadial": MethodInR(
         "kernlab",
@@ -48,12 +51,13 @@ METHODS = {
     "pls": MethodInR("pls"),
     "qda": MethodInR("MASS"),
     "rf": MethodInR("randomForest", 0.0, corrections=("NO_VARIATION",)),
-    "rpart": MethodInR(
-        "rpart", one_fit_serves_all=True, sorts_importance=True, corrections=("SMALL_WEIGHTS",)
-    ),
+    "rpart": _TREE._replace(corrections=("SMALL_WEIGHTS",)),
+    "rpart1SE": _TREE,
+    "rpart2": _TREE._replace(corrections=("SMALL_WEIGHTS",)),
     "svmLinear": MethodInR("kernlab", 1e-7, corrections=("CONSTANT_COLUMN",)),
     "svmPoly": MethodInR("kernlab", corrections=("CONSTANT_COLUMN",)),
     "svmRadial": MethodInR("kernlab", corrections=("CONSTANT_COLUMN",)),
+    "treebag": _TREE._replace(package="ipred"),
     "xgbTree": MethodInR("xgboost", sorts_importance=True, corrections=("BOOSTER",)),
 }
 

@@ -71,6 +71,9 @@ METHODS = {  # One candidate, R's switch for silence, and scikit-learn's nearest
         "",
         tree.DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7),
     ),
+    "rpart1SE": (None, "", tree.DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7)),
+    "rpart2": ({"maxdepth": 3}, "", tree.DecisionTreeClassifier(max_depth=3, min_samples_leaf=7)),
+    "treebag": (None, "", ensemble.BaggingClassifier(n_estimators=25)),
     "svmLinear": ({"C": 1}, "", svm.SVC(kernel="linear", probability=True)),
     "svmPoly": (
         {"degree": 2, "scale": 0.05, "C": 1},

@@ -14,12 +14,13 @@ from circumflex.inference.scoring import Metric, Summary, summaries_for
 from circumflex.models.contract import Method, Parameter
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.steps import STEPS
-from rbridge.methods import IN_R
+from rbridge.methods import IN_R, method_in_r
 from rbridge.porting.language import literal
 from rbridge.porting.refusals import STEP_OPTIONS, changes_nothing, selection_rule
 from rbridge.porting.rows import as_table
 from rbridge.porting.saved import SavedCaret
 from rbridge.porting.source import Call, Named
+from rbridge.porting.trees import with_plain_controls
 
 _FILTERS = ("zv", "nzv", "corr")
 
@@ -31,6 +32,8 @@ def _plain(value: Any) -> Any:
 def model_options(dots: list[tuple[str, Node]], method: Method) -> dict[str, Any]:
     """The arguments that went to the model's own function."""
     options = {}
+    if method_in_r(method.name).takes_rpart_control:
+        dots = with_plain_controls(dots, method)
     for name, node in dots:
         # R lets a user cut a name short.
         known = [each for each in method.defaults if name and each.startswith(name)]

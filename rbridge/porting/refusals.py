@@ -61,7 +61,7 @@ _ONLY_STORED = {  # These choose what R's model keeps.
     "multinom": ("Hess", "model"),
     "nnet": ("Hess",),
     "rf": ("keep.forest", "keep.inbag", "proximity"),
-    "rpart": ("model",),
+    **dict.fromkeys(("rpart", "rpart1SE", "rpart2"), ("model",)),
     **dict.fromkeys(("gaussprRadial", "svmLinear", "svmPoly", "svmRadial"), ("fit",)),
 }
 _LOSS_ARGUMENT = {"glm": "family", "glmnet": "family", "gbm": "distribution"}

@@ -189,5 +189,5 @@ PREDICTIONS = {
     "pls": Stored(_pls),
     "qda": Stored(_qda, needs_x=True),
     "rf": Stored(_forest, needs_x=True),
-    "rpart": Stored(_rpart),
+    **dict.fromkeys(("rpart", "rpart1SE", "rpart2"), Stored(_rpart)),
 }

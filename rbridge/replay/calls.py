@@ -9,6 +9,7 @@ import pandas as pd
 from circumflex.data.dataset import Dataset
 from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Method
+from circumflex.models.rpart.controls import given_controls
 from circumflex.rcompat.stream import StreamState
 from circumflex.resampling.control import Resampling
 from circumflex.selection.rfe import RfeResult
@@ -137,17 +138,31 @@ def model_arguments(run: Run, tuning: TrainCall) -> dict[str, Any]:
         "preProcess": learner.steps or None,
         "tuneGrid": None if grid is None else _grid(run.script, grid, learner.method),
         "tuneLength": tuning.tune_length if has_length else None,
-        **_options(learner),
+        **_options(run.script, learner),
         **row.quiet,
     }
 
 
-def _options(learner: Learner) -> dict[str, Any]:
+def _options(script: Script, learner: Learner) -> dict[str, Any]:
     """Those at their defaults are left to R's own."""
     defaults = learner.method.defaults
-    return {
+    options = {
         name: value for name, value in learner.settings.options.items() if value != defaults[name]
     }
+    if method_in_r(learner.method.name).takes_rpart_control:
+        return _with_rpart_control(script, options)
+    return options
+
+
+def _with_rpart_control(script: Script, options: dict[str, Any]) -> dict[str, Any]:
+    control = given_controls(options)
+    others = {name: value for name, value in options.items() if name not in control}
+    if control:
+        script.attached.append("rpart")
+        others["control"] = call("rpart.control", **control)
+    if others.get("coob"):  # R predicts out of bag from the rows that it has kept.
+        others["keepX"] = True
+    return others
 
 
 def _grid(script: Script, grid: pd.DataFrame, method: Method) -> Code:
@@ -182,7 +197,7 @@ def selection_call(
     settings = {"functions": _selection_functions(run, result), **resampling}
     if tuning is None:
         script.required.append(method_in_r(result.functions.learner.method.name).package)
-        fitting = _options(result.functions.learner) | {"importance": None}
+        fitting = _options(script, result.functions.learner) | {"importance": None}
     else:
         inner = own_resampling(resampling_argument(script, tuning.control))
         lines.append(f"tuning <- {call('trainControl', **inner, **control_arguments(run, tuning))}")

@@ -14,9 +14,8 @@ ONE_FIT = cx.TrainControl("none", class_probs=True)
 def test_the_final_model_is_the_tree_that_predicts(iris):
     x, y = iris.drop(columns="Species"), iris.Species
     tree = cx.train(x, y, "rpart", tune_grid={"cp": [0.45]}, control=ONE_FIT).final_model
-    assert tree["sizes"].tolist() == [150, 50, 100]
-    assert tree["left"].tolist() == [1, 0, 0]
-    assert tree["columns"][:, 0].tolist() == [2, -1, -1]
+    assert tree.frame["n"].to_dict() == {1: 150, 2: 50, 3: 100}
+    assert tree.frame["var"].tolist() == ["Petal.Length", "<leaf>", "<leaf>"]
 
 
 @pytest.mark.parametrize(("n_classes", "cp"), [(0, 0.02), (2, 0.0), (2, 0.03), (3, 0.01)])
@@ -32,9 +31,9 @@ def test_nodes_importance_and_predictions_of_the_pruned_tree(n_classes, cp):
              predict(fit, x, type = "{"prob" if n_classes else "raw"}"))""",
     )
     predicted = fit.predict_proba(x)[list(y.cat.categories)] if n_classes else fit.predict(x)
-    assert_close(fit.final_model["importance"], theirs[:4])
+    assert_close(fit.model.state["importance"], theirs[:4])
     # To the last bit, since rounding decides which probabilities tie in a ROC curve.
-    ours = [*np.sort(fit.final_model["sizes"]), *np.ravel(predicted, "F")]
+    ours = [*np.sort(fit.final_model.frame["n"]), *np.ravel(predicted, "F")]
     assert ours == theirs[4:].tolist()
 
 

@@ -202,7 +202,29 @@ def _draw_options(draw, name, task):
         options["linout"] = True
     if task == REGRESSION and name.startswith("svm"):
         options["epsilon"] = _sometimes(draw, 0.3, 0.01, 0.25)
+    if METHODS[name].controls:
+        options |= _draw_controls(draw, METHODS[name].controls)
     return options
+
+
+def _draw_controls(draw, controls):
+    """Plain options in Python, and one list in R."""
+    drawn = {key: draw.choice(values) for key, values in controls.items() if draw.random() < 0.25}
+    in_one = call(same("rpart::rpart.control"), **drawn).r if drawn else None
+    return {key: only_python(value) for key, value in drawn.items()} | {
+        "rpart_control": in_one and Both(in_one, None)
+    }
+
+
+def _draw_parms(draw, name, outcome):
+    """Lists are in the order of the levels, which 0 and 1 leave in doubt."""
+    if not name.startswith("rpart") or not outcome.levels:
+        return None
+    parms = {"split": _sometimes(draw, 0.4, "information")}
+    if len(outcome.levels) == 2 and outcome.kind not in ("logical", "integer"):
+        parms["prior"] = _sometimes(draw, 0.3, [0.25, 0.75], [0.625, 0.375])
+        parms["loss"] = _sometimes(draw, 0.3, [[0, 2], [1, 0]], [[0, 1], [4, 0]])
+    return {key: value for key, value in parms.items() if value} or None
 
 
 def _draw_steps(draw, table):
@@ -232,7 +254,7 @@ def _draw_size(draw, name, task, scheme):
         return FEW_ROWS[scheme], 2
     if name == "qda":
         return draw.randint(54, 66), draw.randint(2, 3)
-    if name in ("gbm", "rpart"):
+    if name == "gbm" or name.startswith("rpart"):
         return draw.randint(48, 72), draw.randint(2, 5)
     return draw.randint(42 if task == MORE else 30, 60), draw.randint(2, 5)
 
@@ -287,6 +309,7 @@ def _train_case(draw, number, name, task):
         pre_process=steps or None,
         weights=same("case_weights") if has_weights else None,
         **_draw_options(draw, name, task),
+        parms=_draw_parms(draw, name, table.outcome),
         n_jobs=only_python(None if number % 5 == 0 else 1),
         event=only_python(event),
         seed=Both(None, "seed"),

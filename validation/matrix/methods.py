@@ -11,6 +11,7 @@ class Method:
     candidates: for each tuning parameter, values to draw a grid from.
     options: values to draw each option from. None leaves it out.
     takes_factors: whether caret's x/y call hands factors to a function that knows them.
+    controls: values to draw the arguments of rpart.control from.
     is_occasional: it gets few cases, as there is little to it or another library does its fitting.
     """
 
@@ -20,10 +21,17 @@ class Method:
     takes_weights: bool = False
     takes_factors: bool = False
     is_occasional: bool = False
+    controls: dict = field(default_factory=dict)
 
 
 _COSTS, _DECAYS = [0.25, 1.0, 3.0, 10.0], [0.0, 0.001, 0.1, 0.5]
 _SIGMAS = [0.02, 0.1, 0.5, 2.0]
+_TREE_CONTROLS = {
+    "minsplit": [2, 5, 10],
+    "minbucket": [1, 3],
+    "maxsurrogate": [0, 2],
+    "usesurrogate": [0, 1],
+}
 METHODS = {
     "gaussprRadial": Method(candidates={"sigma": _SIGMAS}),
     "gbm": Method(
@@ -77,11 +85,26 @@ METHODS = {
         takes_factors=True,
     ),
     "rpart": Method(
-        candidates={"cp": [0.0, 0.01, 0.05, 0.2]}, takes_weights=True, takes_factors=True
+        candidates={"cp": [0.0, 0.01, 0.05, 0.2]},
+        takes_weights=True,
+        takes_factors=True,
+        controls=_TREE_CONTROLS | {"maxdepth": [2, 3]},
+    ),
+    "rpart1SE": Method(takes_factors=True, controls=_TREE_CONTROLS | {"cp": [0.0, 0.05]}),
+    "rpart2": Method(
+        candidates={"maxdepth": [1, 2, 3, 5]},
+        takes_weights=True,
+        takes_factors=True,
+        controls=_TREE_CONTROLS | {"cp": [0.0, 0.05]},
     ),
     "svmLinear": Method(candidates={"C": _COSTS}),
     "svmPoly": Method(candidates={"degree": [1, 2, 3], "scale": [0.01, 0.1, 0.5], "C": _COSTS}),
     "svmRadial": Method(candidates={"sigma": _SIGMAS, "C": _COSTS}),
+    "treebag": Method(
+        options={"nbagg": [3, 4, 6], "ns": [None, None, None, 12]},
+        takes_factors=True,
+        controls=_TREE_CONTROLS | {"maxdepth": [2, 3], "xval": [0]},
+    ),
     "xgbTree": Method(
         candidates={
             "nrounds": [3, 8, 20],

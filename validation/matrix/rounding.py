@@ -11,8 +11,8 @@ from validation.matrix.findings import differences, stage_gap
 from validation.matrix.spelling import in_r
 from validation.matrix.workarounds import with_columns_made
 
+BIT_FOR_BIT = ("gbm", "knn", "multinom", "nnet", "rf", "rpart", "rpart1SE", "rpart2", "treebag")
 MOST_NUDGES = 40
-BIT_FOR_BIT = ("gbm", "knn", "multinom", "nnet", "rf", "rpart")
 
 
 def _source(case):

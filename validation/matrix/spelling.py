@@ -51,6 +51,7 @@ _IRREGULAR = {
     "control": "trControl",
     "pre_process_options": "preProcOptions",
     "bag_fraction": "bag.fraction",
+    "rpart_control": "control",
     "train_control": "trControl",
 }
 

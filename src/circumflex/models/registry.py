@@ -25,9 +25,12 @@ METHODS = {  # Where its record is, within this folder.
     "qda": "discriminants.QDA",
     "rf": "forest.method.FOREST",
     "rpart": "rpart.method.RPART",
+    "rpart1SE": "rpart.method.RPART_1SE",
+    "rpart2": "rpart.method.RPART2",
     "svmLinear": "svm.method.LINEAR",
     "svmPoly": "svm.method.POLY",
     "svmRadial": "svm.method.RADIAL",
+    "treebag": "rpart.bagging.TREEBAG",
     "xgbTree": "xgb_tree.XGB_TREE",
 }
 

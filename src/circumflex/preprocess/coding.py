@@ -14,6 +14,8 @@ from circumflex.data.table import Column, Table
 from circumflex.preprocess.design import Design
 
 Coding = Callable[[Design], Design]
+KEEP_GAPS = "keep gaps"
+"""A last step that changes nothing. It says that the method takes missing values itself."""
 
 
 def _levels(design: Design) -> Design:
@@ -73,6 +75,7 @@ FACTOR_CODINGS: dict[str, Coding] = {
     "splits": _splits,
     "dummies": _dummies,
     "terms": _terms,
+    KEEP_GAPS: lambda design: design,
 }
 """They leave a table of plain numbers as it is."""
 CODINGS = FACTOR_CODINGS | {

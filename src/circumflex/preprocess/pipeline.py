@@ -14,7 +14,7 @@ from circumflex.arrays import Bools, Floats
 from circumflex.data.table import Column, Table
 from circumflex.errors import InputError, place
 from circumflex.preprocess import projections
-from circumflex.preprocess.coding import CODINGS, FACTOR_CODINGS
+from circumflex.preprocess.coding import CODINGS, FACTOR_CODINGS, KEEP_GAPS
 from circumflex.preprocess.design import Design
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.sampling import SAMPLERS, sampled
@@ -35,6 +35,14 @@ class Pipeline:
     @property
     def can_leave_gaps(self) -> bool:
         return any(STEPS[name].can_leave_gaps for name in self.steps if name in STEPS)
+
+    @property
+    def keeps_gaps(self) -> bool:
+        return KEEP_GAPS in self.steps
+
+    def is_undefined(self, values: Floats) -> Bools:
+        """Which of the values that the steps have left the method cannot take."""
+        return np.asarray(np.isinf(values) if self.keeps_gaps else ~np.isfinite(values))
 
     def learn(
         self, design: Design, streams: Sequence[RStream] = ()
@@ -88,10 +96,10 @@ class Pipeline:
         return self.imputes and not column.logical
 
     def usable_rows(self, table: Table) -> Bools:
-        """The rows that lack nothing, or only what a step fills in."""
+        """The rows that lack nothing, or only what a step fills in or the method takes."""
         is_missing = np.isnan(table.values)
         is_filled = np.array([self._fills(column) for column in table.columns], bool)
-        is_usable = ~is_missing[~is_filled].any(axis=0)
+        is_usable = ~is_missing[~is_filled].any(axis=0) | self.keeps_gaps
         if "knnImpute" in self.steps and is_filled.any():  # It goes by what a row does have.
             is_usable &= ~is_missing[is_filled].all(axis=0)
         return np.asarray(is_usable)
@@ -102,7 +110,7 @@ class Pipeline:
         if not is_missing.any():
             return
         for column, gaps in zip(table.columns, is_missing, strict=True):
-            if gaps.any() and not self._fills(column):
+            if gaps.any() and not self._fills(column) and not self.keeps_gaps:
                 raise InputError(
                     f"Column {column.name!r} has {gaps.sum():,} missing values, first at position "
                     f"{gaps.argmax()}. {self._way_out(column)}"

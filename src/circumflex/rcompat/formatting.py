@@ -10,7 +10,12 @@ WIDTH = 80
 
 
 def signif(value: float, digits: int = DIGITS) -> float:
-    return float(f"{value:.{digits - 1}e}")
+    """As in R, the value is scaled first, which decides what looks like a tie."""
+    written = f"{value:.{digits - 1}e}"
+    if not 1e-200 < abs(value) < 10.0**digits:
+        return float(written)
+    scale = 10.0 ** (digits - 1 - math.floor(math.log10(abs(value))))
+    return round(value * scale) / scale
 
 
 def _digits_and_exponent(value: float, digits: int) -> tuple[int, int]:

@@ -19,6 +19,7 @@ from circumflex.models.contract import (
 )
 from circumflex.models.external import knowing_columns
 from circumflex.models.parameters import read_options
+from circumflex.preprocess.coding import KEEP_GAPS
 from circumflex.preprocess.design import Design
 from circumflex.preprocess.folds import Folds
 from circumflex.preprocess.options import StepOptions
@@ -40,6 +41,8 @@ class Learner:
     """caret's `preProcess`."""
     step_options: StepOptions
     sampling: str | None = None
+    passes_gaps: bool = False
+    """`na_action="pass"`: missing values that no step fills in go on to the method."""
 
     @property
     def rules(self) -> Rules:
@@ -53,6 +56,8 @@ class Learner:
             steps.insert(0, self.sampling)
         if self.method.scales_columns and not self.rules.constant_column_stops_scaling:
             steps.append("drop constants")
+        if self.passes_gaps and self.method.takes_gaps:
+            steps.append(KEEP_GAPS)
         return Pipeline(tuple(steps), self.step_options)
 
     @cached_property
@@ -130,7 +135,7 @@ class Learner:
         """Which folds the steps left with a value that is no number. Solvers see 0 there."""
         if not self.preprocessing.can_leave_gaps:
             return np.zeros(len(folds.x), np.bool_)
-        is_gap = ~np.isfinite(folds.x)
+        is_gap = self.preprocessing.is_undefined(folds.x)
         folds.x[is_gap] = 0
         is_row = np.arange(folds.x.shape[2]) < (folds.n_train + folds.n_held)[:, None]
         return np.asarray((is_gap & folds.in_use()[:, :, None] & is_row[:, None]).any(axis=(1, 2)))
@@ -147,6 +152,7 @@ def make_learner(
     steps: Sequence[str] = (),
     step_options: StepOptions | None = None,
     sampling: str | None = None,
+    passes_gaps: bool = False,
 ) -> Learner:
     """Options that are not given take the method's defaults. `rounding` is the stream's rule.
 
@@ -160,4 +166,5 @@ def make_learner(
         rules.class_pairs_are_mixed_up,
         rules.small_class_weighs_one,
     )
-    return Learner(method, settings, as_in, tuple(steps), step_options or StepOptions(), sampling)
+    step_options = step_options or StepOptions()
+    return Learner(method, settings, as_in, tuple(steps), step_options, sampling, passes_gaps)

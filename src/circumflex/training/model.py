@@ -54,7 +54,7 @@ class FittedModel:
         self.pipeline.require_usable_rows(table)
         design = self.pipeline.apply(table, len(self.outcome.levels))
         if self.pipeline.can_leave_gaps:
-            _require_numbers(design)
+            _require_numbers(design, self.pipeline)
         folds = design.folds
         out = Predictions.blank(1, folds.n_held, folds.n_classes)
         method = knowing_columns(self.method, design.columns)
@@ -67,8 +67,8 @@ class FittedModel:
         return out
 
 
-def _require_numbers(design: Design) -> None:
-    for column, row in np.argwhere(~np.isfinite(design.folds.held_out()))[:1]:
+def _require_numbers(design: Design, pipeline: LearnedPipeline) -> None:
+    for column, row in np.argwhere(pipeline.is_undefined(design.folds.held_out()))[:1]:
         raise InputError(
             f"Column {design.names[column]!r} has no value at {place(row)} after preprocessing: "
             "BoxCox takes only values above 0. Change or drop that row."

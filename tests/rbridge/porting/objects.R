@@ -127,6 +127,9 @@ line("distribution", method = "gbm", distribution = "laplace", verbose = FALSE, 
 line("sampsize", method = "rf", sampsize = 50, ntree = 5, tuneLength = 1)
 line("penalty.factor", method = "glmnet", penalty.factor = c(0, 1, 1), tuneLength = 1)
 line("parms", method = "rpart", control = once, tuneLength = 1, parms = list(split = "information"))
+keep("tree_control", train(low ~ age + lwt + race, births, method = "rpart", trControl = two, maxdepth = 1,
+                           control = rpart::rpart.control(minsplit = 6),
+                           parms = list(loss = rbind(c(0, 3), c(1, 0)))))
 line("maximize", method = "knn", maximize = TRUE)
 line("mtry", method = "rf", ntree = 5, tuneGrid = data.frame(mtry = c(1.8, 2.2)))
 line("indexFinal", control = trainControl("none", indexFinal = 1:100))

@@ -109,6 +109,7 @@ def test_the_command_needs_no_r(folder, tmp_path):
     [
         *("subset_with_gaps", "fractional_mtry", "add_na", "forest_of_factors", "wide"),
         *("no_intercept", "term_order", "made_a_factor", "unused_weights", "default_value"),
+        *("parms", "tree_control"),
     ],
 )
 def test_arguments_are_honoured(folder, name):
@@ -130,7 +131,7 @@ def test_the_gaps_in_a_text_file_get_the_level_that_add_na_gave_them(folder):
 @pytest.mark.parametrize(
     "argument",
     [
-        *("contrasts", "offset", "family", "distribution", "sampsize", "penalty.factor", "parms"),
+        *("contrasts", "offset", "family", "distribution", "sampsize", "penalty.factor"),
         *("maximize", "mtry", "indexFinal", "predictionBounds", "rangeBounds", "method"),
         *("selectionFunction", "summaryFunction", "na.action", "selectSize", "rank", "addNA"),
         *("outcome", "missing values"),

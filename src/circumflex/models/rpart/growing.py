@@ -11,25 +11,31 @@ Habits of rpart's that are kept:
   that can equal the lower value, and between huge ones it is infinite. A child can then have fewer
   rows than the search allowed, or none.
 - A column is scored on the rows that have a value in it. The others follow the surrogates, then
-  the majority, and stay behind in the node if there is no majority.
+  the majority, and stay behind in the node if there is no majority or the controls say so.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
+from circumflex.arrays import Bools, Floats, Ints
 from circumflex.compiled.extended import extend, narrow
 from circumflex.compiled.jit import helper, inline, kernel
+from circumflex.models.rpart.rules import Details, Rule, details_for, enter_rule
 from circumflex.models.rpart.sorting import sort_column
 from circumflex.models.rpart.splits import Scan, best_cut, best_grouping, list_known
-from circumflex.models.rpart.surrogates import add_surrogates, weights_by_side
-from circumflex.models.rpart.tree import MOST_SURROGATES, Tree, side_by_rules
+from circumflex.models.rpart.surrogates import add_surrogates
+from circumflex.models.rpart.tree import (
+    THEN_MAJORITY,
+    Controls,
+    Tree,
+    side_by_rule,
+    side_by_surrogates,
+)
 from circumflex.rcompat.sorting import STACK_SIZE
 
-MIN_SPLIT = 20
-MAX_DEPTH = 30
-NO_GAIN = 1e-9
+NO_GAIN = 1e-10
+"""A gain below this share of the largest so far is taken for rounding."""
 
 
 class Work(NamedTuple):
@@ -46,43 +52,72 @@ class Work(NamedTuple):
     bound: Floats
     leaf_risk: Floats
     n_splits: Floats
-    gains: Floats
-    """[node, column]"""
     path: Ints
     priors: Floats
+    """Each class's prior, divided by its share of the rows."""
+    largest_gain: Floats
+    """One number."""
     scan: Scan
+    details: Details
+    controls: Controls
 
 
-def work_for(tree: Tree, n_columns: int, n_rows: int, has_gaps: bool) -> Work:
-    n_nodes, n_sums = tree.counts.shape
-    width = max(tree.sides.shape[2], MOST_SURROGATES + 1)
-    groups, spare = np.zeros((2, n_rows), np.uint32)
-    known = np.zeros(n_rows if has_gaps else 0, np.uint32)
-    by_level = np.zeros((width, n_sums + 2)), np.zeros(width), *np.zeros((2, width), np.int64)
-    scan = Scan._make([groups, *np.zeros((3, n_rows)), *np.ones((3, n_sums)), *by_level, known])
-    sorted_rows, stack = np.zeros((n_columns, n_rows), np.uint32), np.zeros(STACK_SIZE, np.int64)
-    by_row = np.zeros(n_rows), sorted_rows, np.zeros(n_rows, np.int8), spare, np.zeros(n_rows)
-    by_node = np.zeros((n_nodes, 2), np.int64), *np.zeros((3, n_nodes))
-    gains, path = np.zeros((n_nodes, n_columns)), np.zeros(MAX_DEPTH + 2, np.int64)
-    return Work._make([*by_row, stack, *by_node, gains, path, np.ones(n_sums), scan])
+def work_for(tree: Tree, n_columns: int, n_rows: int, has_gaps: bool, controls: Controls) -> Work:
+    (n_nodes, n_sums), n_levels = tree.counts.shape, tree.sides.shape[2]
+    scan = Scan(
+        groups=np.zeros(n_rows, np.uint32),
+        amounts=np.zeros(n_rows),
+        case_weights=np.zeros(n_rows),
+        weights=np.zeros(n_rows),
+        factors=np.ones(n_sums),
+        left=np.zeros(n_sums),
+        right=np.zeros(n_sums),
+        by_level=np.zeros((n_levels, n_sums + 2)),
+        rates=np.zeros(n_levels),
+        order=np.zeros(n_levels, np.int64),
+        sides=np.zeros(n_levels, np.int8),
+        known=np.zeros(n_rows if has_gaps else 0, np.uint32),
+        min_bucket=max(controls.min_bucket, 1),
+        by_information=controls.by_information,
+    )
+    return Work(
+        y=np.zeros(n_rows),
+        sorted_rows=np.zeros((n_columns, n_rows), np.uint32),
+        row_sides=np.zeros(n_rows, np.int8),
+        spare=np.zeros(n_rows, np.uint32),
+        spare_values=np.zeros(n_rows),
+        stack=np.zeros(STACK_SIZE, np.int64),
+        spans=np.zeros((n_nodes, 2), np.int64),
+        bound=np.zeros(n_nodes),
+        leaf_risk=np.zeros(n_nodes),
+        n_splits=np.zeros(n_nodes),
+        path=np.zeros(controls.max_depth + 2, np.int64),
+        priors=np.ones(n_sums),
+        largest_gain=np.zeros(1),
+        scan=scan,
+        details=details_for(tree),
+        controls=controls,
+    )
 
 
-@helper
+@inline
 def _describe_classes(tree: Tree, node: int, rows: Ints, work: Work) -> None:
-    counts, tree.risk[node] = tree.counts[node], np.inf
+    counts, weight, tree.risk[node] = tree.counts[node], 0.0, np.inf
     for group in range(len(counts)):
         counts[group] = 0.0
     for row in rows:
         counts[work.scan.groups[row]] += work.scan.case_weights[row]
+        weight += work.scan.case_weights[row]
+    work.details.weights[node] = weight
     for guess in range(len(counts)):
-        wrong = 0.0
+        loss = 0.0
         for group in range(len(counts)):
-            if group != guess:
-                wrong += counts[group] * work.priors[group]
-        tree.risk[node] = min(tree.risk[node], wrong)
+            loss += counts[group] * work.controls.losses[group, guess] * work.priors[group]
+        if loss < tree.risk[node]:
+            tree.risk[node], tree.fitted[node] = loss, guess
 
 
-@helper
+@inline
 def _describe_values(tree: Tree, node: int, rows: Ints, work: Work) -> None:
     total = weight = squares = 0.0
     for row in rows:
@@ -91,12 +126,14 @@ def _describe_values(tree: Tree, node: int, rows: Ints, work: Work) -> None:
     for row in rows:
         squares += (work.y[row] - total / weight) ** 2 * work.scan.case_weights[row]
     tree.counts[node, 0], tree.risk[node] = total / weight, squares
+    tree.fitted[node], work.details.weights[node] = total / weight, weight
 
 
 @helper
 def _open_node(tree: Tree, node: int, first: int, stop: int, work: Work) -> None:
     work.spans[node, 0], work.spans[node, 1] = first, stop
     tree.left[node], tree.sizes[node] = 0, stop - first
+    work.details.majority[node] = 0
     if tree.counts.shape[1] > 1:
         _describe_classes(tree, node, work.sorted_rows[0, first:stop], work)
     else:
@@ -108,23 +145,25 @@ def _open_node(tree: Tree, node: int, first: int, stop: int, work: Work) -> None
 @helper
 def _choose_split(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) -> bool:
     """A regression's gain is a share of the node's sum of squares."""
-    best, scan, unit = NO_GAIN, work.scan, tree.risk[node] if len(work.priors) == 1 else 1.0
+    scan, unit = work.scan, tree.risk[node] if len(work.priors) == 1 else 1.0
+    n_kept, scores = work.controls.first_surrogate, work.details.scores
     for column in range(len(x)):
         rows, cut = work.sorted_rows[column, work.spans[node, 0] : work.spans[node, 1]], 0.0
         if len(scan.known):
             rows = scan.known[: list_known(x[column], rows, scan)]
-        if not len(rows):
-            gain = 0.0
-        elif n_levels[column]:
+        if not len(rows) or (not n_levels[column] and x[column, rows[0]] == x[column, rows[-1]]):
+            continue
+        if n_levels[column]:
             gain = best_grouping(x[column], work.y, rows, n_levels[column], scan)
         else:
             gain, cut, scan.sides[0] = best_cut(x[column], work.y, rows, scan)
-        work.gains[node, column] = gain / unit
-        if gain / unit > best:
-            best, tree.columns[node, 0], tree.cuts[node, 0] = gain / unit, column, cut
-            for level in range(tree.sides.shape[2]):
-                tree.sides[node, 0, level] = scan.sides[level]
-    return best > NO_GAIN
+        gain /= unit
+        work.largest_gain[0] = max(work.largest_gain[0], gain)
+        has_room = tree.columns[node, n_kept - 1] < 0 or gain > scores[node, n_kept - 1]
+        if has_room and gain > NO_GAIN * work.largest_gain[0]:
+            rule = Rule(column, cut, scan.sides, gain, 0.0, len(rows))
+            enter_rule(tree, work.details, node, 0, n_kept, rule)
+    return bool(tree.columns[node, 0] >= 0)
 
 
 @helper
@@ -133,20 +172,28 @@ def _assign_sides(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) 
 
     If one gets none, rpart repeats the split down to its greatest depth, and then prunes it all.
     """
-    first, stop, sides = work.spans[node, 0], work.spans[node, 1], work.row_sides
-    rows, n_left, n_right = work.sorted_rows[0, first:stop], 0, 0
+    span, sides = (work.spans[node, 0], work.spans[node, 1]), work.row_sides
+    rows, n_left, n_right = work.sorted_rows[0, span[0] : span[1]], 0, 0
+    controls, details = work.controls, work.details
     for row in rows:
-        sides[row] = side_by_rules(tree, node, x, n_levels, int(np.int64(row)))
+        sides[row] = side_by_rule(tree, node, 0, x, n_levels, int(np.int64(row)))
         n_left, n_right = n_left + (sides[row] < 0), n_right + (sides[row] > 0)
     if not n_left or not n_right:
         return False
-    if n_levels[tree.columns[node, 0]] or n_left + n_right < len(rows):
-        add_surrogates(tree, node, x, n_levels, work.sorted_rows, (first, stop), sides, work.scan)
-        left, right = weights_by_side(rows, sides, work.scan)
-        for row in rows:
-            if not sides[row]:
-                by_surrogate = side_by_rules(tree, node, x, n_levels, int(np.int64(row)))
-                sides[row] = by_surrogate or int(np.sign(right - left))
+    if controls.n_surrogates and (controls.finds_all_surrogates or n_levels[tree.columns[node, 0]]):
+        add_surrogates(
+            tree, details, node, controls, x, n_levels, work.sorted_rows, span, sides, work.scan
+        )
+    if n_left + n_right == len(rows):
+        return True
+    for row in rows:
+        if not sides[row]:
+            side, rule = side_by_surrogates(tree, node, controls, x, n_levels, int(np.int64(row)))
+            if side:
+                details.n_rows[node, rule] += 1
+            elif controls.use_surrogates == THEN_MAJORITY:
+                side = details.majority[node]
+            sides[row] = side
     return True
 
 
@@ -168,9 +215,8 @@ def _divide(tree: Tree, node: int, child: int, n_columns: int, work: Work) -> No
 
 
 @inline
-def _make_leaf(tree: Tree, node: int, alpha: float, work: Work) -> None:
-    tree.left[node], tree.complexity[node] = 0, alpha
-    work.leaf_risk[node], work.n_splits[node] = tree.risk[node], 0
+def _make_leaf(tree: Tree, node: int, work: Work) -> None:
+    tree.left[node], work.leaf_risk[node], work.n_splits[node] = 0, tree.risk[node], 0
 
 
 @helper
@@ -189,7 +235,7 @@ def _set_complexity(tree: Tree, node: int, alpha: float, work: Work) -> None:
     tree.complexity[node] = (own - remaining) / n_splits
     work.leaf_risk[node], work.n_splits[node] = remaining, n_splits
     if tree.complexity[node] <= alpha:
-        _make_leaf(tree, node, alpha, work)
+        _make_leaf(tree, node, work)
 
 
 @inline
@@ -202,75 +248,90 @@ def _complexity_bound(tree: Tree, node: int, work: Work) -> float:
 
 
 @helper
-def _set_priors(n_rows: int, tree: Tree, work: Work) -> None:
-    """Each class's prior divided by its share of the rows.
+def _set_priors(rows: Ints, tree: Tree, work: Work) -> None:
+    """Each class's prior divided by its share of the rows, and the same once losses alter it.
 
-    That is 1 on paper. But rpart sums the two in different precisions, and the rounding decides
+    By default both are 1 on paper. But rpart sums in different precisions, and the rounding decides
     between splits that gain equally.
     """
-    total, in_r, counts = 0.0, extend(0.0), work.scan.left
-    for row in range(n_rows):
-        total += work.scan.case_weights[row]
+    in_r, counts, given = extend(0.0), work.scan.left, work.controls.priors
     for group in range(len(counts)):
         own = extend(0.0)
-        for row in range(n_rows):
+        for row in rows:
             if work.scan.groups[row] == group:
                 own = own + work.scan.case_weights[row]
         counts[group], in_r = narrow(own), in_r + narrow(own)
     factors, all_losses = work.scan.factors, 0.0
     for group in range(len(counts)):
-        work.priors[group], factors[group] = counts[group] / narrow(in_r), 0.0
-        for _ in range(len(counts) - 1):
-            factors[group] += work.priors[group]
-            all_losses += work.priors[group]
+        work.priors[group] = given[group] if len(given) else counts[group] / narrow(in_r)
+        factors[group] = 0.0
+        for loss in work.controls.losses[group]:
+            factors[group] += loss * work.priors[group]
+            all_losses += loss * work.priors[group]
     for group in range(len(counts)):
-        share = tree.counts[0, group] / total or 1.0
+        share = tree.counts[0, group] / work.details.weights[0] or 1.0
         work.priors[group] /= share
         factors[group] /= all_losses * share
 
 
 @helper
-def _open_root(tree: Tree, x: Floats, n_levels: Ints, n_rows: int, work: Work) -> None:
-    scan = work.scan
-    for row in range(n_rows):
-        scan.groups[row] = work.y[row] if len(work.priors) > 1 else 0
+def _open_root(tree: Tree, x: Floats, n_levels: Ints, rows: Ints, work: Work) -> None:
+    scan, n_rows = work.scan, len(rows)
+    for place in range(n_rows):
+        scan.groups[rows[place]] = work.y[rows[place]] if len(work.priors) > 1 else 0
         for column in range(len(x)):
-            work.sorted_rows[column, row] = row
+            work.sorted_rows[column, place] = rows[place]
     _open_node(tree, 0, 0, n_rows, work)
     if len(work.priors) > 1:
-        _set_priors(n_rows, tree, work)
+        _set_priors(rows, tree, work)
         _open_node(tree, 0, 0, n_rows, work)
-    for row in range(n_rows):
+    for row in rows:
         scan.amounts[row] = scan.case_weights[row]
         scan.weights[row] = scan.factors[scan.groups[row]] * scan.case_weights[row]
     for column in range(len(x)):
-        for row in range(n_rows):
-            is_number = not n_levels[column] and not np.isnan(x[column, row])
-            work.spare_values[row] = x[column, row] if is_number else 0.0
+        for place in range(n_rows):
+            value = x[column, rows[place]]
+            work.spare_values[place] = 0.0 if n_levels[column] or np.isnan(value) else value
         sort_column(work.spare_values[:n_rows], work.sorted_rows[column], work.stack)
+
+
+@inline
+def _leave_out(tree: Tree, is_left_out: Bools, work: Work) -> float:
+    """Take rows out of the root, and return the share of its weight that remains."""
+    whole, n_rows, n_kept = work.details.weights[0], work.spans[0, 1], 0
+    for rows in work.sorted_rows:
+        n_kept = 0
+        for row in rows[:n_rows]:
+            rows[n_kept] = row
+            n_kept += not is_left_out[row]
+    _open_node(tree, 0, 0, n_kept, work)
+    return float(work.details.weights[0] / whole)
 
 
 @kernel
 def grow(
-    tree: Tree, x: Floats, y: Floats, weights: Floats, n_levels: Ints, cp: float, work: Work
+    tree: Tree, x: Floats, n_levels: Ints, rows: Ints, is_left_out: Bools, cp: float, work: Work
 ) -> int:
-    """Grow on the first `len(y)` rows, and return the number of nodes, pruned ones included.
+    """Grow on these rows, which may repeat, and return the number of nodes, pruned ones included.
 
-    A subtree stays if it lowers the risk by more than alpha, cp times the root's risk, per split.
+    `work` must hold their outcomes and case weights. A subtree stays if it lowers the risk by more
+    than alpha, cp times the root's risk, per split. `is_left_out` is empty, except in rpart's own
+    cross-validation: those rows count towards the priors and alpha, and nothing else.
     """
-    for row in range(len(y)):
-        work.y[row], work.scan.case_weights[row] = y[row], weights[row]
-    _open_root(tree, x, n_levels, len(y), work)
-    alpha, work.bound[0], work.path[0] = cp * tree.risk[0], tree.risk[0], 0
+    _open_root(tree, x, n_levels, rows, work)
+    alpha, controls = cp * tree.risk[0], work.controls
+    if len(is_left_out):
+        alpha *= _leave_out(tree, is_left_out, work)
+    work.bound[0], work.path[0], work.largest_gain[0] = tree.risk[0], 0, 0.0
     depth, n_nodes, finished = 0, 1, -1
     while depth >= 0:
         node = work.path[depth]
         left, most = tree.left[node], min(tree.risk[node], work.bound[node])
-        may_split = work.spans[node, 1] - work.spans[node, 0] >= MIN_SPLIT and most > alpha
+        may_split = tree.sizes[node] >= controls.min_split and most > alpha
         if (
             not left
             and may_split
-            and depth < MAX_DEPTH
+            and depth < controls.max_depth
             and _choose_split(tree, node, x, n_levels, work)
             and _assign_sides(tree, node, x, n_levels, work)
         ):
@@ -286,6 +347,7 @@ def grow(
             if left:
                 _set_complexity(tree, node, alpha, work)
             else:
-                _make_leaf(tree, node, alpha, work)
+                tree.complexity[node] = alpha
+                _make_leaf(tree, node, work)
             depth, finished = depth - 1, node
     return n_nodes

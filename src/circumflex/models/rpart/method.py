@@ -1,13 +1,15 @@
-"""rpart as a method of train. A fold is grown once, at the smallest cp, and pruned for the rest."""
+"""A single tree as a method of train: caret's rpart, rpart2 and rpart1SE."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
-from circumflex.compiled.jit import kernel
-from circumflex.errors import InputError
+from circumflex.errors import FitError
 from circumflex.models.contract import (
     MAX_SPLIT_LEVELS,
-    Failure,
+    Described,
     Grid,
     Importance,
     Method,
@@ -15,131 +17,154 @@ from circumflex.models.contract import (
     Predictions,
     Settings,
     State,
+    UnfitError,
+    held_out_spans,
     only_one_fit,
-    raise_if_failed,
 )
-from circumflex.models.rpart.growing import Work, grow, work_for
-from circumflex.models.rpart.tree import Tree, predict_rows, pruned, split_nodes, tree_for
+from circumflex.models.final import FinalModel
+from circumflex.models.rpart.controls import (
+    CONTROLS,
+    MAX_DEPTH,
+    PARMS,
+    controls_except,
+    controls_for,
+    given_controls,
+    rpart_control,
+)
+from circumflex.models.rpart.final import final_tree
+from circumflex.models.rpart.grower import Grower, draw_groups, predict_held_out
+from circumflex.models.rpart.pruning import complexity_table, pruned
+from circumflex.models.rpart.stored import first_surrogate, from_version_1, state_of, tree_of
 from circumflex.preprocess.folds import Folds, one_fold
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import even_steps
 
-MOST_LEVELS_FOR_MANY_CLASSES = 25
-N_COMPETING = 5  # A split and the four next best, which all count towards importance.
+
+def _control(settings: Settings, **fixed: Any) -> dict[str, Any]:
+    return rpart_control(given_controls(settings.options)) | fixed
 
 
-def _workspaces(folds: Folds, has_gaps: bool = False) -> tuple[Tree, Work]:
-    _, n_columns, n_rows = folds.x.shape
-    if folds.n_classes > 2 and folds.n_levels.max() > MOST_LEVELS_FOR_MANY_CLASSES:
-        raise InputError(
-            "With three classes or more, rpart tries every grouping of a factor's levels, and "
-            f"takes at most {MOST_LEVELS_FOR_MANY_CLASSES}. Merge levels, or use a formula to get "
-            "dummies."
-        )
-    tree = tree_for(n_rows, folds.n_classes, int(folds.n_levels.max()), has_gaps)
-    return tree, work_for(tree, n_columns, n_rows, has_gaps)
+def _grower(folds: Folds, settings: Settings, only_predicts: bool = False, **fixed: Any) -> Grower:
+    controls = controls_for(_control(settings, **fixed), settings, folds.n_classes)
+    return Grower.of(folds, controls, only_predicts)
 
 
-@kernel
-def _grow_fold(folds: Folds, fold: int, cp: float, tree: Tree, work: Work) -> int:
-    x = folds.x[fold, : folds.n_columns[fold]]
-    takes_gaps = len(work.scan.known) > 0
-    for column in range(len(x)):
-        for row in range(folds.n_train[fold] + folds.n_held[fold]):
-            if np.isnan(x[column, row]) and not takes_gaps:
-                return Failure.NOT_FINITE.value
-    y = folds.y[fold, : folds.n_train[fold]]
-    grow(tree, x, y, folds.weights[fold], folds.n_levels[fold], cp, work)
-    return Failure.ONE_CLASS.value if folds.n_classes and not tree.risk[0] else Failure.NONE.value
-
-
-@kernel
-def _score_folds(
-    folds: Folds,
-    cps: Floats,
-    smallest: float,
-    small_class_weighs_one: bool,
-    tree: Tree,
-    work: Work,
-    out: Predictions,
-) -> None:
-    start = 0
-    for fold in range(len(folds.x)):
-        failure, n_train = _grow_fold(folds, fold, smallest, tree, work), folds.n_train[fold]
-        for candidate in range(len(cps)):
-            out.failures[candidate, fold] = failure
-            if not failure:
-                cp = cps[candidate] if cps[candidate] > smallest else 0.0
-                rows = (n_train, n_train + folds.n_held[fold])
-                predicted = out.predicted[candidate, start:]
-                shares = out.probabilities[candidate, start:]
-                x, n_levels = folds.x[fold], folds.n_levels[fold]
-                predict_rows(tree, cp, small_class_weighs_one, x, n_levels, rows, predicted, shares)
-        start += folds.n_held[fold]
-
-
-def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
-    cps = grid[:, 0].copy()
-    _score_folds(folds, cps, cps.min(), settings.small_class_weighs_one, *_workspaces(folds), out)
-
-
-def _full_tree(folds: Folds, has_gaps: bool = False) -> tuple[Tree, Floats]:
-    """The tree, and each column's gain in each node."""
-    tree, work = _workspaces(folds, has_gaps)
-    raise_if_failed(_grow_fold(folds, 0, 0.0, tree, work))
-    return Tree._make(part[: tree.left.max() + 2] for part in tree), work.gains
-
-
-def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
-    tree, gains = _full_tree(folds)
-    importance = np.zeros(folds.n_columns[0])
-    for node in sorted(split_nodes(tree, candidate[0])):
-        competing = np.argsort(-gains[node, : len(importance)], kind="stable")[:N_COMPETING]
-        importance[competing] += gains[node, competing]
-    return pruned(tree, candidate[0])._asdict() | {"cp": candidate, "importance": importance}
+def _fit_tree(grower: Grower, grown_at: float, pruned_at: float = 0.0) -> tuple[State, Ints]:
+    """The state, and the rows that were used."""
+    tree, rows = grower.grow_whole(0, grown_at)
+    work, n_columns = grower.work, int(grower.folds.n_columns[0])
+    state = state_of(tree, work.details, pruned_at, work.controls, n_columns)
+    return state | {"n_dropped": grower.folds.n_train - len(rows)}, rows
 
 
 def _predict(
     state: State, folds: Folds, settings: Settings, stream: RStream, out: Predictions
 ) -> None:
-    tree = Tree._make(state[name] for name in Tree._fields)
-    rows = (int(folds.n_train[0]), int(folds.n_train[0] + folds.n_held[0]))
-    predict_rows(
-        tree,
-        state["cp"][0],  # Older saved models hold the whole tree.
-        settings.small_class_weighs_one,
-        folds.x[0],
-        folds.n_levels[0],
-        rows,
-        out.predicted[0],
-        out.probabilities[0],
-    )
+    controls = controls_for(_control(settings), settings, folds.n_classes)
+    controls = controls._replace(first_surrogate=first_surrogate(state))
+    # Older saved models hold the whole tree, so it is pruned here.
+    predict_held_out(tree_of(state), state["cp"][0], controls, folds, out)
 
 
-def _complexities(tree: Tree) -> dict[int, float]:
-    """For each node that was not cut off in growing, the cp at which it becomes a leaf."""
-    reached = {0: tree.complexity[0]}
-    for node in range(len(tree.left)):
-        if node in reached and tree.left[node]:
-            for child in (tree.left[node], tree.left[node] + 1):
-                reached[child] = min(tree.complexity[child], reached[node])
-    return {node: saved * (1 / (tree.risk[0] or 1)) for node, saved in reached.items()}
+def _table_of_all_rows(folds: Folds, stream: RStream) -> Floats:
+    """caret's grids come from a tree without options or weights, and before any imputation."""
+    plain = one_fold(*folds.training(), folds.n_classes)
+    plain.n_levels[0] = folds.n_levels[0, : folds.n_columns[0]]
+    tree, rows = _grower(plain, Settings(False, False, {}), True).grow_whole(0, 0.0)
+    stream.sample(len(rows))  # caret's call also draws rpart's own cross-validation.
+    return complexity_table(pruned(tree, 0.0), 0.0)
 
 
-def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
-    """From the tree of all rows, without weights and before any imputation, as in caret."""
-    x, y = folds.training()
-    is_gap = np.isnan(x)
-    is_kept = ~is_gap.all(axis=0)  # rpart drops the rows that have no value at all.
-    kept = one_fold(x[:, is_kept], y[is_kept], folds.n_classes)
-    kept.n_levels[0] = folds.n_levels[0, : len(x)]
-    stream.sample(int(is_kept.sum()))  # caret's call also draws rpart's own cross-validation.
-    tree, _ = _full_tree(kept, bool(is_gap.any()))
-    cps = np.unique(list(_complexities(tree).values()))[::-1]
+# rpart: a fold is grown once, at the smallest cp, and pruned for the rest.
+
+
+def _grid_of_cp(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
+    cps = _table_of_all_rows(folds, stream)[:, 0]
     if random:
         return {"cp": cps[stream.sample(len(cps), length, replace=True)]}
     return {"cp": cps[:length] if len(cps) >= length else even_steps(cps[-1], cps[0], length)}
+
+
+def _score_by_cp(
+    folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions
+) -> None:
+    cps = grid[:, 0]
+    _grower(folds, settings, True).score(cps.min(), np.where(cps > cps.min(), cps, 0.0), out)
+
+
+def _fit_by_cp(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
+    return _fit_tree(_grower(folds, settings), 0.0, candidate[0])[0]
+
+
+# rpart2: a fold is grown once, to the greatest depth, and pruned for the rest.
+
+
+def _grid_of_depth(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
+    """caret takes the subtrees' numbers of splits for depths."""
+    n_splits = _table_of_all_rows(folds, stream)[:, 1]
+    depths = n_splits[(n_splits > 0) & (n_splits <= MAX_DEPTH)]
+    if not len(depths):
+        raise FitError(
+            "A tree of all rows has no split to take depths from. Give them in tune_grid."
+        )
+    if random:
+        return {"maxdepth": depths[stream.sample(len(depths), length, replace=True)]}
+    return {"maxdepth": depths[:length]}
+
+
+def _score_by_depth(
+    folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions
+) -> None:
+    depths, cp = grid[:, 0], _control(settings)["cp"]
+    grower = _grower(folds, settings, True, maxdepth=int(depths.max()))
+    for fold, rows in enumerate(held_out_spans(folds)):
+        try:
+            tree = pruned(grower.grow_whole(fold, cp)[0], 0.0)
+        except UnfitError as error:
+            out.failures[:, fold] = error.failure
+            continue
+        table, one = complexity_table(tree, cp), folds.only(fold)
+        cps = np.interp(depths, table[:, 1], table[:, 0], right=0.0)
+        for candidate, cut_at in enumerate(np.where(depths < depths.max(), cps, 0.0)):
+            part = out.part(candidate, fold, rows)
+            predict_held_out(tree, cut_at, grower.work.controls, one, part)
+
+
+def _fit_by_depth(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
+    grower = _grower(folds, settings, maxdepth=int(candidate[0]))
+    return _fit_tree(grower, _control(settings)["cp"])[0] | {"maxdepth": candidate}
+
+
+# rpart1SE: despite its name, caret leaves the tree as rpart grew it.
+
+
+def _score_as_grown(
+    folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions
+) -> None:
+    _grower(folds, settings, True).score(_control(settings)["cp"], np.zeros(len(grid)), out)
+
+
+def _fit_as_grown(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
+    control = _control(settings)
+    state, rows = _fit_tree(_grower(folds, settings), control["cp"])
+    if not control["xval"]:
+        return state
+    groups, tree = draw_groups(len(rows), control["xval"], stream), tree_of(state)
+    if control["xval"] == 1 or not tree.left[0]:
+        return state
+    cps, grower = complexity_table(tree, control["cp"])[:, 0], _grower(folds, settings, True)
+    errors = grower.cross_validate(grower.load(0), groups, cps, tree.risk[0])
+    return state | {"cross_validated": errors}
+
+
+def _final_by_cp(model: Described) -> FinalModel:
+    return final_tree(model, _control(model.settings, cp=0.0, xval=0))
+
+
+def _final_by_depth(model: Described) -> FinalModel:
+    depth = int(model.state["maxdepth"][0])
+    return final_tree(model, _control(model.settings, maxdepth=depth, xval=0))
 
 
 def _departures(folds: Folds, grid: Floats, settings: Settings) -> list[Departure]:
@@ -155,27 +180,50 @@ def _departures(folds: Folds, grid: Floats, settings: Settings) -> list[Departur
     return []
 
 
-def _from_version_1(state: State) -> State:
-    """That format knew only two classes, and no case weights."""
-    return state | {"sizes": state["counts"].sum(axis=1), "risk": state["counts"].min(axis=1)}
-
-
 RPART = Method(
     name="rpart",
     label="Decision tree",
     parameters=(Parameter("cp", low_allowed=True),),
-    grid=_grid,
+    options=(PARMS, *controls_except("cp", "xval")),
+    grid=_grid_of_cp,
     simplest_first=(("cp", False),),
-    score=_score,
-    fit=_fit,
+    score=_score_by_cp,
+    fit=_fit_by_cp,
     predict=_predict,
     fit_time=lambda n_train, n_held, n_columns, settings: 30.0 * n_train * n_columns,
     takes_weights=True,
+    takes_gaps=True,
     departures_in=_departures,
     importance=lambda state: Importance(state["importance"][:, None]),
+    final_model=_final_by_cp,
     coding="splits",
     max_levels=MAX_SPLIT_LEVELS,
-    revision=2,
-    from_version_1=_from_version_1,
+    revision=3,
+    from_version_1=from_version_1,
     fit_numbers=only_one_fit,
+)
+RPART2 = replace(
+    RPART,
+    name="rpart2",
+    label="Decision tree of a given depth",
+    parameters=(Parameter("maxdepth", int, high=MAX_DEPTH),),
+    options=(PARMS, *controls_except("maxdepth", "xval")),
+    grid=_grid_of_depth,
+    simplest_first=(("maxdepth", True),),
+    score=_score_by_depth,
+    fit=_fit_by_depth,
+    final_model=_final_by_depth,
+)
+RPART_1SE = replace(
+    RPART,
+    name="rpart1SE",
+    label="Decision tree with rpart's own settings",
+    parameters=(),
+    options=(PARMS, *CONTROLS),
+    grid=lambda *call: {},
+    simplest_first=(),
+    score=_score_as_grown,
+    fit=_fit_as_grown,
+    takes_weights=False,
+    final_model=lambda model: final_tree(model, _control(model.settings)),
 )

@@ -1,18 +1,17 @@
-"""CART's search for a split (Breiman et al. 1984), by the Gini index or by sums of squares.
+"""CART's search for a split (Breiman et al. 1984), by Gini, information or sums of squares.
 
 Habits of rpart's that are kept: sums run in its order, because rounding decides between splits that
 gain equally on paper; the first of equal splits wins; and the side with the lower mean, of the
 outcome or of the class codes, becomes the left child.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
-
-MIN_BUCKET = 7
 
 
 class Scan(NamedTuple):
@@ -24,7 +23,7 @@ class Scan(NamedTuple):
     weights: Floats
     """A case weight times its class's factor. These four are by row."""
     factors: Floats
-    """By class: 1 on paper, but rpart derives them from priors and losses, and they round."""
+    """By class, from its prior and its losses. By default 1 on paper, but they round."""
     left: Floats
     right: Floats
     by_level: Floats
@@ -35,6 +34,8 @@ class Scan(NamedTuple):
     """Where the factor just scanned sends each level: -1 left, +1 right, 0 if it is absent."""
     known: Ints
     """Room for a list of rows if some values are missing, and otherwise empty."""
+    min_bucket: int
+    by_information: bool
 
 
 @helper
@@ -49,6 +50,13 @@ def list_known(values: Floats, rows: Ints, scan: Scan) -> int:
 
 
 @inline
+def _share_impurity(share: float, scan: Scan) -> float:
+    if not scan.by_information:
+        return share * (1 - share)
+    return 0.0 if share == 0 else -share * math.log(share)
+
+
+@inline
 def _impurity(scan: Scan, left_weight: float, right_weight: float) -> tuple[float, bool]:
     """Of both sides together, and whether the left one has the lower mean outcome or class code."""
     if len(scan.left) == 1:
@@ -58,8 +66,8 @@ def _impurity(scan: Scan, left_weight: float, right_weight: float) -> tuple[floa
     for group in range(len(scan.left)):
         left = scan.factors[group] * scan.left[group] / left_weight
         right = scan.factors[group] * scan.right[group] / right_weight
-        impurity += left_weight * (left * (1 - left))
-        impurity += right_weight * (right * (1 - right))
+        impurity += left_weight * _share_impurity(left, scan)
+        impurity += right_weight * _share_impurity(right, scan)
         difference += group * (left - right)
     return impurity, difference < 0
 
@@ -81,7 +89,7 @@ def _start_scan(y: Floats, rows: Ints, scan: Scan) -> tuple[float, float]:
         return 0.0, weight
     for group in range(len(scan.left)):
         share = scan.factors[group] * scan.right[group] / weight
-        impurity += weight * (share * (1 - share))
+        impurity += weight * _share_impurity(share, scan)
     return impurity, weight
 
 
@@ -90,13 +98,13 @@ def best_cut(values: Floats, y: Floats, rows: Ints, scan: Scan) -> tuple[float, 
     """From rows in ascending order: the gain, the cut, and the side that lower values go to."""
     whole, right_weight = _start_scan(y, rows, scan)
     best, cut, side, left_weight = whole, 0.0, 0, 0.0
-    for n_left in range(1, len(rows) - MIN_BUCKET + 1):
+    for n_left in range(1, len(rows) - scan.min_bucket + 1):
         row, following = rows[n_left - 1], rows[n_left]
         scan.left[scan.groups[row]] += scan.amounts[row]
         scan.right[scan.groups[row]] -= scan.amounts[row]
         left_weight += scan.weights[row]
         right_weight -= scan.weights[row]
-        if n_left >= MIN_BUCKET and values[row] != values[following]:
+        if n_left >= scan.min_bucket and values[row] != values[following]:
             impurity, left_is_lower = _impurity(scan, left_weight, right_weight)
             if impurity < best:
                 best = impurity
@@ -156,7 +164,7 @@ def best_grouping(values: Floats, y: Floats, rows: Ints, n_levels: int, scan: Sc
         left_weight += sign * sums[n_sums]
         right_weight -= sign * sums[n_sums]
         n_left, moved = n_left + sign * sums[n_sums + 1], moved ^ 1 << place
-        if min(n_left, len(rows) - n_left) >= MIN_BUCKET:
+        if min(n_left, len(rows) - n_left) >= scan.min_bucket:
             impurity, left_is_lower = _impurity(scan, left_weight, right_weight)
             if impurity < best:
                 best = impurity

@@ -1,13 +1,18 @@
 """Surrogate splits (Breiman et al. 1984): rules on other columns that best imitate a node's split.
 
-Habits of rpart's that are kept: at most five are stored, each must beat sending all rows with the
+Habits of rpart's that are kept: each must beat sending all rows with the
 majority, and of equally good ones the earlier column comes first.
 """
 
+import numpy as np
+
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.jit import helper, inline
+from circumflex.models.rpart.rules import Details, Rule, enter_rule
 from circumflex.models.rpart.splits import Scan, list_known
-from circumflex.models.rpart.tree import Tree
+from circumflex.models.rpart.tree import Controls, Tree
+
+NO_BETTER = 1e-10
 
 
 @inline
@@ -43,7 +48,7 @@ def _imitate_by_cut(values: Floats, rows: Ints, row_sides: Ints, scan: Scan) -> 
 
 @helper
 def _imitate_by_levels(
-    values: Floats, rows: Ints, row_sides: Ints, n_levels: int, scan: Scan
+    values: Floats, rows: Ints, row_sides: Ints, n_levels: int, majority: int, scan: Scan
 ) -> float:
     """Each level goes with most of its rows. rpart discards a rule that errs on one row or none."""
     for level in range(n_levels):
@@ -51,11 +56,10 @@ def _imitate_by_levels(
     for row in rows:
         if row_sides[row]:
             scan.by_level[int(values[row]), int(row_sides[row] > 0)] += scan.case_weights[row]
-    all_left, all_right = weights_by_side(rows, row_sides, scan)
     agreeing, n_wrong = 0.0, 0
     for level in range(n_levels):
         left, right = scan.by_level[level, 0], scan.by_level[level, 1]
-        is_left = left > right or (left == right and all_left > all_right)
+        is_left = left > right or (left == right and majority < 0)
         scan.sides[level] = 0 if left + right == 0 else -1 if is_left else 1
         agreeing += max(left, right)
     for row in rows:
@@ -66,7 +70,9 @@ def _imitate_by_levels(
 @helper
 def add_surrogates(
     tree: Tree,
+    details: Details,
     node: int,
+    controls: Controls,
     x: Floats,
     n_levels: Ints,
     sorted_rows: Ints,
@@ -78,26 +84,25 @@ def add_surrogates(
 
     `row_sides` is where the split itself sends each row: -1, +1, or 0 if its value is missing.
     """
-    (first, stop), n_rules = span, tree.columns.shape[1]
+    first, stop = span
     left, right = weights_by_side(sorted_rows[0, first:stop], row_sides, scan)
-    for rule in range(n_rules):
-        scan.rates[rule] = max(left, right) + 1e-10 * (left + right)
+    details.majority[node] = np.sign(right - left)
     for column in range(len(x)):
+        if column == tree.columns[node, 0]:
+            continue
         rows, cut = sorted_rows[column, first:stop], 0.0
         if len(scan.known):
             rows = scan.known[: list_known(x[column], rows, scan)]
         if n_levels[column]:
-            agreeing = _imitate_by_levels(x[column], rows, row_sides, n_levels[column], scan)
+            agreeing = _imitate_by_levels(
+                x[column], rows, row_sides, n_levels[column], details.majority[node], scan
+            )
         else:
             agreeing, cut = _imitate_by_cut(x[column], rows, row_sides, scan)
-        for rule in range(n_rules - 1, 0, -1):
-            if column == tree.columns[node, 0] or agreeing <= scan.rates[rule]:
-                break
-            is_place = rule == 1 or agreeing <= scan.rates[rule - 1]
-            scan.rates[rule] = agreeing if is_place else scan.rates[rule - 1]
-            tree.columns[node, rule] = column if is_place else tree.columns[node, rule - 1]
-            tree.cuts[node, rule] = cut if is_place else tree.cuts[node, rule - 1]
-            for level in range(tree.sides.shape[2]):
-                tree.sides[node, rule, level] = (
-                    scan.sides[level] if is_place else tree.sides[node, rule - 1, level]
-                )
+        if controls.ranks_surrogates_by_share:
+            left, right = weights_by_side(rows, row_sides, scan)
+        share, of_majority = agreeing / (left + right), max(left, right) / (left + right)
+        adjusted = (share - of_majority) / (1 - of_majority)
+        if of_majority < 1 and adjusted > NO_BETTER:
+            rule = Rule(column, cut, scan.sides, share, adjusted, 0)
+            enter_rule(tree, details, node, controls.first_surrogate, tree.columns.shape[1], rule)

@@ -1,7 +1,7 @@
-"""A CART tree (Breiman et al. 1984) as arrays: how it is pruned, and how it predicts.
+"""A CART tree (Breiman et al. 1984) as arrays, and how it predicts.
 
-Habits of rpart's that are kept: a value equal to the cut goes with the higher values; a level that
-the node never saw follows the surrogates and then the majority; and probabilities are rounded as
+Habits of rpart's that are kept: a number equal to the cut goes with the higher values, and a rank
+with the lower; a level that the node never saw counts as missing; and probabilities are rounded as
 rpart rounds them, since that decides which of them tie.
 """
 
@@ -12,37 +12,66 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.compiled.extended import extend, narrow
 from circumflex.compiled.jit import inline, kernel
-from circumflex.models.classes import first_largest
 
-MOST_SURROGATES = 5
+RANKS = -1
+"""In place of a column's number of levels: it holds the ranks of an ordered factor."""
+NO_SURROGATES, THEN_STAY, THEN_MAJORITY = 0, 1, 2
+"""rpart's `usesurrogate`: what becomes of a row that lacks the value on which a node splits."""
 
 
 class Tree(NamedTuple):
-    """By node. A right child follows its left one. Rule 0 is the split; the others stand in for
-    it when a row's value is missing, or is a level that no training row in the node had."""
+    """By node. A right child follows its left one.
+
+    A node's first rule is its split. Then come the splits that competed with it, and then the
+    surrogates, which stand in for it when a row's value is missing.
+    """
 
     counts: Floats
     """[node, class]: the weight of each class, or in a regression the mean alone."""
+    fitted: Floats
+    """The class code or the value that a leaf here predicts."""
     sizes: Floats
     """The number of rows."""
     risk: Floats
-    """The weight of the rows that a leaf here would get wrong, or their sum of squares."""
+    """The loss from the rows that a leaf here would get wrong, or their sum of squares."""
     left: Ints
     """0 at a leaf."""
     complexity: Floats
     """The risk that the node's subtree saves for each of its splits."""
     columns: Ints
-    """[node, rule], and -1 after the last rule."""
+    """[node, rule], and -1 where there is no rule."""
     cuts: Floats
     sides: Ints
     """[node, rule, level]: -1 left, +1 right, 0 no say. For a number: of lower values."""
 
 
-def tree_for(n_rows: int, n_classes: int, n_levels: int, has_gaps: bool) -> Tree:
+class Controls(NamedTuple):
+    """rpart's `control` and `parms`."""
+
+    min_split: int
+    min_bucket: int
+    max_depth: int
+    first_surrogate: int
+    """Its place among a node's rules."""
+    n_surrogates: int
+    use_surrogates: int
+    ranks_surrogates_by_share: bool
+    finds_all_surrogates: bool
+    """Even where no training row needs them."""
+    by_information: bool
+    priors: Floats
+    """By class. Empty if they are the classes' shares."""
+    losses: Floats
+    """[true class, predicted class]"""
+    small_class_weighs_one: bool
+
+
+def tree_for(n_rows: int, n_classes: int, n_levels: int, controls: Controls) -> Tree:
     """Room for any tree on these rows. A leaf can have a single row: see `growing`."""
-    n_nodes, n_rules = 2 * n_rows + 1, 1 + MOST_SURROGATES if n_levels or has_gaps else 1
+    n_nodes, n_rules = 2 * n_rows + 1, controls.first_surrogate + controls.n_surrogates
     return Tree(
         counts=np.zeros((n_nodes, max(n_classes, 1))),
+        fitted=np.zeros(n_nodes),
         sizes=np.zeros(n_nodes),
         risk=np.zeros(n_nodes),
         left=np.zeros(n_nodes, np.int64),
@@ -53,53 +82,44 @@ def tree_for(n_rows: int, n_classes: int, n_levels: int, has_gaps: bool) -> Tree
     )
 
 
-def split_nodes(tree: Tree, cp: float) -> list[int]:
-    """The nodes that are still split after pruning at `cp`, breadth first."""
-    found, reached = [], [0]
-    for node in reached:
-        if tree.left[node] and tree.complexity[node] * (1 / tree.risk[0]) > cp:
-            found.append(node)
-            reached += [tree.left[node], tree.left[node] + 1]
-    return found
-
-
-def pruned(tree: Tree, cp: float) -> Tree:
-    """Only the nodes that remain at `cp`, numbered breadth first."""
-    splits = np.array(split_nodes(tree, cp), np.int64)
-    kept = np.append(0, tree.left[splits, None] + np.arange(2))
-    small, is_split = Tree._make(part[kept] for part in tree), np.isin(kept, splits)
-    small.left[is_split] = 1 + 2 * np.arange(len(splits))
-    small.left[~is_split], small.columns[~is_split] = 0, -1
-    small.cuts[~is_split] = small.sides[~is_split] = 0
-    return small
+@inline
+def side_by_rule(tree: Tree, node: int, rule: int, x: Floats, n_levels: Ints, row: int) -> int:
+    """-1 for left, +1 for right, or 0 if the rule has no say on this row."""
+    column = tree.columns[node, rule]
+    value, cut = x[column, row], tree.cuts[node, rule]
+    if np.isnan(value):
+        return 0
+    if n_levels[column] > 0:
+        return int(tree.sides[node, rule, int(value)])
+    is_lower = value < cut or (value == cut and n_levels[column] == RANKS)
+    return int(tree.sides[node, rule, 0] if is_lower else -tree.sides[node, rule, 0])
 
 
 @inline
-def side_by_rules(tree: Tree, node: int, x: Floats, n_levels: Ints, row: int) -> int:
-    """-1 for left and +1 for right, by the first rule that applies to the row, or else 0."""
-    for rule in range(tree.columns.shape[1]):
-        column, sides = tree.columns[node, rule], tree.sides[node, rule]
-        if column < 0:
-            break
-        if np.isnan(x[column, row]):
-            continue
-        if not n_levels[column]:
-            return int(sides[0] if x[column, row] < tree.cuts[node, rule] else -sides[0])
-        if sides[int(x[column, row])]:
-            return int(sides[int(x[column, row])])
-    return 0
+def side_by_surrogates(
+    tree: Tree, node: int, controls: Controls, x: Floats, n_levels: Ints, row: int
+) -> tuple[int, int]:
+    """The side by the first surrogate that has a say, and its place. Without one, 0 and 0."""
+    if controls.use_surrogates != NO_SURROGATES:
+        for rule in range(controls.first_surrogate, tree.columns.shape[1]):
+            if tree.columns[node, rule] < 0:
+                break
+            side = side_by_rule(tree, node, rule, x, n_levels, row)
+            if side:
+                return side, rule
+    return 0, 0
 
 
 @inline
-def _fill_probabilities(tree: Tree, node: int, small_class_weighs_one: bool, out: Floats) -> None:
+def _fill_probabilities(tree: Tree, node: int, controls: Controls, out: Floats) -> None:
     """Each class's weight in the node, times its prior, over its weight in the root."""
     all_classes, whole = extend(0.0), extend(0.0)
     for in_root in tree.counts[0]:
         all_classes = all_classes + in_root
     for group in range(len(out)):
         in_root = tree.counts[0, group]
-        prior = in_root / narrow(all_classes)
-        if in_root == 0 or (in_root < 1 and small_class_weighs_one):
+        prior = controls.priors[group] if len(controls.priors) else in_root / narrow(all_classes)
+        if in_root == 0 or (in_root < 1 and controls.small_class_weighs_one):
             in_root = 1.0
         out[group] = tree.counts[node, group] * (prior / in_root)
         whole = whole + out[group]
@@ -108,10 +128,17 @@ def _fill_probabilities(tree: Tree, node: int, small_class_weighs_one: bool, out
 
 
 @kernel
+def node_probabilities(tree: Tree, controls: Controls, shares: Floats) -> None:
+    """Fill in [node, class]."""
+    for node in range(len(shares)):
+        _fill_probabilities(tree, node, controls, shares[node])
+
+
+@kernel
 def predict_rows(
     tree: Tree,
     cp: float,
-    small_class_weighs_one: bool,
+    controls: Controls,
     x: Floats,
     n_levels: Ints,
     rows: tuple[int, int],
@@ -121,13 +148,15 @@ def predict_rows(
     """Predict a range of rows, with the subtrees whose complexity is at most `cp` cut off."""
     scale = 1 / tree.risk[0]
     for i in range(rows[1] - rows[0]):
-        node, side = 0, 1
+        node, side, row = 0, 1, rows[0] + i
         while side and tree.left[node] and tree.complexity[node] * scale > cp:
-            left, side = tree.left[node], side_by_rules(tree, node, x, n_levels, rows[0] + i)
-            if not side:  # It goes to the larger child, and stays here if they are equal.
+            left, side = tree.left[node], side_by_rule(tree, node, 0, x, n_levels, row)
+            if not side:
+                side = side_by_surrogates(tree, node, controls, x, n_levels, row)[0]
+            if not side and controls.use_surrogates == THEN_MAJORITY:
                 side = int(np.sign(tree.sizes[left + 1] - tree.sizes[left]))
             if side:
                 node = left if side < 0 else left + 1
-        counts = tree.counts[node]
-        predicted[i] = first_largest(counts) if len(counts) > 1 else counts[0]
-        _fill_probabilities(tree, node, small_class_weighs_one, shares[i])
+        predicted[i] = tree.fitted[node]
+        if shares.shape[1]:
+            _fill_probabilities(tree, node, controls, shares[i])
