@@ -19,7 +19,7 @@ from circumflex.selection.functions import FUNCTIONS
 from rbridge.porting import arguments, recovery
 from rbridge.porting.language import literal
 from rbridge.porting.methods import StoredMethod, stored_method
-from rbridge.porting.refusals import rfe_functions, size_rule
+from rbridge.porting.refusals import leaves_gaps_to_method, rfe_functions, size_rule
 from rbridge.porting.rows import OUTCOME, WEIGHTS, as_table
 from rbridge.porting.saved import SavedCaret
 from rbridge.porting.source import Call, Named, UnknownSeed
@@ -91,6 +91,8 @@ def _train_call(given: Given, resampling: dict[str, Any], **more: Any) -> Iterat
     root, control = given.saved.root, given.saved.control
     metric, summary = arguments.scoring_arguments(root, given.task, given.metric)
     options = given.method.arguments(list(root["dots"].items()), more.get("tune_grid"))
+    if leaves_gaps_to_method(given.saved, given.data):
+        options["na_action"] = "pass"
     native = arguments.train_control(control, resampling, summary)
     for steps in arguments.possible_steps(given.saved):
         named = {"method": None, "metric": metric, "pre_process": steps, "control": native}

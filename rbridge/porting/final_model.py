@@ -108,6 +108,9 @@ def _parameters(model: FittedModel, theirs: Node) -> tuple[str, Floats, Floats] 
         return "weights", state["weights"], theirs["wts"].numbers
     if name == "rf":
         return "importance", state["gini"], theirs["importance"].numbers[-len(state["gini"]) :]
+    if name == "treebag":
+        sizes = [each["btree"]["frame"]["n"].numbers for each in theirs["mtrees"].parts]
+        return "nodes' sizes", np.sort(state["sizes"]), np.sort(np.concatenate([[], *sizes]))
     if name == "knn":
         return "preprocessed rows", state["x"][:, : len(state["y"])], theirs["learn"]["X"].numbers
     return None

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from circumflex.data.files.r_values import Kind, Node
+from circumflex.data.outcome import TASKS
 from circumflex.errors import InputError, listing
+from circumflex.models.registry import METHODS, find_method, methods_for
 from rbridge.porting.language import function_of
 from rbridge.porting.saved import SavedCaret
 
@@ -164,11 +166,21 @@ def _require_usual_formula(saved: SavedCaret) -> None:
                 refuse(f"contrasts= other than {usual} for {name!r}")
 
 
+def leaves_gaps_to_method(saved: SavedCaret, rows: pd.DataFrame) -> bool:
+    """Whether R's rows have missing values, and our method takes them as R's does."""
+    name = saved.root["method"].scalar
+    if saved.is_rfe or name not in METHODS or not rows.isna().any(axis=None):
+        return False
+    return any(find_method(name, task).takes_gaps for task in TASKS if name in methods_for(task))
+
+
 def require_no_passed_gaps(saved: SavedCaret, rows: pd.DataFrame) -> None:
     """R's models each have their own way with the gaps that `na.action` lets through."""
     steps = [name for name, _ in saved.root["preProcess"]["method"].items()]
     is_imputed = any(step.endswith("Impute") for step in steps)
-    if saved.argument("na.action") and rows.isna().any(axis=None) and not is_imputed:
+    if is_imputed or leaves_gaps_to_method(saved, rows):
+        return
+    if saved.argument("na.action") and rows.isna().any(axis=None):
         refuse("an na.action= that left missing values to the model", "and no imputation step")
 
 

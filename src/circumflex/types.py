@@ -76,7 +76,7 @@ SchemeName: TypeAlias = Literal[
     "oob",
     "none",
 ]
-NaAction: TypeAlias = Literal["fail", "omit"]
+NaAction: TypeAlias = Literal["fail", "omit", "pass"]
 KeptName: TypeAlias = Literal["final", "all", "none"]
 SearchName: TypeAlias = Literal["grid", "random"]
 RuleName: TypeAlias = Literal["best", "oneSE", "tolerance"]

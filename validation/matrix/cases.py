@@ -298,6 +298,11 @@ def _train_case(draw, number, name, task):
         lines.append(_draw_weights(draw, n_rows))
     lines.append(_seed_line(draw, scheme == "splitter" or draw.random() < 0.3))
     passes_gaps = [Both("na.action = na.pass", None)] if formula and table.has_gaps else []
+    na_action = None
+    if table.has_gaps and method.controls and not {"pca", "spatialSign"} & set(steps):
+        na_action = only_python("pass")
+        if name != "treebag" and draw.random() < 0.6:  # ipred misplaces rows without any value.
+            steps = steps[:-1]
     fit = call(
         Both("fit <- train", "fit = cx.train"),
         *data,
@@ -309,6 +314,7 @@ def _train_case(draw, number, name, task):
         pre_process=steps or None,
         weights=same("case_weights") if has_weights else None,
         **_draw_options(draw, name, task),
+        na_action=na_action,
         parms=_draw_parms(draw, name, table.outcome),
         n_jobs=only_python(None if number % 5 == 0 else 1),
         event=only_python(event),

@@ -20,7 +20,7 @@ from circumflex.data.outcome import Outcome, read_outcome, require_complete
 from circumflex.data.table import Column, Table, logical_columns, read_as, read_predictors
 from circumflex.errors import InputError, counted, listing, one_of, place
 
-NA_ACTIONS = ("fail", "omit")
+NA_ACTIONS = ("fail", "omit", "pass")
 
 
 @dataclass(frozen=True)

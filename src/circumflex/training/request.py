@@ -53,6 +53,7 @@ class Train:
     pre_process: str | Iterable[str] | None = None
     select: Selector | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    passes_gaps: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.control, TrainControl | None):
@@ -88,6 +89,7 @@ class Train:
             steps=self._steps(method, data, as_in),
             step_options=read_step_options(control.pre_process_options),
             sampling=control.sampling,
+            passes_gaps=self.passes_gaps,
         )
         length = self.tune_length
         if length is None:
@@ -101,6 +103,8 @@ class Train:
             select=self.select,
         )
         _require_fitting_parts(call, data)
+        if self.passes_gaps and np.isnan(data.predictors.values).any():
+            _require_gaps_taken(call, data)
         return call
 
     def _steps(self, method: Method, data: Dataset, as_in: str | None) -> tuple[str, ...]:
@@ -141,6 +145,23 @@ def require_known_options(
     for name in options:
         if name not in known:
             refuse_option(name, method, known, [*arguments, *_OTHER_ARGUMENTS])
+
+
+def _require_gaps_taken(call: TrainCall, data: Dataset) -> None:
+    learner, task = call.learner, data.outcome.task
+    if learner.pipeline.imputes:
+        return
+    if not learner.method.takes_gaps:
+        able = [name for name in methods_for(task) if find_method(name, task).takes_gaps]
+        raise InputError(
+            f"na_action='pass' leaves missing values to the method, and {learner.method.name!r} "
+            "takes none. Add pre_process='medianImpute', drop their rows with na_action='omit', "
+            f"or use one of {listing(able)}."
+        )
+    for step in sorted({"pca", "spatialSign"} & set(learner.steps)):
+        raise InputError(
+            f"{step} mixes the columns, so it needs every value. Add 'medianImpute' to pre_process."
+        )
 
 
 def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:

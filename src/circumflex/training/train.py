@@ -82,9 +82,10 @@ def train(
         Each row's subject or site, or the name of that column. No resample splits a group.
     independent : list of str, optional
         Unused columns whose repeated values do not mark rows of one subject, such as matched sets.
-    na_action : {"fail", "omit"}, default "fail"
+    na_action : {"fail", "omit", "pass"}, default "fail"
         Refuse missing values that no step imputes, or drop their rows and say so. Positions, as
-        in `index`, then count the rows that are left.
+        in `index`, then count the rows that are left. "pass" leaves them to a method that takes
+        them, as rpart does through surrogate splits, in training and in prediction.
     event : label, optional
         The class that counts as positive. It becomes the first level.
     task : {"classification", "regression"}, optional
@@ -136,7 +137,8 @@ def train(
         na_action=na_action,
     )
     stream = open_stream(seed, rules_for(as_in).rounding)
-    request = Train(method, metric, control, tune_length, tune_grid, pre_process, select, options)
+    tuning = metric, control, tune_length, tune_grid, pre_process, select
+    request = Train(method, *tuning, options, passes_gaps=na_action == "pass")
     if control is not None and not control.allow_parallel:
         n_jobs = 1
     with running(n_jobs, progress, scheduler) as runner:

@@ -180,6 +180,8 @@ class TrainResult(ResampledFit):
             "select": call.select,
             "options": {name: value for name, value in options.items() if value is not None},
         }
+        if learner.passes_gaps:
+            arguments["passes_gaps"] = True
         return provenance_of(arguments, self.data, with_data)
 
     def tuning(self) -> tuple[pd.DataFrame, dict[str, Any]]:

@@ -71,6 +71,7 @@ grids <- list(
   gbm = list(n.trees = 10, interaction.depth = 2, shrinkage = 0.1, n.minobsinnode = 5),
   multinom = list(decay = 0.1), naive_bayes = list(laplace = 0, usekernel = FALSE, adjust = 1),
   nnet = list(size = 2, decay = 0.1), pls = list(ncomp = 2), qda = NULL, rf = list(mtry = 2),
+  rpart1SE = NULL, rpart2 = list(maxdepth = 3), treebag = NULL,
   null = list(parameter = "none"), rpart = list(cp = 0.02),
   svmLinear = list(C = 1), svmRadial = list(sigma = 0.2, C = 1),
   svmPoly = list(degree = 2, scale = 0.1, C = 1), knn = list(k = 5)
@@ -121,7 +122,8 @@ line("contrasts", contrasts = list(race = "contr.sum"))
 keep("offset", train(bwt ~ age + offset(lwt), births, method = "lm", trControl = two))
 keep("addNA", train(asked[c("age", "race")], asked$bwt, method = "gbm", verbose = FALSE, trControl = once))
 keep("outcome", train(race ~ age, asked, method = "lda", trControl = two))
-keep("missing values", train(Temp ~ ., airquality, na.action = na.pass, method = "rpart", trControl = once))
+keep("missing values", train(Temp ~ ., airquality, na.action = na.pass, method = "gbm", verbose = FALSE, trControl = once))
+keep("passed_gaps", train(Temp ~ ., airquality, na.action = na.pass, method = "rpart", trControl = two))
 line("family", method = "glm", family = poisson)
 line("distribution", method = "gbm", distribution = "laplace", verbose = FALSE, tuneLength = 1)
 line("sampsize", method = "rf", sampsize = 50, ntree = 5, tuneLength = 1)

@@ -109,7 +109,7 @@ def test_the_command_needs_no_r(folder, tmp_path):
     [
         *("subset_with_gaps", "fractional_mtry", "add_na", "forest_of_factors", "wide"),
         *("no_intercept", "term_order", "made_a_factor", "unused_weights", "default_value"),
-        *("parms", "tree_control"),
+        *("parms", "tree_control", "passed_gaps", "treebag two", "treebag numbers"),
     ],
 )
 def test_arguments_are_honoured(folder, name):
@@ -151,7 +151,7 @@ def test_carets_metrics_are_restored_and_named(folder, name, bug):
     assert (ported.as_in, ported.bugs) == ("caret-7.0", (bug,))
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"knn"}))
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"knn", "treebag"}))
 def test_each_final_model_predicts_as_rs(folder, method):
     paths = list(folder.glob(f"{method} *.rds"))
     assert paths

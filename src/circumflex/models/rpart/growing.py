@@ -159,8 +159,8 @@ def _choose_split(tree: Tree, node: int, x: Floats, n_levels: Ints, work: Work) 
             gain, cut, scan.sides[0] = best_cut(x[column], work.y, rows, scan)
         gain /= unit
         work.largest_gain[0] = max(work.largest_gain[0], gain)
-        has_room = tree.columns[node, n_kept - 1] < 0 or gain > scores[node, n_kept - 1]
-        if has_room and gain > NO_GAIN * work.largest_gain[0]:
+        is_beaten = n_kept == 1 and tree.columns[node, 0] >= 0 and gain <= scores[node, 0]
+        if not is_beaten and gain > NO_GAIN * work.largest_gain[0]:
             rule = Rule(column, cut, scan.sides, gain, 0.0, len(rows))
             enter_rule(tree, work.details, node, 0, n_kept, rule)
     return bool(tree.columns[node, 0] >= 0)

@@ -44,12 +44,17 @@ class Rule(NamedTuple):
 
 @helper
 def enter_rule(tree: Tree, details: Details, node: int, first: int, stop: int, new: Rule) -> None:
-    """Put a rule among those from `first` up to `stop`, after any that score as well."""
+    """Put a rule among those from `first` up to `stop`, after any that score as well.
+
+    A habit of rpart's is kept: where there is room for exactly two, the newest is never refused.
+    """
     place = stop
     while place > first and (
         tree.columns[node, place - 1] < 0 or details.scores[node, place - 1] < new.score
     ):
         place -= 1
+    if stop - first == 2:
+        place = min(place, stop - 1)
     for rule in range(stop - 1, place - 1, -1):
         moved = new
         if rule > place:
