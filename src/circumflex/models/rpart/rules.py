@@ -46,15 +46,16 @@ class Rule(NamedTuple):
 def enter_rule(tree: Tree, details: Details, node: int, first: int, stop: int, new: Rule) -> None:
     """Put a rule among those from `first` up to `stop`, after any that score as well.
 
-    A habit of rpart's is kept: where there is room for exactly two, the newest is never refused.
+    A habit of rpart's is kept: if there is room for just two and both places are taken, a new best
+    rule puts out both.
     """
     place = stop
     while place > first and (
         tree.columns[node, place - 1] < 0 or details.scores[node, place - 1] < new.score
     ):
         place -= 1
-    if stop - first == 2:
-        place = min(place, stop - 1)
+    if stop - first == 2 and place == first and tree.columns[node, first + 1] >= 0:
+        tree.columns[node, first] = -1
     for rule in range(stop - 1, place - 1, -1):
         moved = new
         if rule > place:
