@@ -50,6 +50,7 @@ METHODS = {
     "null": MethodInR("caret"),
     "pls": MethodInR("pls"),
     "qda": MethodInR("MASS"),
+    "ranger": MethodInR("ranger"),
     "rf": MethodInR("randomForest", 0.0, corrections=("NO_VARIATION",)),
     "rpart": _TREE._replace(corrections=("SMALL_WEIGHTS",)),
     "rpart1SE": _TREE,

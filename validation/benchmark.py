@@ -28,6 +28,7 @@ GROUPS = {
     ),
     "studies": _named(models.study, models.workers),
     "forests": {f"forest-{n}": functools.partial(models.forest, n) for n in (100, 300, 1000, 3000)},
+    "ranger": {task: functools.partial(models.ranger, task) for task in ("classes", "regression")},
     "selection": _named(
         ensemble.ensemble, ensemble.rankers, ensemble.relieff, ensemble.mrmr, ensemble.chi2
     ),

@@ -167,3 +167,22 @@ def forest(n_rows):
         **for_r(cohort(n_rows, 36)),
     )
     return f"One forest with importance, {n_rows:,} x 36", ours, {"ranger": theirs}
+
+
+def ranger(task):
+    """caret is timed on the first repeat alone, and its time is multiplied by ten."""
+    table = cohort(120)
+    formula = "y ~ ." if task == "classes" else "x1 ~ ."
+
+    def work(repeats):
+        control = cx.TrainControl("repeatedcv", 10, repeats=repeats)
+        return cx.train(formula, table, "ranger", control=control, seed=1)
+
+    work(1)
+    theirs = r_seconds(
+        f"""{R_TABLE}
+        train({formula}, d, "ranger", trControl = trainControl("cv", 10), num.threads = 1)""",
+        **for_r(table),
+    )
+    ours = cpu_seconds(lambda: work(10))
+    return f"ranger for {task}, 120 x 21, 10 x 10 folds x 6", ours, {"caret": 10 * theirs}

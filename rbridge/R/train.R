@@ -79,7 +79,7 @@ draw_grid <- function(job, x) {
   }
   grid <- job$model$grid(x, job$y, job$tuneLength, job$trControl$search)
   if (job$trControl$search == "random" && !is_preprocessed) grid <- head(grid, job$tuneLength)
-  unique(grid)[as.character(job$model$parameters$parameter)]
+  unique(grid)
 }
 
 # Which fit serves each candidate: one path all the lambdas of an alpha, one tree every cp, and so on.
@@ -144,6 +144,7 @@ summarise <- function(metrics) {
 
 # caret's choice from a table in which circumflex's rows stand in for those that R did not refit.
 choose_candidate <- function(job, plan, results) {
+  if (job$trControl$method == "LOOCV") plan$grid <- plan$grid[as.character(job$model$parameters$parameter)]
   table <- cbind(plan$grid, as.data.frame(job$given)[seq_len(nrow(plan$grid)), , drop = FALSE])
   if (!is.null(results)) table[match_candidates(results, plan$grid), names(results)] <- results
   table <- job$model$sort(table[do.call(order, unname(plan$grid)), ])

@@ -12,6 +12,7 @@ from circumflex.data.outcome import Task
 from circumflex.errors import InputError, listing
 from circumflex.inference.scoring import Metric, Summary, summaries_for
 from circumflex.models.contract import Method, Parameter
+from circumflex.models.parameters import tunes_words
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.steps import STEPS
 from rbridge.methods import IN_R, method_in_r
@@ -59,7 +60,10 @@ def option_value(name: str, node: Node) -> Any:
         raise InputError(f"R's call gave {name!r} a value that is neither numbers nor a word.")
     if node.array.ndim == 2:
         return [list(map(_plain, row)) for row in node.array.tolist()]
-    return list(map(_plain, node.numbers.tolist()))
+    values, labels = list(map(_plain, node.numbers.tolist())), node.attribute("names").texts
+    if labels and name in ("classwt", "sampsize"):  # randomForest matches these by name.
+        return dict(zip(labels, values, strict=True))
+    return values
 
 
 def _as_given(parameter: Parameter, value: Any) -> Any:
@@ -68,7 +72,8 @@ def _as_given(parameter: Parameter, value: Any) -> Any:
 
 def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | None:
     table = table.rename(columns=lambda name: str(name).removeprefix("."))
-    lacking = [each.name for each in method.parameters if each.name not in table.columns]
+    given_names = list(table.columns)
+    lacking = [each.name for each in method.parameters if each.name not in given_names]
     if lacking:
         raise InputError(f"The grid of {method.name} lacks {listing(lacking)}.")
     table = table[[each.name for each in method.parameters]].drop_duplicates()
@@ -76,9 +81,11 @@ def grid_columns(table: pd.DataFrame, method: Method) -> dict[str, list[Any]] | 
         is_whole = each.kind is int and not (each.takes_fractions or method.name.endswith(IN_R))
         if is_whole and (table[each.name] % 1).any():
             raise InputError(f"R's tuneGrid has a fraction for {each.name}, which must be whole.")
+    parameters = list(method.parameters)
+    if tunes_words(method):
+        parameters.sort(key=lambda each: given_names.index(each.name))
     return {
-        each.name: [_as_given(each, value) for value in table[each.name]]
-        for each in method.parameters
+        each.name: [_as_given(each, value) for value in table[each.name]] for each in parameters
     } or None
 
 

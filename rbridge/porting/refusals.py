@@ -62,6 +62,7 @@ _ONLY_STORED = {  # These choose what R's model keeps.
     "lm": ("model",),
     "multinom": ("Hess", "model"),
     "nnet": ("Hess",),
+    "ranger": ("keep.inbag", "node.stats"),
     "rf": ("keep.forest", "keep.inbag", "proximity"),
     **dict.fromkeys(("rpart", "rpart1SE", "rpart2"), ("model",)),
     **dict.fromkeys(("gaussprRadial", "svmLinear", "svmPoly", "svmRadial"), ("fit",)),

@@ -9,6 +9,7 @@ import pandas as pd
 from circumflex.data.dataset import Dataset
 from circumflex.inference.scoring import Scoring
 from circumflex.models.contract import Method
+from circumflex.models.parameters import tunes_words
 from circumflex.models.rpart.controls import given_controls
 from circumflex.rcompat.stream import StreamState
 from circumflex.resampling.control import Resampling
@@ -170,7 +171,10 @@ def _grid(script: Script, grid: pd.DataFrame, method: Method) -> Code:
     columns: dict[str, Any] = {str(name): column.tolist() for name, column in grid.items()}
     for each in method.parameters:
         if each.kind is str:
-            levels = [word for word in each.choices if word in columns[each.name]]
+            order = (
+                pd.Categorical(grid[each.name]).categories if tunes_words(method) else each.choices
+            )
+            levels = [word for word in order if word in columns[each.name]]
             columns[each.name] = call("factor", columns[each.name], levels=levels)
             grid = grid.astype({each.name: pd.CategoricalDtype(levels)})
     typed = call("data.frame", **columns)

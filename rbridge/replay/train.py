@@ -9,7 +9,7 @@ import pandas as pd
 from circumflex.assessment.importance import VarImp
 from circumflex.data.dataset import Dataset
 from circumflex.models.contract import Parameter
-from circumflex.models.parameters import candidate_table, in_ascending_order
+from circumflex.models.parameters import candidate_table
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.tuning import TrainResult, pick_winner
 from rbridge.replay import resampled
@@ -171,7 +171,7 @@ class TrainReplay:
         redone = positions(answer["result_rows"])
         metrics.iloc[redone] = self.adjusted.table().iloc[redone]
         table = candidate_table(method, fit.plan.grid).join(metrics)
-        winner = pick_winner(fit.call, table, len(fit.plan.resamples))
+        winner = pick_winner(fit.call, table, fit.plan)
         if winner != fit.winner:
             findings.notes.append(
                 f"With R's order of near ties the winner becomes {fit.plan.grid[winner].tolist()}."
@@ -199,7 +199,7 @@ def _as_numbers(parameter: Parameter, values: Any) -> Any:
 def _results_as_drawn(fit: TrainResult) -> pd.DataFrame | None:
     """`results`, with its rows put back in the order of the grid."""
     method = fit.call.learner.method
-    order = in_ascending_order(candidate_table(method, fit.plan.grid), method).index
+    order = fit.plan.as_in_results(candidate_table(method, fit.plan.grid), method).index
     return fit.results.set_axis(order).sort_index() if len(order) == len(fit.results) else None
 
 

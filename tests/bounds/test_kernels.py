@@ -22,6 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 SEEDS = range(awkward.N_SEEDS)
 N_CLASSES = {"two-class": 2, "multi-class": 4, "regression": 0}
 OPTIONS = {
+    "ranger": {"num_trees": 8, "importance": "permutation"},
     "rf": {"ntree": 8, "importance": True},
     "nnet": {"maxit": 10},
     "gbm": {
@@ -87,6 +88,23 @@ def test_methods(method, task, monkeypatch):
         assert len(fit.predict(x[:1])) == 1
 
     on_every_table(call, N_CLASSES[task])
+
+
+@pytest.mark.xdist_group("r")
+@pytest.mark.parametrize("n_classes", [0, 2])
+def test_forests_on_other_samples_than_the_bootstrap(n_classes):
+    def call(x, y, seed):
+        control = cx.TrainControl("cv", 2, search="random", class_probs=n_classes > 0)
+        shared = {"control": control, "seed": seed, "n_jobs": 1, "replace": seed % 2 == 0}
+        shared["task"] = "classification" if n_classes else "regression"
+        sample = {"weights": np.arange(1, len(y) + 1)}
+        if n_classes and shared["replace"]:
+            sample = {"sample_fraction": dict.fromkeys(y, 0.5)}
+        cx.train(x, y, "ranger", tune_length=6, num_trees=4, **sample, **shared)
+        sizes = dict.fromkeys(y, 3) if n_classes else 5
+        cx.train(x, y, "rf", tune_length=1, ntree=4, sampsize=sizes, maxnodes=3, **shared)
+
+    on_every_table(call, n_classes)
 
 
 @pytest.mark.xdist_group("svm.method")

@@ -10,7 +10,7 @@ from circumflex.models.registry import methods_for
 from tests.support import simulated
 
 HELD_OUT = [0, 13, 28, 29, 57, 89]
-QUICK = {"rf": {"ntree": 30}}
+QUICK = {"ranger": {"num_trees": 30}, "rf": {"ntree": 30}}
 
 
 def outcomes(x, task):

@@ -16,7 +16,10 @@ pytestmark = [
 ]
 FOLDS = cx.TrainControl("cv", 3)
 PLAIN = {"two-class": "aSAH", "multi-class": "iris", "regression": "birthwt"}
-QUICK = {"rf": {"ntree": 30, "importance": True}}
+QUICK = {
+    "ranger": {"num_trees": 30, "importance": "permutation"},
+    "rf": {"ntree": 30, "importance": True},
+}
 
 
 @pytest.mark.parametrize(("method", "task"), PAIRINGS)

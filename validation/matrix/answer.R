@@ -38,7 +38,7 @@ final_predictions <- function(fit, new) {
     return(if (is.data.frame(found)) found else list(pred = found))
   }
   found <- list(pred = predict(fit, new, na.action = na.pass))
-  has_probabilities <- fit$control$classProbs || !startsWith(fit$method, "svm")
+  has_probabilities <- fit$control$classProbs || !grepl("^(svm|ranger)", fit$method)
   if (fit$modelType == "Regression" || !has_probabilities) return(found)
   c(found, predict(fit, new, type = "prob", na.action = na.pass))
 }

@@ -174,9 +174,12 @@ def _seed_line(draw, is_stream):
     )
 
 
-def _draw_tuning(draw, name, scheme):
+def _draw_tuning(draw, name, scheme, task):
     """Arguments for train, and the kind of search."""
     candidates = METHODS[name].candidates
+    if name == "ranger":
+        rules = ["variance", "maxstat"] if task == REGRESSION else ["gini"]
+        candidates = candidates | {"splitrule": [*rules, "extratrees"]}
     is_single = scheme in ("none", *FEW_ROWS)
     if not candidates:
         return {}, None
@@ -198,6 +201,10 @@ def _draw_tuning(draw, name, scheme):
 
 def _draw_options(draw, name, task):
     options = {key: draw.choice(values) for key, values in METHODS[name].options.items()}
+    if name == "rf":
+        by_class = {TWO: [[3, 2]], MORE: [], REGRESSION: []}[task]
+        options["sampsize"] = _sometimes(draw, 0.3, 10, *by_class)
+        options["classwt"] = _sometimes(draw, 0.3, *by_class) if by_class else None
     if task == REGRESSION and name == "nnet":
         options["linout"] = True
     if task == REGRESSION and name.startswith("svm"):
@@ -260,7 +267,7 @@ def _draw_size(draw, name, task, scheme):
 
 
 def _train_case(draw, number, name, task):
-    barred = {"oob": name != "rf", "lpocv": task != TWO or name in ("gbm", "qda")}
+    barred = {"oob": name not in ("rf", "ranger"), "lpocv": task != TWO or name in ("gbm", "qda")}
     barred["LOOCV"] = name in ("gbm", "qda")
     [scheme] = _weighted(draw, {key: SCHEMES[key] for key in SCHEMES if not barred.get(key)})
     metric, summary = _draw_summary(draw, task, scheme)
@@ -274,7 +281,7 @@ def _train_case(draw, number, name, task):
     table = draw_table(draw, task, n_rows, kinds, draw.random() < 0.18, not class_probs)
     formula = draw_formula(draw, table, name == "qda" or n_rows < 30) if has_formula else None
     steps, step_options = _draw_steps(draw, table)
-    tuning, search = _draw_tuning(draw, name, scheme)
+    tuning, search = _draw_tuning(draw, name, scheme, task)
     resampling = draw_resampling(draw, scheme, n_rows)
     has_weights = method.takes_weights and draw.random() < 0.3
     can_sample = task != REGRESSION and scheme != "oob" and not has_weights

@@ -59,6 +59,8 @@ _CORR = Cause("corr is left with one column", "only one variable given", holds=_
 SHARED = [
     Cause("the metric is undefined in every resample", "Stopping", "undefined in every resample"),
     Cause("glmnet is left with one column", "2 or more columns", "at least two columns"),
+    Cause("ranger's probability forest has no out-of-bag score", "Stopping", "forest out of bag"),
+    Cause("ranger's mtry is above the columns", "Stopping|internal error", "mtry is above"),
     Cause(
         "knnImpute meets a row with no known value",
         "all predictors are missing",

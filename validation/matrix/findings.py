@@ -1,5 +1,6 @@
 """What a call found, in one form for both sides, and where two such findings differ."""
 
+import zlib
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -99,3 +100,9 @@ def differences(one, other, limits):
     """The gap of each stage that is past its limit."""
     gaps = {stage: stage_gap(stage, one, other) for stage in limits}
     return {stage: gap for stage, gap in gaps.items() if gap.size > limits[stage]}
+
+
+def as_numbers(values):
+    """The values of a tuning parameter. A word is known by its checksum."""
+    numbers = [zlib.crc32(each.encode()) if isinstance(each, str) else each for each in values]
+    return np.array(numbers, float)

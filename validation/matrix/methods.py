@@ -75,12 +75,26 @@ METHODS = {
     "null": Method(is_occasional=True),
     "pls": Method(candidates={"ncomp": [1, 2]}),
     "qda": Method((TWO, MORE)),
+    "ranger": Method(
+        candidates={"min.node.size": [1, 3, 8], "splitrule": [], "mtry": [1, 2]},
+        options={
+            "num_trees": [10, 15, 24],
+            "importance": ["impurity", "permutation"],
+            "max_depth": [None, None, 2, 4],
+            "replace": [None, None, False],
+            "sample_fraction": [None, None, 0.5, 0.75],
+        },
+        takes_weights=True,
+        takes_factors=True,
+    ),
     "rf": Method(
         candidates={"mtry": [1, 2, 3]},
         options={
             "ntree": [10, 15, 24],
             "nodesize": [None, None, 3, 8],
             "importance": [None, None, True],
+            "maxnodes": [None, None, None, 3, 6],
+            "replace": [None, None, None, False],
         },
         takes_factors=True,
     ),

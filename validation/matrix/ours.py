@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import circumflex as cx
-from validation.matrix.findings import Findings
+from validation.matrix.findings import Findings, as_numbers
 
 STOCK = "caret-7.0"
 _NAMES_USED = (
@@ -78,9 +78,9 @@ def _add_resampled(found, case, fit):
     if parameters is None:
         parameters = [name for name in fit.best_tune if name != "parameter"]
     if case.scheme == "none":
-        found.grid = {name: [float(fit.best_tune[name])] for name in parameters}
+        found.grid = {name: as_numbers([fit.best_tune[name]]) for name in parameters}
         return
-    found.grid = {name: results[name].to_numpy(float) for name in parameters}
+    found.grid = {name: as_numbers(results[name]) for name in parameters}
     others = results.drop(columns=[*parameters, "parameter"], errors="ignore")
     found.metrics = {name: others[name].to_numpy(float) for name in _own_columns(others)}
     table = fit.resample.set_index("Resample")
@@ -118,7 +118,7 @@ def _add_final(found, case, fit, new):
         found.final_values = {"new": predicted.to_numpy()[:, None]}
         return
     found.final_classes = {"new": _texts(predicted.tolist())}
-    if case.has_probabilities or not case.method.startswith("svm"):
+    if case.has_probabilities or not case.method.startswith(("svm", "ranger")):
         probabilities = fit.predict_proba(new)
         found.final_values = {"new": probabilities.to_numpy()}
         found.final_classes["levels"] = _texts(probabilities.columns.tolist())

@@ -11,7 +11,18 @@ from validation.matrix.findings import differences, stage_gap
 from validation.matrix.spelling import in_r
 from validation.matrix.workarounds import with_columns_made
 
-BIT_FOR_BIT = ("gbm", "knn", "multinom", "nnet", "rf", "rpart", "rpart1SE", "rpart2", "treebag")
+BIT_FOR_BIT = (
+    "gbm",
+    "knn",
+    "multinom",
+    "nnet",
+    "ranger",
+    "rf",
+    "rpart",
+    "rpart1SE",
+    "rpart2",
+    "treebag",
+)
 MOST_NUDGES = 40
 
 

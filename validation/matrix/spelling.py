@@ -51,6 +51,9 @@ _IRREGULAR = {
     "control": "trControl",
     "pre_process_options": "preProcOptions",
     "bag_fraction": "bag.fraction",
+    "max_depth": "max.depth",
+    "num_trees": "num.trees",
+    "sample_fraction": "sample.fraction",
     "rpart_control": "control",
     "train_control": "trControl",
 }

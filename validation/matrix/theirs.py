@@ -5,12 +5,15 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from validation.matrix.findings import Findings
+from validation.matrix.findings import Findings, as_numbers
 
 
 def _is_candidate(pred, results, place, parameters):
     """caret's tables can pass a parameter through text, which keeps 15 digits."""
-    matches = [np.isclose(pred[name], results[name][place], 1e-13, 0) for name in parameters]
+    matches = [
+        np.isclose(as_numbers(pred[name]), as_numbers(results[name])[place], 1e-13, 0)
+        for name in parameters
+    ]
     return np.all([np.ones(len(pred), bool), *matches], axis=0)
 
 
@@ -47,7 +50,7 @@ def _add_held_out(found, answer, parameters, levels):
 
 def _add_resampled(found, case, answer, parameters, levels):
     results = answer["results"]
-    found.grid = {name: results[name] for name in parameters}
+    found.grid = {name: as_numbers(results[name]) for name in parameters}
     found.metrics = {
         name: values for name, values in results.items() if name not in (*parameters, "parameter")
     }
@@ -84,7 +87,7 @@ def read_answer(case, answer):
     if parameters is None:
         parameters = [name for name in answer["best"] if name != "parameter"]
     if case.scheme == "none":
-        found.grid = {name: answer["best"][name] for name in parameters}
+        found.grid = {name: as_numbers(answer["best"][name]) for name in parameters}
     else:
         _add_resampled(found, case, answer, parameters, levels)
     if case.function != "train":

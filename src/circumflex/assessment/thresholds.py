@@ -11,7 +11,7 @@ from circumflex.errors import InputError, one_of
 from circumflex.inference import metrics
 from circumflex.inference.class_statistics import class_statistics
 from circumflex.models.contract import Predictions
-from circumflex.models.parameters import candidate_table, in_ascending_order
+from circumflex.models.parameters import candidate_table
 from circumflex.rcompat.summaries import exact_mean
 from circumflex.training.evaluation import Evaluation
 from circumflex.training.tuning import TrainResult
@@ -64,7 +64,7 @@ def thresholder(
     if not (len(cuts) and ((cuts >= 0) & (cuts <= 1)).all()):
         raise InputError(f"Thresholds must be numbers from 0 to 1, not {threshold!r}.")
     method = fit.call.learner.method
-    candidates = in_ascending_order(candidate_table(method, fit.plan.grid), method)
+    candidates = fit.plan.as_in_results(candidate_table(method, fit.plan.grid), method)
     rows = [
         {**values, "prob_threshold": cut, **_at_threshold(fit.evaluation, candidate, cut)}
         for candidate, values in zip(candidates.index, candidates.to_dict("records"), strict=True)

@@ -274,6 +274,17 @@ def out_of_bag_errors(observed: Floats, starts: Ints, predictions: Predictions) 
     return np.array([np.sqrt(squares), 1 - squares / observed.var()])
 
 
+def errors_where_predicted(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
+    """`errors` of one resample, without the rows that were in every tree's sample."""
+    out = np.full((3, len(predictions.predicted), 1), np.nan)
+    for candidate, predicted in enumerate(predictions.predicted):
+        known = ~np.isnan(predicted)
+        if known.any():
+            some = predictions._replace(predicted=predicted[None, known].copy())
+            out[:, candidate] = errors(observed[known], np.array([0, known.sum()]), some)[:, 0]
+    return out
+
+
 def out_of_bag_agreement(observed: Floats, starts: Ints, predictions: Predictions) -> Floats:
     """Rows that were in every tree's sample are left out."""
     out = np.full((2, len(predictions.predicted), 1), np.nan)

@@ -264,13 +264,18 @@ def _require_sound(names: list[str], own: Sequence[Metric], task: Task) -> None:
             raise InputError(f"{known.name} compares classes, and a regression has none.")
 
 
-def out_of_bag_scoring(metric: object, task: Task) -> Scoring:
-    """What randomForest reports of its own out-of-bag predictions."""
+def out_of_bag_scoring(metric: object, task: Task, as_any_values: bool = False) -> Scoring:
+    """What randomForest reports of its own out-of-bag predictions.
+
+    With `as_any_values`, a regression has the usual three metrics instead.
+    """
     summary = (
         Summary("oob", ("RMSE", "Rsquared"), metrics.out_of_bag_errors)
         if task == "regression"
         else Summary("oob", ("Accuracy", "Kappa"), metrics.out_of_bag_agreement)
     )
+    if task == "regression" and as_any_values:
+        summary = Summary("oob", ("RMSE", "Rsquared", "MAE"), metrics.errors_where_predicted)
     wanted = summary.metrics[0] if metric is None else metric
     return Scoring(one_of(wanted, summary.metrics, "metric under 'oob':"), (summary,))
 

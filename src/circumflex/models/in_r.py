@@ -12,6 +12,8 @@ class FunctionInR(NamedTuple):
     loss_argument: str | None = None
     """The argument that names the loss, which caret chooses from the outcome."""
     losses: Mapping[Task, str] = {}
+    gives_out_of_bag_values: bool = False
+    """caret then scores a regression's out-of-bag values as it does any other predictions."""
 
 
 _GLM = FunctionInR("", "family", {"two-class": "binomial", "regression": "gaussian"})
@@ -55,6 +57,16 @@ FUNCTIONS_IN_R = {
     "pcr": _MVR,
     "pls": _MVR,
     "qda": _DISCRIMINANT,
+    "ranger": FunctionInR(
+        "num.trees mtry importance write.forest probability min.node.size min.bucket max.depth "
+        "replace sample.fraction case.weights class.weights splitrule num.random.splits alpha "
+        "minprop poisson.tau split.select.weights always.split.variables respect.unordered.factors "
+        "scale.permutation.importance local.importance regularization.factor "
+        "regularization.usedepth keep.inbag inbag holdout quantreg time.interest oob.error "
+        "num.threads save.memory verbose node.stats seed dependent.variable.name "
+        "status.variable.name classification",
+        gives_out_of_bag_values=True,
+    ),
     "rf": FunctionInR(
         "xtest ytest ntree mtry replace classwt cutoff strata sampsize nodesize maxnodes "
         "importance localImp nPerm proximity oob.prox norm.votes do.trace keep.forest corr.bias "

@@ -58,7 +58,25 @@ def read_grid(given: Any, method: Method) -> pd.DataFrame:
     }
     rows = list(zip(*(values.tolist() for values in checked.values()), strict=True))
     firsts = sorted({row: i for i, row in reversed(list(enumerate(rows)))}.values())
-    return pd.DataFrame({name: values[firsts] for name, values in checked.items()})
+    table = pd.DataFrame({name: values[firsts] for name, values in checked.items()})
+    if not tunes_words(method):
+        return table
+    kinds = dict(zip(found, grid.dtypes, strict=True))
+    return table[found].astype({name: kinds[name] for name in found if kinds[name] == "category"})
+
+
+def tunes_words(method: Method) -> bool:
+    """Whether it is one of our methods, and a tuning parameter is a word.
+
+    Its grid keeps the order of its columns and categories, by which caret settles ties.
+    """
+    return type(method) is Method and any(each.kind is str for each in method.parameters)
+
+
+def words_as_they_appear(grid: pd.DataFrame) -> pd.DataFrame:
+    """As `expand.grid` makes factors: words become categories, in the order of first appearance."""
+    words = [name for name in grid if pd.api.types.is_string_dtype(grid[name])]
+    return grid.astype({name: pd.CategoricalDtype(pd.Index(grid[name].unique())) for name in words})
 
 
 def _number(value: Any) -> float:
@@ -101,11 +119,12 @@ def _typed(parameter: Parameter, values: Floats) -> Any:
 def candidate_numbers(method: Method, table: pd.DataFrame) -> Floats:
     """[candidate, parameter], from what `read_grid` gave. A word becomes its position."""
     positions = {
-        each.name: table[each.name].map(each.choices.index)
+        each.name: list(map(each.choices.index, table[each.name]))
         for each in method.parameters
         if each.kind is str
     }
-    return np.array(table.assign(**positions).to_numpy(), np.float64, order="C")
+    names = [each.name for each in method.parameters]
+    return np.array(table.assign(**positions)[names].to_numpy(), np.float64, order="C")
 
 
 def candidate_table(method: Method, grid: Floats) -> pd.DataFrame:
@@ -154,4 +173,4 @@ def expand_grid(
     named = {
         name.removesuffix("_"): np.ravel(each) for name, each in {**(columns or {}), **more}.items()
     }
-    return pd.DataFrame(crossed(named))
+    return words_as_they_appear(pd.DataFrame(crossed(named)))

@@ -23,6 +23,7 @@ METHODS = {  # Where its record is, within this folder.
     "null": "null.NULL",
     "pls": "pls.PLS",
     "qda": "discriminants.QDA",
+    "ranger": "ranger.method.RANGER",
     "rf": "forest.method.FOREST",
     "rpart": "rpart.method.RPART",
     "rpart1SE": "rpart.method.RPART_1SE",

@@ -10,6 +10,7 @@ from circumflex.data.dataset import Dataset
 from circumflex.data.outcome import Task
 from circumflex.errors import InputError, one_of
 from circumflex.inference.scoring import Scoring, out_of_bag_scoring, read_scoring
+from circumflex.models.in_r import FUNCTIONS_IN_R, FunctionInR
 from circumflex.preprocess.options import read_step_options
 from circumflex.preprocess.sampling import CARET_SAMPLERS
 from circumflex.rcompat.departures import Departure
@@ -158,10 +159,16 @@ class TrainCall:
 
 
 def scoring_for(
-    metric: object, task: Task, control: Resampling, class_probs: bool, as_in: str | None = None
+    metric: object,
+    task: Task,
+    control: Resampling,
+    class_probs: bool,
+    as_in: str | None = None,
+    method: str = "",
 ) -> Scoring:
     if control.scheme.is_out_of_bag:
-        return out_of_bag_scoring(metric, task)
+        in_r = FUNCTIONS_IN_R.get(method, FunctionInR())
+        return out_of_bag_scoring(metric, task, in_r.gives_out_of_bag_values)
     is_default = metric is None and control.summary_function is None
     if is_default and control.scheme.holds_out_pairs and task == "two-class":
         metric = "ROC"

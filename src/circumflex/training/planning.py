@@ -10,9 +10,15 @@ import pandas as pd
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError, whole_number
-from circumflex.models.contract import Failure, UnfitError
+from circumflex.models.contract import Failure, Method, UnfitError
 from circumflex.models.external import knowing_columns
-from circumflex.models.parameters import candidate_numbers, read_grid
+from circumflex.models.parameters import (
+    candidate_numbers,
+    in_ascending_order,
+    read_grid,
+    tunes_words,
+    words_as_they_appear,
+)
 from circumflex.preprocess.folds import Folds
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.departures import Departure
@@ -39,11 +45,21 @@ class Plan:
     final_seed: int | None
     apparent_seeds: Ints | None = None
     """[fit], where the candidates are also scored on the rows that they were fitted to."""
+    tie_order: Ints | None = None
+    """The candidates as caret lists them, where that and not their simplicity settles a tie."""
+    results_order: Ints | None = None
+    """The candidates in ascending order, if a parameter is a word."""
 
     @property
     def n_fits(self) -> int:
         """Resamples times candidates."""
         return len(self.resamples) * len(self.grid)
+
+    def as_in_results(self, table: pd.DataFrame, method: Method) -> pd.DataFrame:
+        """A table with a row for each candidate, in the order of caret's results."""
+        if self.results_order is None:
+            return in_ascending_order(table, method)
+        return table.iloc[self.results_order]
 
 
 def draw_resamples(control: Resampling, data: Dataset, stream: RStream) -> Resamples:
@@ -78,7 +94,23 @@ def draw_plan(call: TrainCall, data: Dataset, stream: RStream) -> tuple[Plan, fr
         seeds = read_seeds(call.control.seeds, n_rows, n_fits)
     by_fit = seeds[:-1].reshape(-1, n_fits)
     apparent = by_fit[0] if n_apparent else None
-    return Plan(resamples, grid, by_fit[n_apparent:], int(seeds[-1]), apparent), departures
+    plan = Plan(resamples, grid, by_fit[n_apparent:], int(seeds[-1]), apparent)
+    return _with_orders(plan, call, candidates), departures
+
+
+def _with_orders(plan: Plan, call: TrainCall, candidates: pd.DataFrame) -> Plan:
+    """caret chooses among rows sorted by the grid's columns; under leave-one-out, the method's."""
+    method, scheme = call.learner.method, call.control.scheme
+    if not tunes_words(method):
+        return plan
+    by_method, by_grid = (
+        candidates.sort_values(names, kind="stable").index.to_numpy()
+        for names in ([each.name for each in method.parameters], list(map(str, candidates)))
+    )
+    plan = replace(plan, results_order=by_method)
+    if method.simplest_first or scheme.is_out_of_bag:
+        return plan
+    return replace(plan, tie_order=by_method if scheme.pools else by_grid)
 
 
 def read_seeds(given: Sequence[Any], n_resamples: int, n_fits: int) -> Ints:
@@ -124,7 +156,8 @@ def _candidates(
             f"A grid of length {call.tune_length:,} doubles a parameter past the largest number. "
             "Lower tune_length, or use search='random'."
         ) from None
-    grid = read_grid(pd.DataFrame(drawn), method)
+    table = pd.DataFrame(drawn)
+    grid = read_grid(table if is_random else words_as_they_appear(table), method)
     if is_random and not is_preprocessed:
         return grid.head(call.tune_length), departures
     return grid, departures

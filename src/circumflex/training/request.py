@@ -73,7 +73,7 @@ class Train:
         method, grid, given = self._method_grid_and_options(data, control)
         spelt = {name.replace(".", "_"): name for name in method.defaults}
         options = {spelt.get(name, name): value for name, value in given.items()}
-        scoring = scoring_for(self.metric, task, control, control.class_probs, as_in)
+        scoring = scoring_for(self.metric, task, control, control.class_probs, as_in, method.name)
         needs_probabilities = control.scheme.holds_out_pairs or scoring.needs_probabilities
         class_probs = task != "regression" and (control.class_probs or needs_probabilities)
         require_usual_direction(options.pop("maximize", None), scoring)
@@ -186,7 +186,9 @@ def _require_fitting_parts(call: TrainCall, data: Dataset) -> None:
             "CalibratedClassifierCV, or use metric='ROC'."
         )
     if control.scheme.is_out_of_bag and (method.out_of_bag is None or call.select is not None):
-        raise InputError("'oob' needs method='rf', and no select=. Use method='cv' or 'boot'.")
+        raise InputError(
+            "'oob' needs method='rf' or 'ranger', and no select=. Use method='cv' or 'boot'."
+        )
     if control.sampling is None:
         return
     if task == "regression":

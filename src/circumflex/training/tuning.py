@@ -18,7 +18,7 @@ from circumflex.inference.pairs import PairScores, pair_outcomes
 from circumflex.inference.roc import Roc
 from circumflex.models.contract import Method
 from circumflex.models.external import ExternalMethod
-from circumflex.models.parameters import candidate_numbers, candidate_table, in_ascending_order
+from circumflex.models.parameters import candidate_numbers, candidate_table, tunes_words
 from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.resamples import Resamples
@@ -236,7 +236,7 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
     failure = None if call.select else first_failure(learner, evaluation, plan, stream)
     require_a_fit(evaluation, candidates, failure)
     table = pd.concat([candidates, evaluation.table()], axis=1)
-    winner = pick_winner(call, table, len(plan.resamples))
+    winner = pick_winner(call, table, plan)
     if plan.final_seed is not None:
         stream.set_seed(plan.final_seed)
     model = replace(learner.fit(selected, plan.grid[winner], stream), schema=data.schema)
@@ -251,7 +251,7 @@ def run_train(call: TrainCall, data: Dataset, stream: RStream, runner: Runner) -
     if call.control.return_resamp == "all":
         resample = for_each_candidate(evaluation.by_resample, candidates)
     return TrainResult(
-        results=in_ascending_order(table, learner.method).head(plan.n_fits).reset_index(drop=True),
+        results=plan.as_in_results(table, learner.method).head(plan.n_fits).reset_index(drop=True),
         best_tune={name: candidates[name].tolist()[winner] for name in candidates.columns},
         resample=resample,
         departures=in_order([*departures, *(selection.departures if selection else ())]),
@@ -304,11 +304,16 @@ def _require_columns(selection: Selection) -> Sequence[str]:
     return selection.opt_variables
 
 
-def pick_winner(call: TrainCall, table: pd.DataFrame, n_resamples: int) -> int:
+def pick_winner(call: TrainCall, table: pd.DataFrame, plan: Plan) -> int:
     """The label of the chosen row of a table of candidates and their metrics."""
+    method, n_resamples = call.learner.method, len(plan.resamples)
     if not n_resamples:
         return 0
-    simplest_first = _simplest_first(call.learner.method, table)
+    if plan.tie_order is not None:
+        table = table.reindex(plan.tie_order[np.isin(plan.tie_order, table.index)])
+    elif tunes_words(method):  # Out of bag, caret sorts by its first column, which is a metric.
+        table = table.sort_values(table.columns[len(method.parameters)], kind="stable")
+    simplest_first = _simplest_first(method, table)
     return choose(simplest_first, call.scoring, call.control.selection_function, n_resamples)
 
 
