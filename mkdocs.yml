@@ -67,6 +67,7 @@ nav:
   - How to:
       - Read your data: data.md
       - Tune a model: training.md
+      - Grow random forests: forests.md
       - Use any other method: any-method.md
       - Preprocess predictors: preprocessing.md
       - Select features: selecting.md

@@ -106,6 +106,8 @@ def _parameters(model: FittedModel, theirs: Node) -> tuple[str, Floats, Floats] 
         return "coefficients", state["coefficients"], glmnet_coefficients(theirs)
     if name == "nnet":
         return "weights", state["weights"], theirs["wts"].numbers
+    if name == "ranger":
+        return "out-of-bag error", state["error"], theirs["prediction.error"].numbers
     if name == "rf":
         return "importance", state["gini"], theirs["importance"].numbers[-len(state["gini"]) :]
     if name == "treebag":
