@@ -19,7 +19,7 @@ from circumflex.models.parameters import (
     tunes_words,
     words_as_they_appear,
 )
-from circumflex.preprocess.folds import Folds
+from circumflex.preprocess.design import Design
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
@@ -145,11 +145,11 @@ def _candidates(
         return call.tune_grid, frozenset()
     # caret preprocesses the rows that a grid is built from only if there are several parameters.
     is_preprocessed = bool(learner.steps) and len(method.parameters) > 1
-    folds, departures = _rows_for_grid(learner, learner.steps if is_preprocessed else (), data)
+    design, departures = _rows_for_grid(learner, learner.steps if is_preprocessed else (), data)
     is_random = call.control.search == "random"
     try:
         drawn = knowing_columns(method, design.columns).grid(
-            folds, call.tune_length, is_random, stream
+            design.folds, call.tune_length, is_random, stream
         )
     except OverflowError:
         raise InputError(
@@ -165,7 +165,7 @@ def _candidates(
 
 def _rows_for_grid(
     learner: Learner, steps: tuple[str, ...], data: Dataset
-) -> tuple[Folds, frozenset[Departure]]:
+) -> tuple[Design, frozenset[Departure]]:
     """All rows, unsampled. Of the steps' options, caret passes on only `thresh` and `k`."""
     departures = set()
     if "YeoJohnson" in steps and data.formula is not None:
@@ -178,4 +178,4 @@ def _rows_for_grid(
     design, learned = unsampled.preprocessing.learn(learner.coded(data))
     if not design.folds.n_columns[0]:
         raise UnfitError(Failure.NO_COLUMNS)
-    return design.folds, learned.departures | departures
+    return design, learned.departures | departures
