@@ -70,6 +70,7 @@ _ONLY_STORED = {  # These choose what R's model keeps.
 _LOSS_ARGUMENT = {"glm": "family", "glmnet": "family", "gbm": "distribution"}
 _USUAL_LOSSES = ("gaussian", "binomial", "bernoulli", "multinomial")
 _RFE_FUNCTIONS = {"train": "caret", "randomForest": "rf", "glm": "lr", "lm": "lm", "lda": "lda"}
+_RFE_FUNCTIONS |= dict.fromkeys(("classbagg", "regbagg"), "treebag")
 
 
 def refuse(argument: str, reason: str = "which circumflex does not have") -> NoReturn:

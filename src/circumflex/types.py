@@ -81,7 +81,7 @@ KeptName: TypeAlias = Literal["final", "all", "none"]
 SearchName: TypeAlias = Literal["grid", "random"]
 RuleName: TypeAlias = Literal["best", "oneSE", "tolerance"]
 SamplingName: TypeAlias = Literal["down", "up", "smote"]
-FunctionsName: TypeAlias = Literal["rf", "lr", "lda", "lm", "caret"]
+FunctionsName: TypeAlias = Literal["rf", "treebag", "lr", "lda", "lm", "caret"]
 CalibrationName: TypeAlias = Literal["platt", "isotonic"]
 StepName: TypeAlias = Literal[
     "zv",

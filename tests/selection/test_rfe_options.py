@@ -40,6 +40,29 @@ def test_each_size_starts_from_its_listed_seed(seed):
     assert_r_agrees(profile)
 
 
+@pytest.mark.live_r
+@pytest.mark.parametrize("kind", ["two classes", "three classes", "values"])
+def test_bagged_trees_rank_as_in_caret_with_ties(kind):
+    x, y = rows(6)
+    if kind != "two classes":
+        y = x["x0"] + x["x3"]
+    if kind == "three classes":
+        y = pd.qcut(y, 3, labels=["a", "b", "c"]).cat.as_unordered()
+    x = x.assign(z=1.0, B=1.0, a=x["x0"], site=pd.Categorical(np.resize(list("uvw"), 50)))
+    control = cx.RfeControl("cv", 2, rerank=kind == "values")
+    profile = cx.rfe(x, y, [1, 3, 8], functions="treebag", control=control, nbagg=4, seed=3)
+    call = f"""rfe(x, y, c(1, 3, 8), nbagg = 4, rfeControl = rfeControl(treebagFuncs, method = "cv",
+        number = 2, rerank = {str(control.rerank).upper()}))"""
+    assert_is_stock(profile, x, y, 3, call)
+    assert_r_agrees(profile)
+
+
+@pytest.mark.live_r
+def test_a_filter_takes_bagged_trees_too():
+    control = cx.SbfControl("cv", 2)
+    assert_r_agrees(cx.sbf(*rows(1), functions="treebag", control=control, nbagg=4, seed=1))
+
+
 def test_too_few_seeds_are_refused():
     with pytest.raises(cx.InputError, match="3 seeds for each of the 2 resamples"):
         cx.rfe(*rows(1), [3, 2], control=cx.RfeControl("cv", 2, seeds=[[1, 2], [3, 4], 5]))

@@ -16,6 +16,7 @@ SELECTIONS = [
     *((f"rfe {name}", TWO) for name in ("rf", "lr", "lda", "caret")),
     *((f"rfe {name}", MORE) for name in ("rf", "lda")),
     *((f"rfe {name}", REGRESSION) for name in ("rf", "lm", "caret")),
+    *(("rfe treebag", task) for task in (TWO, REGRESSION)),
     *((f"sbf {name}", task) for name in ("rf", "lda") for task in (TWO, MORE)),
     *((f"sbf {name}", REGRESSION) for name in ("rf", "lm")),
 ]
@@ -361,12 +362,23 @@ def _selection_case(draw, number, analysis, task):
         metric, summary = None, "defaultSummary"
     if functions == "rf":
         options = {"ntree": draw.choice([10, 21])}
+    if functions == "treebag":
+        options = {"nbagg": draw.choice([3, 6])}
+    resampling = draw_resampling(draw, scheme, n_rows).arguments
+    tolerance = seeds = None
     if function == "rfe":
+        tolerance = _sometimes(draw, 0.3, draw.choice([1.5, 10]))
+        if scheme in ("boot", "LGOCV") and draw.random() < 0.5:
+            lists = [draw.sample(range(1, 1000), 5) for _ in range(resampling["number"] + 1)]
+            seeds = Both(f"list({', '.join(map(in_r, lists))})", repr(lists))
         sizes = draw.sample([1, 2, 3, 4], 1 if functions == "caret" else 2)
         options |= {"sizes": sizes, "metric": metric}
     control = call(
         Both(f"{function}Control", f"cx.{function.capitalize()}Control"),
-        **draw_resampling(draw, scheme, n_rows).arguments,
+        **resampling,
+        seeds=seeds,
+        select_size=only_python("tolerance") if tolerance else None,
+        tol=only_python(tolerance) if tolerance else None,
         rerank=_sometimes(draw, 0.3 if function == "rfe" else 0, True),
         functions=Both("functions", None),
         summary_function=Both(None, repr(summary)),
@@ -389,6 +401,9 @@ def _selection_case(draw, number, analysis, task):
         as_in=Both(None, "as_in"),
     )
     choose = Both(f"functions <- {stock}\nfunctions$summary <- {summary}", None)
+    if tolerance:
+        rule = f"functions$selectSize <- function(...) pickSizeTolerance(..., tol = {tolerance})"
+        choose = Both(f"{choose.r}\n{rule}", None)
     lines = (*lines, *data_lines, choose, _seed_line(draw, draw.random() < 0.5), fit)
     facts = method, scheme, summary, formula, task != REGRESSION
     return Case(number, analysis, task, table, lines, *facts)

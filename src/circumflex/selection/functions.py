@@ -1,12 +1,12 @@
 """caret's sets of functions for rfe and sbf: how a subset of columns is fitted, and ranked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
 from circumflex.data.table import Table
 from circumflex.errors import InputError, listing
@@ -15,6 +15,7 @@ from circumflex.models.forest.layout import Permutations
 from circumflex.models.forest.method import default_mtry, predict_and_rank
 from circumflex.models.registry import find_method
 from circumflex.preprocess.steps import read_steps
+from circumflex.rcompat.collation import collation_key
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.running.runner import Runner
@@ -109,6 +110,10 @@ class Functions:
     def measure(self, model: FittedModel, data: Dataset) -> Measured:
         return measure(model, data)
 
+    def best_first(self, importance: Floats, names: Sequence[str]) -> Ints:
+        """The order of the columns. Those that tie stay in the order that they had."""
+        return np.argsort(-importance, kind="stable")
+
     def fit_and_rank(
         self, data: Dataset, held_out: Table, ranks: bool, stream: RStream
     ) -> FitOutput:
@@ -156,6 +161,17 @@ class ForestFunctions(Functions):
             permutations = Permutations.SKIPPED
         out, by_class = predict_and_rank(design.folds, learner.settings, permutations, stream)
         return FitOutput(out, learned.departures, _mean_over_classes(by_class))
+
+
+class BaggedTreeFunctions(Functions):
+    """Bagged trees, ranked by the mean gain of each predictor's splits."""
+
+    name = method_name = "treebag"
+
+    def best_first(self, importance: Floats, names: Sequence[str]) -> Ints:
+        """Those that tie go in the order of their names."""
+        by_name = np.array(sorted(range(len(names)), key=lambda i: collation_key(names[i])))
+        return by_name[np.argsort(-importance[by_name], kind="stable")]
 
 
 class LogisticFunctions(Functions):
@@ -236,6 +252,7 @@ FUNCTIONS: dict[str, type[Functions]] = {
     each.name: each
     for each in (
         ForestFunctions,
+        BaggedTreeFunctions,
         LogisticFunctions,
         DiscriminantFunctions,
         LinearFunctions,

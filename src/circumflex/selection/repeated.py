@@ -106,7 +106,7 @@ def repeated_rfe(
         The numbers of variables to try, by default every number.
     runs : int, default 100
         The number of runs.
-    functions : {"rf", "lr", "lda", "lm", "caret"} or RfeFunctions, default "rf"
+    functions : {"rf", "treebag", "lr", "lda", "lm", "caret"} or RfeFunctions, default "rf"
         The model that is fitted, as in `rfe`.
     control : RfeControl, optional
         The resampling of each run, by default 10-fold cross-validation.

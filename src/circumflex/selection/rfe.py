@@ -118,7 +118,7 @@ class Rfe:
     ----------
     sizes : list of int, default (4, 8, 16)
         The numbers of variables to try. All of them together are always tried too.
-    functions : {"rf", "lr", "lda", "lm", "caret"} or RfeFunctions, default "rf"
+    functions : {"rf", "treebag", "lr", "lda", "lm", "caret"} or RfeFunctions, default "rf"
         The model that is fitted, as in `rfe`.
     control : RfeControl, optional
         The resampling within each set of training rows.
@@ -252,7 +252,7 @@ class Elimination:
             out.put(step, 0, slice(None), found.predictions)
             departures.update(found.departures)
             if ranks and found.importance is not None:
-                order = np.argsort(-found.importance, kind="stable")
+                order = functions.best_first(found.importance, chosen)
                 kept, scores = kept[order], found.importance[order]
             importance[step, kept] = scores
         return FitOutput(out, departures, importance)
@@ -342,7 +342,8 @@ class RfeResult(SelectionResult):
         for resample, by_size in zip(self.evaluation.resamples.names, self.importance, strict=True):
             kept = np.arange(len(names))
             for size, scores in zip(sizes[::-1], by_size[::-1], strict=True):
-                kept = kept[:size][np.argsort(-scores[kept[:size]], kind="stable")]
+                kept = kept[:size]
+                kept = kept[self.functions.best_first(scores[kept], [names[i] for i in kept])]
                 rows += [(scores[column], names[column], size, resample) for column in kept]
         return pd.DataFrame(rows, columns=["Overall", "var", "Variables", "Resample"])
 
@@ -404,8 +405,9 @@ def rfe(
         Predictors and outcome, or a formula and its frame.
     sizes : sequence of int, default (4, 8, 16)
         The numbers of variables to try. All of them together are always tried too.
-    functions : {"rf", "lr", "lm", "lda", "caret"} or RfeFunctions, default "rf"
-        "rf" ranks by a forest's permutation importance, "lr" by a logistic model's `|z|`, "lm" by
+    functions : {"rf", "treebag", "lr", "lm", "lda", "caret"} or RfeFunctions, default "rf"
+        "rf" ranks by a forest's permutation importance, "treebag" by the gains of bagged trees,
+        "lr" by a logistic model's `|z|`, "lm" by
         the size of a linear model's coefficients, "lda" by each predictor's AUC, and "caret" by
         `var_imp` of a whole train call.
     control : RfeControl, optional

@@ -70,7 +70,7 @@ class Sbf:
 
     Parameters
     ----------
-    functions : {"rf", "lr", "lda", "lm", "caret"}, default "rf"
+    functions : {"rf", "treebag", "lr", "lda", "lm", "caret"}, default "rf"
         The model that is fitted to the predictors that pass, as in `sbf`.
     control : SbfControl, optional
         The resampling within each set of training rows.
@@ -251,7 +251,7 @@ def sbf(
     ----------
     x, y : frame and array-like, or str and frame
         Predictors and outcome, or a formula and its frame.
-    functions : {"rf", "lr", "lm", "lda", "caret"}, default "rf"
+    functions : {"rf", "treebag", "lr", "lm", "lda", "caret"}, default "rf"
         The model that is fitted to the predictors that pass. "caret" is a whole train call.
     control : SbfControl, optional
         The resampling. By default 25 bootstrap samples.
