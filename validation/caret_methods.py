@@ -8,6 +8,7 @@ install --method`. A method that has agreed is tried again only if it is named, 
 
 import argparse
 import json
+import re
 import tempfile
 import warnings
 from collections import Counter
@@ -30,6 +31,8 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference" / "caret-methods.md"
 KEPT = platformdirs.user_cache_path("circumflex") / "caret-methods.json"
 SEED = 7
 N_ROWS = 90
+MORE_ROWS = 300
+"""For the least-squares SVMs, whose decomposition fails on few rows."""
 TOLERANCE = 1e-8
 NATIVE, AGREES, DIFFERS = "native", "through R", "differs"
 CARET_FAILS, ABSENT = "fails in caret", "not at hand"
@@ -47,7 +50,9 @@ gave other numbers than caret.
 
 - **native**: built in, and needs no R. The [parity matrix](../parity-matrix.md) tests these.
 - **through R**: `method=rbridge.method(name)` was compared with stock `train`, given the same call
-  and seed: {n_rows} simulated rows, 2 folds and `tuneLength = 2`, for the outcome that is named.
+  and seed: {n_rows} simulated rows ({more_rows} for lssvm), 2 folds and `tuneLength = 2`, for the
+  outcome that is named. That is the first of two classes, three classes and a number on which
+  stock caret gave an answer within 20 seconds.
   Every row of the results, the chosen candidate and the final model's predictions agree within
   {tolerance:g}, and the random stream ends in the same place.
 - **fails in caret**: that call fails in stock R too, for each kind of outcome, with the error
@@ -62,11 +67,11 @@ gave other numbers than caret.
 """
 
 
-def simulated(task):
+def simulated(task, n_rows):
     """Multiples of 1/64, which R reads from decimals exactly."""
     rng = np.random.default_rng(1)
-    x = np.round(rng.normal(4, 1, (N_ROWS, 6)) * 64) / 64
-    y = np.round((x[:, :3] @ [1.0, 0.75, 0.5] + rng.normal(0, 0.75, N_ROWS)) * 64) / 64
+    x = np.round(rng.normal(4, 1, (n_rows, 6)) * 64) / 64
+    y = np.round((x[:, :3] @ [1.0, 0.75, 0.5] + rng.normal(0, 0.75, n_rows)) * 64) / 64
     if task != "regression":
         y = pd.qcut(y, 2 if task == "two-class" else 3, labels=False).astype(str)
         y = np.char.add("class", y)
@@ -122,14 +127,16 @@ def _error_in(stock):
     if error is None:
         return None
     causes = [each for each in stock["warnings"] if " failed for " in each]
-    return causes[0].partition("Error")[2].partition(":")[2] if causes else error[0]
+    if not causes:
+        return error[0]
+    return re.sub(r"(?s).*?Error(?: in .*? )?:", "", causes[0], count=1)
 
 
 def try_method(name, stock_r):
     """The status and the detail, for the first kind of outcome that stock caret can fit."""
     described, errors = describe(name), []
     for task in outcomes_of(described):
-        data = simulated(task)
+        data = simulated(task, MORE_ROWS if name.startswith("lssvm") else N_ROWS)
         has_probabilities = task != "regression" and bool(described["has_probabilities"][0])
         stock = stock_r.answer(literal_call(name, data, has_probabilities))
         if (error := _error_in(stock)) is not None:
@@ -188,6 +195,7 @@ def page(kept):
         fails=counts[CARET_FAILS],
         differs=counts[DIFFERS] or "none",
         n_rows=N_ROWS,
+        more_rows=MORE_ROWS,
         tolerance=TOLERANCE,
     )
     for name, (status, detail) in rows.items():
