@@ -68,6 +68,7 @@ nav:
       - Read your data: data.md
       - Tune a model: training.md
       - Grow random forests: forests.md
+      - Grow and read a tree: trees.md
       - Use any other method: any-method.md
       - Preprocess predictors: preprocessing.md
       - Select features: selecting.md

@@ -63,6 +63,8 @@ def _predict(
 ) -> None:
     controls = controls_for(_control(settings), settings, folds.n_classes)
     controls = controls._replace(first_surrogate=first_surrogate(state))
+    if "fitted" not in state:  # Formats 1 and 2 compared a rank with its cut as any number.
+        folds = folds._replace(numeric=np.ones_like(folds.numeric))
     # Older saved models hold the whole tree, so it is pruned here.
     predict_held_out(tree_of(state), state["cp"][0], controls, folds, out)
 
