@@ -1,4 +1,4 @@
-"""Samples with probabilities, against R's `sample.int`."""
+"""Samples with probabilities, and normal numbers, against R's."""
 
 import numpy as np
 import pytest
@@ -45,3 +45,11 @@ def test_samples_and_the_stream_after_them_are_rs():
 def test_impossible_probabilities_are_refused(prob, words):
     with pytest.raises(cx.InputError, match=words):
         cx.RStream(1).sample(3, 2, prob=prob)
+
+
+@pytest.mark.live_r
+def test_normal_numbers_are_rs():
+    theirs = in_r("local({ set.seed(8); c(rnorm(2000, 3, 2), rnorm(2, 5, 0), runif(1)) })")
+    stream = cx.RStream(8)
+    ours = [*stream.rnorm(2000, 3, 2), *stream.rnorm(2, 5, 0), *stream.runif(1)]
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-13)

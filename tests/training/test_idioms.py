@@ -46,8 +46,8 @@ def scripts():
                       ranger = list(num.trees = 4))
         lapply(setNames(nm = c({", ".join(map(repr, SCRIPTED))})), function(method) {{
           set.seed(3)
-          control <- trainControl("none", classProbs = TRUE)
-          fit <- do.call(fitted, c(list(method, control = control), small[[method]]))
+          control <- trainControl("cv", 2, classProbs = TRUE)
+          fit <- do.call(fitted, c(list(method, control = control, tuneLength = 2), small[[method]]))
           capture.output(found <- list(
             own = as.character(predict(fit)), after_own = runif(1),
             shares = predict(fit, table, type = "prob")$yes, after_shares = runif(1),
@@ -61,8 +61,9 @@ def scripts():
 @pytest.mark.parametrize("method", SCRIPTED)
 def test_predictions_advance_a_stream_as_in_r(scripts, method):
     theirs, stream = scripts[method], cx.RStream(3)
-    control = cx.TrainControl("none", class_probs=True)
-    fit = cx.train("y ~ .", TABLE, method, control=control, seed=stream, **SMALL.get(method, {}))
+    control = cx.TrainControl("cv", 2, class_probs=True)
+    options = SMALL.get(method, {})
+    fit = cx.train("y ~ .", TABLE, method, control=control, tune_length=2, seed=stream, **options)
     assert fit.predict(seed=stream).tolist() == list(theirs["own"])
     assert stream.runif(1) == theirs["after_own"]
     shares = fit.predict_proba(TABLE, seed=stream)["yes"]
@@ -194,6 +195,26 @@ def test_what_r_reads_or_stops_at_is_not_said_to_be_ignored(method, name):
     with pytest.raises(cx.InputError) as refusal:
         cx.train(X, Y, method, **{name: 1})
     assert "changes nothing" not in str(refusal.value)
+
+
+@pytest.mark.live_r
+def test_as_factor_of_0_and_1_is_event_0_or_a_categorical():
+    theirs = from_r(
+        """table$y <- as.factor(input$numbers)
+        set.seed(1)
+        rows <- createDataPartition(table$y, p = 0.7)[[1]]
+        control <- trainControl("cv", 2, sampling = "down", summaryFunction = multiClassSummary)
+        set.seed(1)
+        fit <- fitted("glm", control = control)
+        list(rows = rows, found = unlist(fit$results[c("Sensitivity", "Specificity")], use.names = FALSE))""",
+        numbers=NUMBERS,
+    )
+    declared = NUMBERS.astype("category")
+    assert (cx.create_data_partition(declared, 0.7, seed=1) + 1).tolist() == list(theirs["rows"])
+    control = cx.TrainControl("cv", 2, sampling="down", summary_function="multiClassSummary")
+    for y, event in [(NUMBERS, 0), (declared, None)]:
+        fit = cx.train(X, y, "glm", event=event, control=control, seed=1)
+        assert_close(fit.results[["Sensitivity", "Specificity"]].iloc[0], theirs["found"])
 
 
 def test_rfe_takes_the_same_habits():

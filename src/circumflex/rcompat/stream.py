@@ -128,6 +128,32 @@ class RStream:
             twister.fill_uniforms(self.state, drawn)
         return low + (high - low) * drawn
 
+    def rnorm(self, n: int, mean: float = 0.0, sd: float = 1.0) -> Floats:
+        """Draw normal numbers, as `rnorm(n, mean, sd)` does, to within the last digit or two.
+
+        Parameters
+        ----------
+        n : int
+            How many to draw.
+        mean, sd : float, default 0 and 1
+            Their mean and standard deviation.
+
+        Examples
+        --------
+        >>> import circumflex as cx
+        >>> cx.RStream(42).rnorm(2).round(6).tolist()
+        [1.370958, -0.564698]
+        """
+        from scipy.special import ndtri
+
+        n = whole_number(n, "n", 0)
+        if not 0 <= sd < np.inf:
+            raise InputError(f"sd must be a number of at least 0, not {sd!r}.")
+        if sd == 0:  # R draws nothing.
+            return np.full(n, float(mean))
+        coarse, fine = self.runif(2 * n).reshape(n, 2).T
+        return np.asarray(mean + sd * ndtri((np.floor(2**27 * coarse) + fine) / 2**27))
+
     def sample(
         self, n: int, size: int | None = None, replace: bool = False, prob: ArrayLike | None = None
     ) -> Ints:
