@@ -58,7 +58,7 @@ gave other numbers than caret.
 - **fails in caret**: that call fails in stock R too, for each kind of outcome, with the error
   shown. Some such methods need a particular kind of data, or an argument of their own.
 - **not at hand**: its packages were not in the R that made this table, so it was not tried.
-  `circumflex r install --method NAME` installs them if conda-forge has them, and else says so.
+  `circumflex r install --method NAME` installs them if conda-forge has them.
 
 `python -m validation.caret_methods` writes this page.
 

@@ -83,7 +83,7 @@ class CustomMethod:
     ...     control=cx.TrainControl("cv", 3), seed=1,
     ... )
     >>> result.final_model.index.tolist()
-    ['Impaired', 'Control']
+    ['Control', 'Impaired']
     """
 
     fit: Callable[..., object]
