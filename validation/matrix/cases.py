@@ -16,14 +16,15 @@ SELECTIONS = [
     *((f"rfe {name}", TWO) for name in ("rf", "lr", "lda", "caret")),
     *((f"rfe {name}", MORE) for name in ("rf", "lda")),
     *((f"rfe {name}", REGRESSION) for name in ("rf", "lm", "caret")),
-    *(("rfe treebag", task) for task in (TWO, REGRESSION)),
     *((f"sbf {name}", task) for name in ("rf", "lda") for task in (TWO, MORE)),
     *((f"sbf {name}", REGRESSION) for name in ("rf", "lm")),
 ]
 USUAL = [(name, task) for name, task in PAIRINGS if not METHODS[name].is_occasional]
 TURNS = [*USUAL, *SELECTIONS[::2], *USUAL, *SELECTIONS[1::2], *USUAL]
-OCCASIONAL_TURNS = dict(enumerate((each for each in PAIRINGS if each not in USUAL), start=90))
-"""Their places in every 500 cases."""
+OCCASIONAL = [each for each in PAIRINGS if each not in USUAL]
+OCCASIONAL += [("rfe treebag", TWO), ("rfe treebag", REGRESSION)]
+OCCASIONAL_TURNS = dict(enumerate(OCCASIONAL, start=80))
+"""Their places in every 150 cases. Adding one leaves the usual cases as they are."""
 SCHEMES = {"cv": 30, "repeatedcv": 6, "boot": 16, "boot632": 6, "LGOCV": 12, "timeslice": 5}
 SCHEMES |= {"none": 6, "own rows": 6, "splitter": 6, "LOOCV": 2, "lpocv": 2, "oob": 15}
 SUMMARIES = {
@@ -412,6 +413,6 @@ def _selection_case(draw, number, analysis, task):
 def draw_case(number):
     """Methods and outcomes take turns, so that few cases cover them all. The rest is drawn."""
     analysis, task = TURNS[number % len(TURNS)]
-    analysis, task = OCCASIONAL_TURNS.get(number % 500, (analysis, task))
+    analysis, task = OCCASIONAL_TURNS.get(number % 150, (analysis, task))
     draw_one = _train_case if analysis in METHODS else _selection_case
     return draw_one(random.Random(number), number, analysis, task)

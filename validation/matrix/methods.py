@@ -12,7 +12,7 @@ class Method:
     options: values to draw each option from. None leaves it out.
     takes_factors: whether caret's x/y call hands factors to a function that knows them.
     controls: values to draw the arguments of rpart.control from.
-    is_occasional: it gets few cases, as there is little to it or another library does its fitting.
+    is_occasional: it takes a third as many turns as the others.
     """
 
     tasks: tuple = TASKS
@@ -76,6 +76,7 @@ METHODS = {
     "pls": Method(candidates={"ncomp": [1, 2]}),
     "qda": Method((TWO, MORE)),
     "ranger": Method(
+        is_occasional=True,
         candidates={"min.node.size": [1, 3, 8], "splitrule": [], "mtry": [1, 2]},
         options={
             "num_trees": [10, 15, 24],
@@ -104,8 +105,11 @@ METHODS = {
         takes_factors=True,
         controls=_TREE_CONTROLS | {"maxdepth": [2, 3]},
     ),
-    "rpart1SE": Method(takes_factors=True, controls=_TREE_CONTROLS | {"cp": [0.0, 0.05]}),
+    "rpart1SE": Method(
+        is_occasional=True, takes_factors=True, controls=_TREE_CONTROLS | {"cp": [0.0, 0.05]}
+    ),
     "rpart2": Method(
+        is_occasional=True,
         candidates={"maxdepth": [1, 2, 3, 5]},
         takes_weights=True,
         takes_factors=True,
@@ -115,6 +119,7 @@ METHODS = {
     "svmPoly": Method(candidates={"degree": [1, 2, 3], "scale": [0.01, 0.1, 0.5], "C": _COSTS}),
     "svmRadial": Method(candidates={"sigma": _SIGMAS, "C": _COSTS}),
     "treebag": Method(
+        is_occasional=True,
         options={"nbagg": [3, 4, 6], "ns": [None, None, None, 12]},
         takes_factors=True,
         controls=_TREE_CONTROLS | {"maxdepth": [2, 3], "xval": [0]},
