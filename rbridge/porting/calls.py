@@ -91,6 +91,8 @@ def _train_call(given: Given, resampling: dict[str, Any], **more: Any) -> Iterat
     root, control = given.saved.root, given.saved.control
     metric, summary = arguments.scoring_arguments(root, given.task, given.metric)
     options = given.method.arguments(list(root["dots"].items()), more.get("tune_grid"))
+    if given.task == "regression":
+        options.pop("parms", None)  # rpart reads them only for classes.
     if leaves_gaps_to_method(given.saved, given.data):
         options["na_action"] = "pass"
     native = arguments.train_control(control, resampling, summary)

@@ -128,7 +128,7 @@ line("family", method = "glm", family = poisson)
 line("distribution", method = "gbm", distribution = "laplace", verbose = FALSE, tuneLength = 1)
 line("sampsize", method = "rf", sampsize = 50, ntree = 5, tuneLength = 1)
 line("penalty.factor", method = "glmnet", penalty.factor = c(0, 1, 1), tuneLength = 1)
-line("parms", method = "rpart", control = once, tuneLength = 1, parms = list(split = "information"))
+line("parms", method = "rpart", tuneLength = 1, parms = list(split = "information"))
 keep("tree_control", train(low ~ age + lwt + race, births, method = "rpart", trControl = two, maxdepth = 1,
                            control = rpart::rpart.control(minsplit = 6),
                            parms = list(loss = rbind(c(0, 3), c(1, 0)))))

@@ -109,11 +109,18 @@ def test_the_command_needs_no_r(folder, tmp_path):
     [
         *("subset_with_gaps", "fractional_mtry", "add_na", "forest_of_factors", "wide"),
         *("no_intercept", "term_order", "made_a_factor", "unused_weights", "default_value"),
-        *("parms", "tree_control", "passed_gaps", "treebag two", "treebag numbers"),
+        *("parms", "tree_control", "passed_gaps"),
     ],
 )
 def test_arguments_are_honoured(folder, name):
     assert "final model" in set(ported_whole(folder / f"{name}.rds").report.table["stage"])
+
+
+@pytest.mark.parametrize("task", ["two", "numbers"])
+def test_bagged_trees_are_compared_by_their_nodes(folder, task):
+    report = rbridge.port(folder / f"treebag {task}.rds", seed=1).report
+    assert report.ok, str(report)
+    assert report.table["what"].str.contains("nodes' sizes").any()
 
 
 def test_a_subset_is_found_or_asked_for(folder):

@@ -105,7 +105,7 @@ class Grower:
             errors = self._errors(tree, held, typical * root_risk * share / (tree.risk[0] or 1))
             sums += np.stack([errors, errors**2]) @ weights[groups == group]
         spread = np.sqrt(np.maximum(sums[1] - sums[0] ** 2 / weights.sum(), 0))
-        return np.column_stack([sums[0], spread]) / root_risk
+        return np.column_stack([sums[0] / root_risk, spread / root_risk])
 
     def _errors(self, tree: Tree, rows: Ints, cps: Floats) -> Floats:
         """[cp, row]. Here the majority is by weight, so it takes the place of the sizes."""
