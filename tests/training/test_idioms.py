@@ -47,7 +47,8 @@ def scripts():
         lapply(setNames(nm = c({", ".join(map(repr, SCRIPTED))})), function(method) {{
           set.seed(3)
           control <- trainControl("cv", 2, classProbs = TRUE)
-          fit <- do.call(fitted, c(list(method, control = control, tuneLength = 2), small[[method]]))
+          shared <- list(method, control = control, tuneLength = 2)
+          fit <- do.call(fitted, c(shared, small[[method]]))
           capture.output(found <- list(
             own = as.character(predict(fit)), after_own = runif(1),
             shares = predict(fit, table, type = "prob")$yes, after_shares = runif(1),
@@ -206,7 +207,7 @@ def test_as_factor_of_0_and_1_is_event_0_or_a_categorical():
         control <- trainControl("cv", 2, sampling = "down", summaryFunction = multiClassSummary)
         set.seed(1)
         fit <- fitted("glm", control = control)
-        list(rows = rows, found = unlist(fit$results[c("Sensitivity", "Specificity")], use.names = FALSE))""",
+        list(rows = rows, found = with(fit$results, c(Sensitivity, Specificity)))""",
         numbers=NUMBERS,
     )
     declared = NUMBERS.astype("category")
