@@ -46,11 +46,24 @@ METHODS = {
         takes_factors=True,
     ),
     "glm": Method((TWO, REGRESSION), takes_weights=True, takes_factors=True),
+    "glmStepAIC": Method(
+        (TWO, REGRESSION),
+        options={
+            "trace": [False],
+            "direction": [None, None, "forward", "both"],
+            "k": [None, None, 3.5],
+        },
+        takes_weights=True,
+        takes_factors=True,
+    ),
     "glmnet": Method(
-        candidates={"alpha": [0.0, 0.5, 1.0], "lambda": [0.001, 0.02, 0.1, 0.5]}, takes_weights=True
+        candidates={"alpha": [0.0, 0.5, 1.0], "lambda": [0.001, 0.02, 0.1, 0.5]},
+        options={"standardize": [None, None, False]},
+        takes_weights=True,
     ),
     "knn": Method(candidates={"k": [1, 2, 3, 4, 7, 10]}),
     "lda": Method((TWO, MORE), options={"tol": [None, None, 0.001]}),
+    "lda2": Method((TWO, MORE), {"dimen": [1, 2]}),
     "lm": Method(
         (REGRESSION,), {"intercept": [True, False]}, takes_weights=True, takes_factors=True
     ),
@@ -73,6 +86,7 @@ METHODS = {
         takes_factors=True,
     ),
     "null": Method(is_occasional=True),
+    "pcr": Method((REGRESSION,), {"ncomp": [1, 2]}),
     "pls": Method(candidates={"ncomp": [1, 2]}),
     "qda": Method((TWO, MORE)),
     "ranger": Method(
@@ -118,6 +132,8 @@ METHODS = {
     "svmLinear": Method(candidates={"C": _COSTS}),
     "svmPoly": Method(candidates={"degree": [1, 2, 3], "scale": [0.01, 0.1, 0.5], "C": _COSTS}),
     "svmRadial": Method(candidates={"sigma": _SIGMAS, "C": _COSTS}),
+    "svmRadialCost": Method(candidates={"C": _COSTS}),
+    "svmRadialSigma": Method(candidates={"sigma": _SIGMAS, "C": _COSTS}),
     "treebag": Method(
         is_occasional=True,
         options={"nbagg": [3, 4, 6], "ns": [None, None, None, 12]},

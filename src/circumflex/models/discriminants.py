@@ -1,16 +1,21 @@
-"""lda and qda, with the rules by which MASS drops directions and refuses data."""
+"""lda, lda2 and qda, with the rules by which MASS drops directions and refuses data."""
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
 from circumflex.arrays import Floats, Ints
+from circumflex.data.dataset import Dataset
+from circumflex.errors import InputError
 from circumflex.models.classes import report_shares, softmax
 from circumflex.models.contract import (
     CLASSES,
     Equation,
     Failure,
+    Grid,
     Method,
     Parameter,
     Predictions,
@@ -18,7 +23,10 @@ from circumflex.models.contract import (
     State,
     UnfitError,
     fold_by_fold,
+    only_one_fit,
 )
+from circumflex.models.options import by_class
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 
@@ -55,10 +63,23 @@ def _class_means(x: Floats, y: Floats) -> tuple[Ints, Floats, Floats]:
     return classes, members, x @ members.T / members.sum(axis=1)
 
 
+def _read_prior(option: Parameter, given: Any, data: Dataset) -> tuple[float, ...]:
+    prior = by_class(option, given, data)
+    if round(sum(prior), 5) != 1:
+        raise InputError(f"prior must sum to 1, and {list(prior)} sums to {sum(prior):g}.")
+    return prior
+
+
+def _priors(classes: Ints, members: Floats, settings: Settings) -> Floats:
+    """Those that were given, or else the classes' shares of the rows."""
+    given = settings.options.get("prior")
+    return np.asarray(members.mean(axis=1) if given is None else np.array(given)[classes])
+
+
 def _fit_linear(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     (x, y), tolerance = folds.training(), settings.options["tol"]
     classes, members, means = _class_means(x, y)
-    within, priors = x - means @ members, members.mean(axis=1)
+    within, priors = x - means @ members, _priors(classes, members, settings)
     spreads = np.sqrt(np.einsum("ij,ij->i", within, within) / (len(y) - 1))[:, None]
     if not spreads.min() >= tolerance:
         raise UnfitError(Failure.CONSTANT_IN_CLASSES, column=int(spreads.argmin()))
@@ -69,12 +90,18 @@ def _fit_linear(folds: Folds, candidate: Floats, settings: Settings, stream: RSt
     axes = axes[sizes > tolerance * sizes[0]].T
     if not axes.size:
         raise UnfitError(Failure.NO_VARIATION)
-    places = places @ axes
+    used = axes[:, : int(candidate[0])] if len(candidate) else axes
+    places = places @ used
     return {
         "classes": classes,
         "centre": centre,
-        "slopes": scaling @ axes @ places.T,
+        "slopes": scaling @ used @ places.T,
         "intercepts": np.log(priors) - 0.5 * (places**2).sum(axis=1),
+        "prior": priors,
+        "counts": members.sum(axis=1).astype(np.int64),
+        "means": means.T,
+        "scaling": scaling @ axes,
+        "svd": sizes[: axes.shape[1]] * math.sqrt(len(y) / (len(classes) - 1)),
     }
 
 
@@ -108,8 +135,14 @@ def _fit_quadratic(folds: Folds, candidate: Floats, settings: Settings, stream: 
             raise UnfitError(Failure.SINGULAR_CLASS, column=int(is_redundant.argmax()))
         scalings.append(_inverse(triangle) * math.sqrt(within.shape[1] - 1))
     volumes = np.log(abs(np.diagonal(scalings, axis1=1, axis2=2))).sum(axis=1)
-    intercepts = np.log(members.mean(axis=1)) + volumes
-    return {"means": means.T, "scalings": np.array(scalings), "intercepts": intercepts}
+    priors = _priors(classes, members, settings)
+    return {
+        "means": means.T,
+        "scalings": np.array(scalings),
+        "intercepts": np.log(priors) + volumes,
+        "prior": priors,
+        "counts": members.sum(axis=1).astype(np.int64),
+    }
 
 
 def _predict_quadratic(
@@ -124,6 +157,11 @@ def _fit_time(n_train: int, n_held: int, n_columns: int, settings: Settings) -> 
     return 1e5 + n_train * n_columns**2 / 4
 
 
+def _dimensions(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
+    return {"dimen": np.arange(min(folds.n_columns[0], folds.n_classes - 1)) + 1}
+
+
+_PRIOR = Parameter("prior", high=1, read=_read_prior)
 LDA = Method(
     name="lda",
     label="Linear discriminant analysis",
@@ -134,7 +172,16 @@ LDA = Method(
     outcomes=CLASSES,
     draws_in_any_prediction=True,
     equation=_equation,
-    options=(Parameter("tol", default=1e-4),),
+    final_model=shown("classifiers.lda"),
+    options=(Parameter("tol", default=1e-4), _PRIOR),
+)
+LDA2 = replace(
+    LDA,
+    name="lda2",
+    parameters=(Parameter("dimen", int),),
+    grid=_dimensions,
+    simplest_first=(("dimen", True),),
+    fit_numbers=only_one_fit,
 )
 QDA = Method(
     name="qda",
@@ -145,4 +192,6 @@ QDA = Method(
     fit_time=_fit_time,
     outcomes=CLASSES,
     draws_in_any_prediction=True,
+    final_model=shown("classifiers.qda"),
+    options=(_PRIOR,),
 )

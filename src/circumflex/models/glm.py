@@ -29,6 +29,7 @@ from circumflex.models.least_squares import (
     weigh_columns,
     work_for,
 )
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import linpack
 from circumflex.rcompat.stream import RStream
@@ -149,11 +150,47 @@ def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Pre
     _score_folds(folds, work_for(folds), out)
 
 
+def _misfits(folds: Folds, eta: Floats) -> tuple[float, float]:
+    """The deviance, and -2 times the log-likelihood, for which R rounds the case weights."""
+    y = folds.training()[1]
+    weights = folds.weights[0, : len(y)]
+    against_truth = (1 - 2 * y) * eta[: len(y)]
+    is_clamped = abs(against_truth) > CLAMP
+    against_truth[is_clamped] = np.sign(against_truth[is_clamped]) * -math.log(EPSILON)
+    losses = 2 * np.log1p(np.exp(against_truth))
+    return float(weights @ losses), float(weights.round() @ losses)
+
+
+def _fit_first_fold(folds: Folds, work: Work) -> int:
+    status = _fit(folds.x[0, : folds.n_columns[0]], folds.training()[1], folds.weights[0], work)
+    raise_if_failed(status)
+    return status
+
+
+def misfits(folds: Folds, work: Work) -> tuple[float, float]:
+    """Fit the first fold, and return its deviance and -2 times its log-likelihood."""
+    _fit_first_fold(folds, work)
+    return _misfits(folds, work.eta)
+
+
+def _goodness_of_fit(folds: Folds, work: Work) -> State:
+    y = folds.training()[1]
+    weights = folds.weights[0, : len(y)]
+    deviance, misfit = _misfits(folds, work.eta)
+    totals = (weights @ y, weights @ (1 - y))
+    null_deviance = -2 * sum(total * math.log(total / sum(totals)) for total in totals if total)
+    rank = np.count_nonzero(work.squares[: folds.n_columns[0] + 1])
+    return {
+        "deviances": np.array([deviance, null_deviance]),
+        "counts": np.array([len(y), rank, len(y) - 1]),
+        "aic": np.array([misfit + 2 * rank]),
+    }
+
+
 def _fit_one(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     work, n_terms = work_for(folds), folds.n_columns[0] + 1
-    status = _fit(folds.x[0, : n_terms - 1], folds.y[0, : folds.n_train[0]], folds.weights[0], work)
-    raise_if_failed(status)
-    return estimates(work, n_terms) | {"status": np.array([status])}
+    status = _fit_first_fold(folds, work)
+    return estimates(work, n_terms) | _goodness_of_fit(folds, work) | {"status": np.array([status])}
 
 
 def _predict(
@@ -175,6 +212,7 @@ GLM = Method(
     takes_weights=True,
     importance=size_over_error,
     equation=equation,
+    final_model=shown("linear.glm"),
     coding="terms",
     drops_absent_levels=True,
     outcomes=("two-class", "regression"),

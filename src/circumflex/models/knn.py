@@ -22,6 +22,7 @@ from circumflex.models.contract import (
     Settings,
     State,
 )
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat import twister
 from circumflex.rcompat.stream import RStream
@@ -215,6 +216,7 @@ KNN = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
+    final_model=shown("classifiers.knn"),
     draws_in_any_prediction=True,
     fit_time=lambda n_train, n_held, n_columns, settings: n_train * n_held * (1 + n_columns / 40),
 )

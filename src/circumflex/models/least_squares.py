@@ -20,6 +20,7 @@ from circumflex.models.contract import (
     against_first_class,
     flag,
 )
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 
@@ -111,11 +112,15 @@ def estimates(work: Work, n_terms: int, variance: float = 1.0, freedom: float = 
     }
 
 
+def bare_equation(values: Floats, n_classes: int) -> Equation:
+    return Equation(against_first_class(values) if n_classes else values[None])
+
+
 def equation(state: State, n_classes: int) -> Equation:
     """Models saved in format 1 or 2 hold no covariance."""
     values = state["coefficients"]
     aliased = np.isnan(state["standard_errors"]) & (values == 0)
-    found = Equation(against_first_class(values) if n_classes else values[None], aliased=aliased)
+    found = bare_equation(values, n_classes)._replace(aliased=aliased)
     if "covariance_root" not in state:
         return found
     return found._replace(
@@ -162,6 +167,31 @@ def _predict(
     out.predicted[0] = state["coefficients"][0] + state["coefficients"][1:] @ folds.held_out()
 
 
+def residual_squares(folds: Folds, aliased: float, work: Work) -> float:
+    """Of the first fold's fit, with an intercept. The solution is left in `work`."""
+    _fit_fold(folds, 0, True, aliased, work)
+    residuals = work.weighted[folds.n_columns[0] + 1]
+    return float(residuals @ residuals)
+
+
+def _goodness_of_fit(folds: Folds, residuals: Floats, rank: int, has_intercept: bool) -> State:
+    """What `summary` needs, from the weighted residuals."""
+    y = folds.training()[1]
+    n_rows = len(y)
+    weights = folds.weights[0, :n_rows]
+    centre = weights @ y / weights.sum() if has_intercept else 0.0
+    deviance = residuals @ residuals
+    with np.errstate(divide="ignore"):
+        misfit = n_rows * (np.log(2 * np.pi * deviance / n_rows) + 1) - np.log(weights).sum()
+    places = np.arange(5) * (n_rows - 1) / 4
+    return {
+        "deviances": np.array([deviance, weights @ (y - centre) ** 2]),
+        "counts": np.array([n_rows, rank, n_rows - has_intercept]),
+        "aic": np.array([misfit + 2 * (rank + 1)]),
+        "residual_quartiles": np.interp(places, np.arange(n_rows), np.sort(residuals)),
+    }
+
+
 def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {"intercept": np.ones(1)}
 
@@ -179,9 +209,12 @@ def linear_method(name: str, aliased: float) -> Method:
     def fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
         work, n_terms = work_for(folds), folds.n_columns[0] + 1
         _fit_fold(folds, 0, bool(candidate.all()), aliased, work)
-        freedom = folds.n_train[0] - np.count_nonzero(work.squares[:n_terms])
+        rank = int(np.count_nonzero(work.squares[:n_terms]))
+        freedom = folds.n_train[0] - rank
         squares = (work.weighted[n_terms] ** 2).sum()
-        return estimates(work, n_terms, squares / freedom if freedom else np.nan, freedom)
+        state = estimates(work, n_terms, squares / freedom if freedom else np.nan, freedom)
+        residuals = work.weighted[n_terms, : folds.n_train[0]]
+        return state | _goodness_of_fit(folds, residuals, rank, bool(candidate.all()))
 
     return Method(
         name=name,
@@ -194,6 +227,7 @@ def linear_method(name: str, aliased: float) -> Method:
         takes_weights=True,
         importance=size_over_error,
         equation=equation,
+        final_model=shown(f"linear.{name}"),
         coding="terms",
         drops_absent_levels=True,
     )

@@ -25,6 +25,7 @@ from circumflex.models.contract import (
     flag,
     raise_if_failed,
 )
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.sorting import STACK_SIZE, quicksort
@@ -296,6 +297,7 @@ NAIVE_BAYES = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
+    final_model=shown("classifiers.naive_bayes"),
     fit_time=lambda n_train, n_held, n_columns, settings: n_columns * (10_000.0 + 20 * n_train),
     departures_in=_departures,
     coding="levels",

@@ -1,6 +1,7 @@
 """pls: partial least squares by NIPALS with orthogonal scores (Martens and Naes 1989).
 
 Classes are fitted as 0/1 columns, and their probabilities are the softmax of the fitted values.
+pcr is here too: it differs only in taking the principal components as its directions.
 """
 
 import math
@@ -16,22 +17,26 @@ from circumflex.models.classes import softmax
 from circumflex.models.contract import (
     Equation,
     Failure,
+    Fit,
     Grid,
     Importance,
     Method,
     Parameter,
     Predictions,
+    Score,
     Settings,
     State,
     UnfitError,
     held_out_spans,
     only_one_fit,
 )
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 
 CONVERGED = 2.0**-26
 MAX_ROUNDS = 100
+NOISE = 1e-13
 
 
 class Components(NamedTuple):
@@ -110,12 +115,18 @@ def _centred(values: Floats) -> tuple[Floats, Floats]:
     return means, centred
 
 
-def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
-    (x, y), count = folds.training(), min(int(candidate[0]), _n_variables(folds))
-    if count >= len(y):
+def _n_components(folds: Folds, candidate: Floats) -> int:
+    count = min(int(candidate[0]), _n_variables(folds))
+    if count >= folds.n_train[0]:
         raise UnfitError(Failure.TOO_FEW_ROWS)
+    return count
+
+
+def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
+    (x, y), count = folds.training(), _n_components(folds, candidate)
     targets = y == np.arange(folds.n_classes)[:, None] if folds.n_classes else y[None]
     (x_means, x), (y_means, targets) = _centred(x), _centred(targets.astype(np.float64))
+    totals = np.append(np.vdot(x, x), np.einsum("ij,ij->i", targets, targets))
     by_column = aligned_zeros(2, count, len(x))
     found = Components._make([*by_column, np.zeros((count, len(targets))), np.zeros(count)])
     _extract(x, targets, len(y), found, aligned_zeros(3, len(y)))
@@ -127,6 +138,29 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
         "directions": directions,
         "loadings": found.y_loadings,
         "squares": found.squares,
+        "x_squares": (found.x_loadings**2).sum(axis=1) * found.squares,
+        "total_squares": totals,
+    }
+
+
+def _fit_principal(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
+    """A component that is only rounding noise, as with collinear columns, gets no weight."""
+    (x, y), count = folds.training(), _n_components(folds, candidate)
+    x_means = x.mean(axis=1)
+    centred = x.T - x_means
+    if not np.isfinite(centred).all():
+        raise UnfitError(Failure.NOT_FINITE)
+    scores, sizes, directions = np.linalg.svd(centred, full_matrices=False)
+    target = y - y.mean()
+    divisors = np.where(sizes > NOISE * sizes[0], sizes, np.inf)
+    return {
+        "x_means": x_means,
+        "y_means": np.array([y.mean()]),
+        "directions": directions[:count],
+        "loadings": (target @ scores / divisors)[:count, None],
+        "squares": sizes[:count] ** 2,
+        "x_squares": sizes[:count] ** 2,
+        "total_squares": np.array([sizes @ sizes, target @ target]),
     }
 
 
@@ -147,16 +181,23 @@ def _predict(
     _predict_at(state, folds, np.array([len(state["squares"])]), out.predicted, out.probabilities)
 
 
-def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
-    counts, unused = grid[:, 0].astype(np.int64), RStream(1)
-    for fold, rows in enumerate(held_out_spans(folds)):
-        one = folds.only(fold)
-        try:
-            state = _fit(one, grid.max(axis=0), settings, unused)
-        except UnfitError as error:
-            out.failures[:, fold] = error.failure
-        else:
-            _predict_at(state, one, counts, out.predicted[:, rows], out.probabilities[:, rows])
+def _scorer(fit: Fit) -> Score:
+    """The fit with the most components serves every candidate."""
+
+    def score(
+        folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions
+    ) -> None:
+        counts, unused = grid[:, 0].astype(np.int64), RStream(1)
+        for fold, rows in enumerate(held_out_spans(folds)):
+            one = folds.only(fold)
+            try:
+                state = fit(one, grid.max(axis=0), settings, unused)
+            except UnfitError as error:
+                out.failures[:, fold] = error.failure
+            else:
+                _predict_at(state, one, counts, out.predicted[:, rows], out.probabilities[:, rows])
+
+    return score
 
 
 def _importance(state: State) -> Importance:
@@ -180,19 +221,36 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     return {"ncomp": np.arange(max(1, min(n_variables - 1, length))) + 1}
 
 
+def _principal_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
+    if random:
+        return {"ncomp": stream.sample(_n_variables(folds), length, replace=True) + 1}
+    return _grid(folds, length, random, stream)
+
+
 _CLASSIFIER = Method(
     name="pls",
     label="Partial least squares",
     parameters=(Parameter("ncomp", int),),
     grid=_grid,
     simplest_first=(("ncomp", True),),
-    score=_score,
+    score=_scorer(_fit),
     fit=_fit,
     predict=_predict,
     fit_time=lambda n_train, n_held, n_columns, settings: 1e5 + 10.0 * n_train * n_columns,
     importance=_importance,
     equation=_equation,
+    final_model=shown("linear.components"),
     fit_numbers=only_one_fit,
 )
 _REGRESSION = replace(_CLASSIFIER, coding="terms")
 PLS = replace(_CLASSIFIER, regression=_REGRESSION)
+PCR = replace(
+    _REGRESSION,
+    name="pcr",
+    label="Principal component regression",
+    grid=_principal_grid,
+    score=_scorer(_fit_principal),
+    fit=_fit_principal,
+    outcomes=("regression",),
+    importance=None,
+)

@@ -37,6 +37,7 @@ from circumflex.models.gausspr.equations import Work, multiply
 from circumflex.models.gausspr.inexact import N_VECTORS, follow_kernlab
 from circumflex.models.gausspr.newton import CONVERGED, find_mode
 from circumflex.models.kernel_regression import Fitter, as_regression
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 
@@ -232,6 +233,7 @@ _CLASSIFIER = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
+    final_model=shown("kernlab.gausspr"),
     fit_time=lambda n_train, n_held, n_columns, settings: 1.6 * n_train * (n_train + n_held),
     departures_in=coupling.departures,
     scales_columns=True,

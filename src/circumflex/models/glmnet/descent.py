@@ -4,6 +4,8 @@ glmnet stops each point well short of its optimum, so its numbers are reached on
 sweeps, in the same order, over the same strong set (Tibshirani et al. 2012).
 """
 
+import math
+
 from circumflex.compiled.jit import helper, inline
 from circumflex.compiled.lanes import (
     WIDTH,
@@ -83,7 +85,7 @@ def descend(
         work.entered[n_entered], n_sweeps = n_terms, n_sweeps + 1
         terms = work.strong[: n_strong + 1] if over_strong else work.entered[: n_entered + 1]
         if by_products:
-            size = sweep_by_products(work, terms, penalties, n_strong + 1)
+            size = sweep_by_products(problem.factors, work, terms, penalties, n_strong + 1)
         else:
             size = sweep_by_rows(problem, work, terms, penalties, n_rows)
         for term in work.strong[: n_strong * over_strong]:
@@ -113,11 +115,19 @@ def admit(work: Work, n_terms: int, bar: float) -> int:
 
 
 @inline
+def gradient_of(problem: Problem, work: Work, term: int, n_rows: int) -> float:
+    """Its size, over the term's penalty factor. So a term without a penalty is always admitted."""
+    if problem.factors[term] == 0:
+        return math.inf
+    return float(abs(dot(work.residual, problem.z[term], n_rows)) / problem.factors[term])
+
+
+@inline
 def update_gradients(problem: Problem, work: Work, n_terms: int, n_rows: int) -> float:
     steepest = 0.0
     for term in range(n_terms):
         if work.standing[term] == OUTSIDE:
-            work.gradient[term] = abs(dot(work.residual, problem.z[term], n_rows))
+            work.gradient[term] = gradient_of(problem, work, term, n_rows)
             steepest = max(steepest, work.gradient[term])
     return steepest
 

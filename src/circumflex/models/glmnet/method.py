@@ -24,8 +24,10 @@ from circumflex.models.contract import (
     crossed,
     raise_if_failed,
 )
+from circumflex.models.glmnet.options import OPTIONS, penalty_factors
 from circumflex.models.glmnet.path import N_POINTS, follow_path, interpolate
 from circumflex.models.glmnet.problem import Problem, Work, count_outputs, set_up, workspaces
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import even_steps, powers
@@ -113,16 +115,20 @@ def _score_folds(
         start += folds.n_held[fold]
 
 
+def _workspaces(folds: Folds, settings: Settings) -> tuple[Problem, Work]:
+    factors = penalty_factors(folds, settings)
+    return workspaces(folds, N_POINTS, factors, settings.options["standardize"])
+
+
 def _score(folds: Folds, grid: Floats, seeds: Ints, settings: Settings, out: Predictions) -> None:
     order = np.lexsort(grid.T[::-1])
     coefficients = np.empty((count_outputs(folds), folds.x.shape[1] + 1))
-    _score_folds(folds, grid, order, *workspaces(folds, N_POINTS), coefficients, out)
+    _score_folds(folds, grid, order, *_workspaces(folds, settings), coefficients, out)
 
 
 def _path(
-    folds: Folds, n_points: int, alpha: float, wanted: float
+    folds: Folds, problem: Problem, work: Work, alpha: float, wanted: float
 ) -> tuple[Problem, Work, int, int]:
-    problem, work = workspaces(folds, n_points)
     failure, shape = _open_fold(folds, 0, problem)
     raise_if_failed(failure)
     return problem, work, shape[0], follow_path(problem, work, shape, alpha, wanted)
@@ -133,8 +139,9 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
         candidate,
         np.empty((count_outputs(folds), folds.n_columns[0] + 1)),
     )
-    interpolate(*_path(folds, N_POINTS, alpha, wanted), wanted, coefficients)
-    return {"coefficients": coefficients if len(coefficients) > 1 else coefficients[0]}
+    interpolate(*_path(folds, *_workspaces(folds, settings), alpha, wanted), wanted, coefficients)
+    found = coefficients if len(coefficients) > 1 else coefficients[0]
+    return {"coefficients": found, "candidate": candidate}
 
 
 def _predict(
@@ -160,9 +167,9 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     if random:
         alphas, exponents = stream.runif(length), stream.runif(length, -10, 3)
         return {"alpha": alphas, "lambda": powers(2, exponents)}
-    _, work, _, n_fitted = _path(
-        folds._replace(weights=folds.in_training().astype(np.float64)), length + 2, 0.5, 0.0
-    )
+    # caret's grid heeds neither the weights nor the options.
+    plain = folds._replace(weights=folds.in_training().astype(np.float64))
+    _, work, _, n_fitted = _path(plain, *workspaces(plain, length + 2), 0.5, 0.0)
     lambdas = work.lambdas[1 : n_fitted - 1]
     if not len(lambdas):
         raise FitError(
@@ -189,5 +196,7 @@ GLMNET = Method(
     importance=_importance,
     equation=_equation,
     selects_columns=True,
+    final_model=shown("linear.glmnet"),
+    options=OPTIONS,
     fit_numbers=lambda grid: pd.factorize(grid[:, 0])[0],
 )

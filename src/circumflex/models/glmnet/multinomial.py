@@ -9,7 +9,6 @@ from circumflex.compiled.jit import helper, inline
 from circumflex.compiled.lanes import (
     WIDTH,
     add_multiple,
-    dot,
     exp,
     load,
     maximum,
@@ -26,6 +25,7 @@ from circumflex.models.glmnet.descent import (
     descend,
     distance_moved,
     fill_eta,
+    gradient_of,
     weigh_terms,
 )
 from circumflex.models.glmnet.problem import Problem, Work
@@ -95,8 +95,9 @@ def _recentre(problem: Problem, work: Work, sizes: Sizes, penalties: Penalties) 
         work.eta[row] = 0.0
     for place in range(n_entered + 1):
         term = int(work.entered[place]) if place < n_entered else n_terms
+        is_penalised = place < n_entered and problem.factors[term] > 0
         shift = _cheapest_shift(
-            betas[:, term], penalties if place < n_entered else (0.0, 1.0), work.ordered
+            betas[:, term], penalties if is_penalised else (0.0, 1.0), work.ordered
         )
         for level in range(len(betas)):
             betas[level, term] -= shift
@@ -115,7 +116,7 @@ def _steepest_gradient(problem: Problem, work: Work, n_terms: int, n_rows: int) 
         _take_up(problem, work, level, n_rows)
         for term in range(n_terms):
             if work.standing[term] == OUTSIDE:
-                slope = abs(dot(work.residual, problem.z[term], n_rows))
+                slope = gradient_of(problem, work, term, n_rows)
                 work.gradient[term] = max(work.gradient[term], slope) if level else slope
                 steepest = max(steepest, slope)
     return steepest

@@ -5,7 +5,7 @@ import math
 from circumflex.arrays import Floats
 from circumflex.compiled.jit import by_class, helper, kernel
 from circumflex.models.glmnet import gaussian, logistic, multinomial
-from circumflex.models.glmnet.descent import MAX_SWEEPS, OUTSIDE, admit
+from circumflex.models.glmnet.descent import MAX_SWEEPS, OUTSIDE, admit, gradient_of
 from circumflex.models.glmnet.problem import Gaussian, Logistic, Multinomial, Problem, Work
 
 N_POINTS = 100
@@ -14,6 +14,7 @@ SMALLEST_ALPHA = 1e-3
 FEWEST_POINTS = 5
 LEAST_GAIN = 1e-5
 MOST_EXPLAINED = 0.999
+BOUNDLESS = 1e35
 
 
 _start = by_class(
@@ -36,6 +37,18 @@ def _keep(work: Work, point: int, n_terms: int) -> None:
             work.betas[point, output, term] = beta[term]
 
 
+@helper
+def _steepest_penalised(
+    problem: Problem, work: Work, n_terms: int, n_rows: int, is_screened: bool
+) -> float:
+    steepest = 0.0
+    for term in range(n_terms):
+        if problem.factors[term] > 0:
+            slope = work.gradient[term] if is_screened else gradient_of(problem, work, term, n_rows)
+            steepest = max(steepest, slope)
+    return steepest
+
+
 @kernel
 def follow_path(
     problem: Problem, work: Work, shape: tuple[int, int, int], alpha: float, wanted: float
@@ -50,10 +63,20 @@ def follow_path(
     for step in range(len(work.sweeps)):
         work.sweeps[step] = 0
     null_loss, steepest = _start(problem, work, n_terms, n_rows)
-    penalty, span = steepest / max(alpha, SMALLEST_ALPHA), 1e-2 if n_rows < n_columns else 1e-4
-    ratio, n_entered, n_sweeps = span ** (1 / (len(work.lambdas) - 1)), 0, 0
     is_screened = problem.n_classes > 0 or n_columns >= gaussian.SCREENED_FROM
+    n_entered = n_sweeps = 0
     explained = gain = 0.0
+    if math.isinf(steepest):  # The path starts from the fit of the terms that have no penalty.
+        n_strong = admit(work, n_terms, alpha * BOUNDLESS if is_screened else -1.0)
+        sizes = n_terms, n_strong, n_entered, n_rows
+        penalties = alpha * BOUNDLESS, (1 - alpha) * BOUNDLESS
+        n_entered, more, loss = _solve_point(
+            problem, work, sizes, penalties, THRESHOLD * null_loss, n_sweeps == 0
+        )
+        n_sweeps, explained = more - 1, 1 - loss / null_loss
+        steepest = _steepest_penalised(problem, work, n_terms, n_rows, is_screened)
+    penalty, span = steepest / max(alpha, SMALLEST_ALPHA), 1e-2 if n_rows < n_columns else 1e-4
+    ratio = span ** (1 / (len(work.lambdas) - 1))
     for point in range(len(work.lambdas)):
         work.lambdas[point] = penalty * problem.scales[n_terms]
         _keep(work, point, n_terms)

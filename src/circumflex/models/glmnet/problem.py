@@ -26,6 +26,12 @@ class Problem(NamedTuple):
     centres: Floats
     scales: Floats
     """At the intercept's place, these two hold the outcome's."""
+    column_factors: Floats
+    """What each column's penalty is multiplied by."""
+    factors: Floats
+    """The same, by term."""
+    standardises: bool
+    """If not, the columns are only centred."""
     n_classes: int
     is_weighted: bool
 
@@ -76,7 +82,9 @@ def count_outputs(folds: Folds) -> int:
     return folds.n_classes if folds.n_classes > 2 else 1
 
 
-def workspaces(folds: Folds, n_points: int) -> tuple[Problem, Work]:
+def workspaces(
+    folds: Folds, n_points: int, factors: Floats | None = None, standardises: bool = True
+) -> tuple[Problem, Work]:
     n_terms, n_rows, n_outputs = (
         folds.x.shape[1] + 1,
         int(folds.n_train.max()),
@@ -96,22 +104,28 @@ def workspaces(folds: Folds, n_points: int) -> tuple[Problem, Work]:
     )
     is_weighted = bool((folds.weights != folds.in_training()).any())
     family = {0: Gaussian, 2: Logistic}.get(folds.n_classes, Multinomial)
-    problem = family(z, y, shares, source, centres, scales, folds.n_classes, is_weighted)
+    penalties = np.ones(n_terms) if factors is None else factors, np.ones(n_terms), standardises
+    problem = family(
+        z, y, shares, source, centres, scales, *penalties, folds.n_classes, is_weighted
+    )
     return problem, Work._make(
         [*by_term, *lists, weighted, *by_row, *path, *classes, place, *products]
     )
 
 
 @helper
-def _standardise(values: Floats, n_rows: int, problem: Problem, term: int, z: Floats) -> None:
+def _standardise(
+    values: Floats, n_rows: int, problem: Problem, term: int, z: Floats, scales: bool
+) -> None:
     """With divisor n."""
     centre, squares = dot(values, problem.shares, n_rows), 0.0
     for row in range(len(z)):
         z[row] = values[row] - centre if row < n_rows else 0.0
         squares += problem.shares[row] * z[row] * z[row]
+    scale = math.sqrt(squares) if scales or not math.isfinite(squares) else 1.0
     for row in range(n_rows):
-        z[row] /= math.sqrt(squares)
-    problem.centres[term], problem.scales[term] = centre, math.sqrt(squares)
+        z[row] /= scale
+    problem.centres[term], problem.scales[term] = centre, scale
 
 
 @kernel
@@ -124,11 +138,19 @@ def set_up(folds: Folds, fold: int, problem: Problem) -> int:
         problem.y[row], problem.shares[row] = folds.y[fold, row], folds.weights[fold, row] / total
     for column in range(folds.n_columns[fold]):
         if not is_constant(folds.x[fold, column, :n_rows]):
-            _standardise(folds.x[fold, column], n_rows, problem, n_terms, problem.z[n_terms])
+            _standardise(
+                folds.x[fold, column],
+                n_rows,
+                problem,
+                n_terms,
+                problem.z[n_terms],
+                problem.standardises,
+            )
+            problem.factors[n_terms] = problem.column_factors[column]
             problem.source[n_terms], n_terms = column, n_terms + 1
     for row in range(len(problem.y)):
         problem.z[n_terms, row] = row < n_rows
     problem.centres[n_terms], problem.scales[n_terms] = 0.0, 1.0
     if not folds.n_classes:
-        _standardise(folds.y[fold], n_rows, problem, n_terms, problem.y)
+        _standardise(folds.y[fold], n_rows, problem, n_terms, problem.y, True)
     return n_terms

@@ -49,7 +49,8 @@ def sweep_by_rows(
     size = 0.0
     for i in range(len(terms)):
         term, (l1, l2) = terms[i], penalties if i + 1 < len(terms) else (0.0, 0.0)
-        fall = _move(work, term, dot(work.residual, problem.z[term], n_rows), l1, l2)
+        factor, slope = problem.factors[term], dot(work.residual, problem.z[term], n_rows)
+        fall = _move(work, term, slope, l1 * factor, l2 * factor)
         if fall:
             shift_residuals(work, problem.z[term], fall, n_rows)
             size = max(size, work.curvature[term] * fall**2)
@@ -57,13 +58,15 @@ def sweep_by_rows(
 
 
 @helper
-def sweep_by_products(work: Work, terms: Ints, penalties: Penalties, n_places: int) -> float:
+def sweep_by_products(
+    factors: Floats, work: Work, terms: Ints, penalties: Penalties, n_places: int
+) -> float:
     size, place = 0.0, work.place[terms[0]]
     slope = work.slopes[place]
     for i in range(len(terms)):
         is_last, term, products = i + 1 == len(terms), terms[i], work.products[place]
         l1, l2 = (0.0, 0.0) if is_last else penalties
-        fall = _move(work, term, slope, l1, l2)
+        fall = _move(work, term, slope, l1 * factors[term], l2 * factors[term])
         # The next slope is updated apart, so that its move need not wait for all the others.
         place = work.place[terms[i + (not is_last)]]
         slope = work.slopes[place] + fall * products[place]

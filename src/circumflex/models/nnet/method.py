@@ -29,6 +29,7 @@ from circumflex.models.contract import (
 )
 from circumflex.models.nnet.network import Loss, Network, count_weights, network_for, run_forward
 from circumflex.models.nnet.search import minimise, search_from
+from circumflex.models.shown import shown
 from circumflex.preprocess.folds import Folds
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.summaries import even_steps, powers
@@ -61,10 +62,24 @@ def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -
     )
     reach = options["rang"] if n_hidden else 0.0
     search = search_from(stream.runif(count_weights(net), -reach, reach))
-    if not math.isfinite(minimise(net, search, options["maxit"])):
+    value = minimise(net, search, options["maxit"])
+    if not math.isfinite(value):
         raise UnfitError(Failure.NOT_FINITE)
-    shape = np.array([n_hidden, len(x)])
-    return {"weights": search.weights[: search.size], "shape": shape, "classes": classes}
+    return {
+        "weights": search.weights[: search.size],
+        "shape": np.array([n_hidden, len(x)]),
+        "classes": classes,
+        "value": np.array([value]),
+        "decay": candidate[-1:],
+    }
+
+
+def _fit_multinom(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
+    """With the number of free coefficients, for its AIC."""
+    state = _fit(folds, candidate, settings, stream)
+    x = folds.training()[0]
+    rank = np.linalg.matrix_rank(np.vstack([np.ones(x.shape[1]), x]))
+    return state | {"edf": np.array([rank * (len(state["classes"]) - 1)])}
 
 
 def _predict(
@@ -122,7 +137,7 @@ MULTINOM = Method(
     grid=lambda folds, length, random, stream: {"decay": _decays(length, random, stream)},
     simplest_first=(("decay", False),),
     score=fold_by_fold(_fit, _predict, draws=True),
-    fit=_fit,
+    fit=_fit_multinom,
     predict=_predict,
     fit_time=lambda n_train, n_held, n_columns, settings: 300.0 * n_train * (n_columns + 10),
     options=(
@@ -134,6 +149,7 @@ MULTINOM = Method(
     takes_weights=True,
     importance=_importance,
     equation=_equation,
+    final_model=shown("networks.multinom"),
     coding="terms",
 )
 _NETWORK = replace(
@@ -142,7 +158,9 @@ _NETWORK = replace(
     label="Neural network",
     parameters=(Parameter("size", int), *MULTINOM.parameters),
     grid=_network_grid,
+    fit=_fit,
     equation=None,
+    final_model=shown("networks.nnet"),
     outcomes=TASKS,
     simplest_first=(("size", True), ("decay", False)),
     options=(*MULTINOM.options, Parameter("rang", low_allowed=True, default=0.7)),
