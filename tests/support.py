@@ -52,3 +52,15 @@ def circumflex(*arguments, **variables):
     """Run the command line in a process of its own."""
     command = [sys.executable, "-m", "circumflex", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+
+
+FEW_ROUNDS = {
+    "nrounds": 5,
+    "max_depth": 2,
+    "eta": 0.3,
+    "gamma": 0,
+    "colsample_bytree": 0.8,
+    "min_child_weight": 1,
+    "subsample": 0.8,
+}
+"""One quick candidate of xgbTree, whose default grid has at least four."""

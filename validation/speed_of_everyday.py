@@ -1,6 +1,7 @@
 """The everyday methods under 10 x 10 cross-validation, each with caret's default grid."""
 
 import functools
+from pathlib import Path
 
 import numpy as np
 from sklearn import (
@@ -21,7 +22,16 @@ from validation import datasets
 from validation.timing import cpu_seconds, extrapolated, r_seconds, warm_seconds
 
 METHODS = ("lm", "lda", "qda", "svmLinear", "pls", "multinom", "nnet", "gbm")
-QUIET = {"multinom": "trace = FALSE", "nnet": "trace = FALSE", "gbm": "verbose = FALSE"}
+VARIANTS = ("lda2", "pcr", "glmStepAIC", "svmRadialCost", "svmRadialSigma", "xgbTree")
+"""These are timed against caret alone."""
+WORKAROUNDS = Path(__file__).parent / "matrix" / "workarounds.R"
+QUIET = {
+    "xgbTree": "nthread = 1",
+    "glmStepAIC": "trace = FALSE",
+    "multinom": "trace = FALSE",
+    "nnet": "trace = FALSE",
+    "gbm": "verbose = FALSE",
+}
 
 
 @functools.cache
@@ -86,14 +96,16 @@ def sklearn_seconds(fit):
         return extrapolated(lambda n: cpu_seconds(lambda: work(n)), 1, large, len(resamples))
 
 
-def caret_seconds(fit, options):
+def caret_seconds(fit, options, repeats=10):
     outcome = "factor(input$y)" if fit.outcome.levels else "input$y"
     method = fit.call.learner.method.name
+    model = "with_listed_booster()" if method == "xgbTree" else f"'{method}'"
     more = ", ".join(filter(None, [QUIET.get(method), *(f"{name} = TRUE" for name in options)]))
 
     def seconds_for(repeats):
         return r_seconds(
-            f"train(as.data.frame(input$x), {outcome}, '{method}', preProcess = c('center', "
+            f"{WORKAROUNDS.read_text()}\n"
+            f"train(as.data.frame(input$x), {outcome}, {model}, preProcess = c('center', "
             "'scale'),trControl = trainControl('repeatedcv', 10, "
             f"{repeats}){', ' * bool(more)}{more})",
             x=fit.data.predictors.values.T.copy(),
@@ -101,11 +113,13 @@ def caret_seconds(fit, options):
         )
 
     seconds_for(1)
-    return seconds_for(10)
+    return seconds_for(repeats)
 
 
 def timed(method, task):
-    (x, y), control = table_for(task), cx.TrainControl("repeatedcv", 10, 10)
+    """The two that are slowest in caret get one repeat, on both sides."""
+    repeats = 1 if method in ("glmStepAIC", "xgbTree") else 10
+    (x, y), control = table_for(task), cx.TrainControl("repeatedcv", 10, repeats)
     options = {"linout": True} if (method, task) == ("nnet", "regression") else {}
     fits = []
 
@@ -116,8 +130,10 @@ def timed(method, task):
             )
         )
 
-    seconds = warm_seconds(work, 1 if method in ("gbm", "nnet") else 3)
-    peers = {"caret": caret_seconds(fits[0], options), "scikit-learn": sklearn_seconds(fits[0])}
+    seconds = warm_seconds(work, 1 if method in ("gbm", "nnet", "xgbTree") else 3)
+    peers = {"caret": caret_seconds(fits[0], options, repeats)}
+    if method in METHODS:
+        peers["scikit-learn"] = sklearn_seconds(fits[0])
     return f"{method}, {task}", seconds, peers
 
 
@@ -125,7 +141,7 @@ def works():
     """By name, such as `gbm-regression`."""
     return {
         f"{method}-{task}": functools.partial(timed, method, task)
-        for method in METHODS
+        for method in (*METHODS, *VARIANTS)
         for task in TASKS
         if method in methods_for(task)
     }

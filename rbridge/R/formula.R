@@ -2,7 +2,7 @@
 
 formula_functions <- c(
   "~", "(", "+", "-", "*", "/", "^", ":", "%in%",
-  "I", "abs", "as.factor", "exp", "factor", "log", "log10", "log1p", "log2", "sqrt"
+  "I", "abs", "as.factor", "exp", "factor", "log", "log10", "log1p", "log2", "poly", "sqrt"
 )
 
 # A formula from its text, which is parsed and never run. It may name only the columns of `data`
@@ -11,7 +11,10 @@ formula_functions <- c(
 read_formula <- function(text, data, aliases = names(data)) {
   if (!l10n_info()[["UTF-8"]]) suppressWarnings(Sys.setlocale("LC_CTYPE", "C.UTF-8"))
   checked <- function(part) {
-    if (is.numeric(part) || identical(part, quote(.))) return(part)
+    if (is.numeric(part) || is.logical(part) || identical(part, quote(.))) return(part)
+    if (is.call(part) && is.name(part$raw) && as.character(part$raw) %in% c("T", "F")) {
+      part$raw <- as.logical(as.character(part$raw))
+    }
     if (is.name(part) && as.character(part) %in% names(data)) {
       return(as.name(aliases[match(as.character(part), names(data))]))
     }
@@ -24,7 +27,8 @@ read_formula <- function(text, data, aliases = names(data)) {
   if (!is.call(parsed) || !identical(parsed[[1]], quote(`~`))) {
     stop("A formula reads 'outcome ~ predictors'", call. = FALSE)
   }
-  allowed <- list2env(mget(c(formula_functions, "list"), baseenv()), parent = emptyenv())
+  functions <- mget(c(formula_functions, "list"), asNamespace("stats"), inherits = TRUE)
+  allowed <- list2env(functions, parent = emptyenv())
   structure(parsed, class = "formula", .Environment = allowed)
 }
 
@@ -34,7 +38,9 @@ formula_frame <- function(formula, data) model.frame(formula, data, na.action = 
 # The variables that some term of the formula uses.
 formula_variables <- function(formula, data) {
   frame <- formula_frame(formula, data)
-  frame[rowSums(attr(terms(frame), "factors")) > 0]
+  used <- frame[rowSums(attr(terms(frame), "factors")) > 0]
+  if (!any(vapply(used, is.matrix, NA))) return(used)
+  do.call(data.frame, c(lapply(used, function(v) if (is.matrix(v)) unclass(v) else v), check.names = FALSE))
 }
 
 # The matrix that caret makes of a formula, with aliases for names such as log(age) and a:b.

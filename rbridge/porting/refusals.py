@@ -46,15 +46,16 @@ _RESAMPLING = (
 )
 _PRINTING = ("verbose", "trace", "do.trace", "trace.it")
 _KERNLAB = {"scaled": True, "cross": 0}
+_SVMS = ("svmLinear", "svmPoly", "svmRadial", "svmRadialCost", "svmRadialSigma")
 _SVM = _KERNLAB | {"tol": 0.001, "shrinking": True}
 _R_DEFAULTS: dict[str, dict[str, Any]] = {  # Our methods always work as these values say.
     "gaussprRadial": _KERNLAB,
-    "glmnet": {"standardize": True, "intercept": True, "nlambda": 100},
+    "glmnet": {"intercept": True, "nlambda": 100},
     "knn": {"use.all": True},
     "nnet": {"linout": False, "skip": False},
     "pls": {"probMethod": "softmax", "scale": False},
     "rf": {"localImp": False, "norm.votes": True},
-    **dict.fromkeys(("svmLinear", "svmPoly", "svmRadial"), _SVM),
+    **dict.fromkeys(_SVMS, _SVM),
 }
 _ONLY_STORED = {  # These choose what R's model keeps.
     "gbm": ("keep.data",),
@@ -65,7 +66,7 @@ _ONLY_STORED = {  # These choose what R's model keeps.
     "ranger": ("keep.inbag", "node.stats"),
     "rf": ("keep.forest", "keep.inbag", "proximity"),
     **dict.fromkeys(("rpart", "rpart1SE", "rpart2"), ("model",)),
-    **dict.fromkeys(("gaussprRadial", "svmLinear", "svmPoly", "svmRadial"), ("fit",)),
+    **dict.fromkeys(("gaussprRadial", *_SVMS), ("fit",)),
 }
 _LOSS_ARGUMENT = {"glm": "family", "glmnet": "family", "gbm": "distribution"}
 _USUAL_LOSSES = ("gaussian", "binomial", "bernoulli", "multinomial")

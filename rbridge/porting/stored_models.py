@@ -181,6 +181,9 @@ def _forest(model: Node, x: Floats, n_classes: int) -> Floats:
 PREDICTIONS = {
     **dict.fromkeys(("glm", "lm", "multinom", "nnet"), Stored(_fitted_values)),
     **dict.fromkeys(("gaussprRadial", "svmLinear", "svmPoly", "svmRadial"), Stored(_kernlab)),
+    **dict.fromkeys(("svmRadialCost", "svmRadialSigma"), Stored(_kernlab)),
+    "glmStepAIC": Stored(_fitted_values),
+    "pcr": Stored(_pls),
     "gbm": Stored(_gbm),
     "glmnet": Stored(_glmnet, needs_x=True),
     "lda": Stored(_lda, needs_x=True),

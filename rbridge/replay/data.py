@@ -28,11 +28,12 @@ _COLUMNS_BESIDE_PROBABILITIES = {
     *("pred", "obs", "rowIndex", "weights", "Resample", "parameter"),
     *("Variables", "Overall", "var", "predictions"),
 }
-_FUNCTIONS = {*FUNCTIONS, "factor", "as.factor"}
+_FUNCTIONS = {*FUNCTIONS, "factor", "as.factor", "poly"}
 _TOKEN = re.compile(
     r"`(?P<quoted>[^`]+)`|\.?\d[\d.]*(?:[eE][-+]?\d+)?|(?P<word>[\w.]+)(?P<bracket>\s*\()?"
 )
-_OPERATORS = re.compile(r"[-+*/^:~() ]*")
+_POLY_ARGUMENTS = re.compile(r", ?(degree ?=|raw ?= ?(TRUE|FALSE)(?![\w.]))")
+_OPERATORS = re.compile(r"[-+*/^:~(), ]*")
 _LONGEST_LISTING = 600
 _WEIGHTS = Code("case_weights")
 _COMPLETE = Code("complete")
@@ -347,6 +348,7 @@ def _is_plain_formula(text: str, columns: Collection[str]) -> bool:
 
     Only such a formula is written into a script as it stands.
     """
+    text = _POLY_ARGUMENTS.sub(",", text)
     for token in _TOKEN.finditer(text):
         allowed = _FUNCTIONS if token["bracket"] else {*columns, "."}
         if token["quoted"] or (token["word"] and token["word"] not in allowed):

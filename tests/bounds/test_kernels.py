@@ -16,6 +16,7 @@ from circumflex.models.registry import METHODS, methods_for
 from circumflex.preprocess.steps import STEPS
 from circumflex.selection.rankers.registry import RANKERS
 from tests.models import awkward
+from tests.support import FEW_ROUNDS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -25,6 +26,7 @@ OPTIONS = {
     "ranger": {"num_trees": 8, "importance": "permutation"},
     "rf": {"ntree": 8, "importance": True},
     "nnet": {"maxit": 10},
+    "xgbTree": {"tune_grid": FEW_ROUNDS},
     "gbm": {
         "tune_grid": {
             "n.trees": [3, 8],

@@ -11,7 +11,7 @@ import circumflex as cx
 from circumflex.cli import saved_models
 from circumflex.data.outcome import TASKS
 from circumflex.models.registry import methods_for
-from tests.support import assert_close, simulated
+from tests.support import FEW_ROUNDS, assert_close, simulated
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -44,6 +44,7 @@ def test_models_of_each_format_version_still_give_rs_predictions(ad, path):
 
 
 KEEP_ROWS = {"knn", "svmLinear", "svmPoly", "svmRadial", "gaussprRadial"}
+KEEP_ROWS |= {"svmRadialCost", "svmRadialSigma"}
 
 
 def stored_numbers(path):
@@ -61,7 +62,11 @@ def test_a_model_holds_no_rows_unless_asked(tmp_path, method, task):
     y = {"two-class": y, "multi-class": y.map("ab".__getitem__).mask(x.x1 > 0.5, "c")}.get(
         task, 1 / (1 + np.exp(x.x0 + x.x1))
     )
-    grid = {"laplace": 0, "usekernel": False, "adjust": 1} if method == "naive_bayes" else None
+    grid = {
+        "naive_bayes": {"laplace": 0, "usekernel": False, "adjust": 1},
+        "lda2": {"dimen": 1},
+        "xgbTree": FEW_ROUNDS,
+    }.get(method)
     fit = cx.train(x, y, method, tune_grid=grid, control=cx.TrainControl("none"), seed=1)
     fit.save(tmp_path / "bare.cxm")
     numbers, arrays = stored_numbers(tmp_path / "bare.cxm")

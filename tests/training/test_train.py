@@ -8,7 +8,7 @@ import circumflex as cx
 from circumflex.inference.scoring import AREA_UNDER_ROC
 from circumflex.models.registry import methods_for
 from circumflex.training.rules import choose
-from tests.support import assert_digits, first_of_each_class, simulated
+from tests.support import FEW_ROUNDS, assert_digits, first_of_each_class, simulated
 
 PAIRS, FOLDS = cx.TrainControl("lpocv"), cx.TrainControl("cv", 4)
 
@@ -52,7 +52,11 @@ def test_one_and_two_workers_give_identical_results(method):
     x, y = simulated(1, n_rows=60)
     search = "grid" if method == "gbm" else "random"
     control = cx.TrainControl("lpocv", search=search, max_pairs=150)
-    one, two = (cx.train(x, y, method, control=control, seed=3, n_jobs=n_jobs) for n_jobs in (1, 2))
+    grid = FEW_ROUNDS if method == "xgbTree" else None
+    one, two = (
+        cx.train(x, y, method, control=control, tune_grid=grid, seed=3, n_jobs=n_jobs)
+        for n_jobs in (1, 2)
+    )
     pd.testing.assert_frame_equal(one.results, two.results, check_exact=True)
     for ours, theirs in zip(one.evaluation.predictions, two.evaluation.predictions, strict=True):
         np.testing.assert_array_equal(ours, theirs)

@@ -10,7 +10,7 @@ from validation.matrix.formulas import draw_formula
 from validation.matrix.methods import METHODS, MORE, PAIRINGS, REGRESSION, TWO
 from validation.matrix.resampling import FEW_ROWS, draw_resampling
 from validation.matrix.spelling import Both, call, in_r, only_python, only_r, same
-from validation.matrix.tables import CONTINUOUS, Table, draw_table
+from validation.matrix.tables import CONTINUOUS, FACTORS, Table, draw_table
 
 SELECTIONS = [
     *((f"rfe {name}", TWO) for name in ("rf", "lr", "lda", "caret")),
@@ -236,6 +236,23 @@ def _draw_parms(draw, name, outcome):
     return {key: value for key, value in parms.items() if value} or None
 
 
+def _draw_prior(draw, name, outcome):
+    if name not in ("lda", "lda2", "qda") or outcome.kind in ("logical", "integer"):
+        return None
+    n_classes = len(outcome.levels)
+    rest = [0.125] * (n_classes - 1)
+    return _sometimes(draw, 0.4, [1 - sum(rest), *rest], [*rest, 1 - sum(rest)])
+
+
+def _draw_penalty_factor(draw, name, table, formula, steps):
+    """Only where the model has the table's own columns."""
+    keeps_columns = set(steps) <= {"center", "scale", "range", "medianImpute"} and not formula
+    has_factors = any(column.kind in FACTORS for column in table.predictors)
+    if name != "glmnet" or not keeps_columns or has_factors or draw.random() < 0.3:
+        return None
+    return [*draw.choices([0.0, 0.5, 1.0, 3.0], k=len(table.predictors) - 1), 1.0]
+
+
 def _draw_steps(draw, table):
     steps = _sometimes(draw, 0.5, *STEPS) or []
     if table.has_gaps:
@@ -325,6 +342,8 @@ def _train_case(draw, number, name, task):
         **_draw_options(draw, name, task),
         na_action=na_action,
         parms=_draw_parms(draw, name, table.outcome),
+        prior=_draw_prior(draw, name, table.outcome),
+        penalty_factor=_draw_penalty_factor(draw, name, table, formula, steps),
         n_jobs=only_python(None if number % 5 == 0 else 1),
         event=only_python(event),
         seed=Both(None, "seed"),

@@ -13,6 +13,9 @@ def _variable(draw, column, numbers):
         return f"factor({name})"
     if not column.is_number or draw.random() < 0.6:
         return name
+    if column.kind in CONTINUOUS and draw.random() < 0.15:
+        is_raw = None in column.values or draw.random() < 0.3
+        return f"poly({name}, 2, raw = TRUE)" if is_raw else f"poly({name}, {draw.randint(1, 3)})"
     other = symbol(draw.choice(numbers).name)
     forms = ["I({}^2)", "I({}^3)", "abs({})", "I({} / 3 + 1)", "I(-{})", "I({} * {})"]
     if column.is_positive:

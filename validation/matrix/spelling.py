@@ -50,6 +50,8 @@ def symbol(name):
 _IRREGULAR = {
     "control": "trControl",
     "pre_process_options": "preProcOptions",
+    "penalty_factor": "penalty.factor",
+    "scale_pos_weight": "scale_pos_weight",
     "bag_fraction": "bag.fraction",
     "max_depth": "max.depth",
     "num_trees": "num.trees",

@@ -46,7 +46,8 @@ def read_anew(data: Dataset, table: pd.DataFrame | None) -> Dataset:
     if data.formula is None:
         return replace(data, variables=read_predictors(frame, logicals=True), given=given)
     formula = parse_formula(data.formula.text, frame.columns.tolist())
-    return replace(data, variables=formula.read_variables(frame), formula=formula, given=given)
+    variables = formula.read_variables(frame)
+    return replace(data, variables=variables, formula=formula.trained_on(frame), given=given)
 
 
 def fixes_that_apply(data: Dataset, today: ResampledFit) -> list[str]:

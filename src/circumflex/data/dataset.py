@@ -261,7 +261,7 @@ def _read_rows(x: Any, y: Any, event: object, task: str | None, rows: Ints | Non
         frame = as_frame(y)
         formula = parse_formula(x, list(frame.columns))
         outcome = read_outcome(_only(formula.outcome(frame), rows), event, task)
-        return Dataset(formula.read_variables(frame, rows), outcome, formula)
+        return Dataset(formula.read_variables(frame, rows), outcome, formula.trained_on(frame))
     frame = as_frame(x)
     outcome = read_outcome(_only(as_series(y, "The outcome"), rows), event, task)
     require_same_rows(x if isinstance(x, pd.DataFrame) else frame.index, y, "x and y")

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +10,13 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.data.arithmetic import power
 from circumflex.data.limits import require_size
+from circumflex.data.polynomials import QR_TOLERANCE
 from circumflex.data.table import Column, Table
 from circumflex.data.terms import Terms
 from circumflex.errors import InputError
 
 Coded = list[tuple[str, Floats]]
 MAX_ORDERED_LEVELS = 95
-QR_TOLERANCE = 1e-7
 
 
 def expand(
@@ -27,12 +27,14 @@ def expand(
     every_level: bool = False,
     sep: str = "",
     separated: Collection[str] = (),
+    widths: Mapping[int, int] = {},
 ) -> tuple[Table, Ints]:
     """R's `model.matrix` without its intercept, and the term that each column comes from.
 
     By default each column of `table` is one term, and a logical column stays 0 and 1.
     `every_level` gives unordered factors a dummy for their first level too. In the main effects of
-    the `separated` factors, `sep` stands between the name and the level.
+    the `separated` factors, `sep` stands between the name and the level. `widths` has the
+    variables that fill several adjacent columns, as a polynomial does, by their first column.
     """
     if terms is None:
         if not any(column.is_factor for column in table.columns):
@@ -46,7 +48,7 @@ def expand(
         for term, variables in zip(terms, in_full, strict=True):
             variables.update(variable for variable in term if not columns[variable].ordered)
     width = sum(
-        math.prod(max(len(columns[i].levels) - (i not in full), 1) for i in term)
+        math.prod(max(len(columns[i].levels) - (i not in full), widths.get(i, 1)) for i in term)
         for term, full in zip(terms, in_full, strict=True)
     )
     require_size(table.n_rows, width, "With its dummies and interactions, the table")
@@ -54,7 +56,7 @@ def expand(
     origins: list[int] = []
     for position, (term, full) in enumerate(zip(terms, in_full, strict=True)):
         is_separated = len(term) == 1 and columns[term[0]].name in separated
-        products = _term_columns(table, term, full, sep if is_separated else "")
+        products = _term_columns(table, term, full, sep if is_separated else "", widths)
         coded += products
         origins += [position] * len(products)
     names = distinct_names([name for name, _ in coded])
@@ -107,10 +109,17 @@ def require_levels_to_nest_in(columns: tuple[Column, ...], terms: Terms) -> None
                 )
 
 
-def _term_columns(table: Table, term: tuple[int, ...], in_full: set[int], sep: str) -> Coded:
+def _term_columns(
+    table: Table, term: tuple[int, ...], in_full: set[int], sep: str, widths: Mapping[int, int]
+) -> Coded:
     """Multiplied from left to right, and the first variable's columns vary fastest."""
     products, *others = (
-        _coded(table.columns[i], table.values[i], i not in in_full, sep) for i in term
+        [
+            coded
+            for i in range(first, first + widths.get(first, 1))
+            for coded in _coded(table.columns[i], table.values[i], i not in in_full, sep)
+        ]
+        for first in term
     )
     for other in others:
         products = [

@@ -80,8 +80,23 @@ class _Parser:
         if kind == "number":
             return self.read_number(word)
         if kind == "name" and self.takes("("):
-            return (word, self._up_to_bracket())
+            return self._poly() if word == "poly" else (word, self._up_to_bracket())
         return DOT if (kind, word) == ("name", ".") else word
+
+    def _poly(self) -> Expression:
+        """The one function of several arguments. A named one is a call of its name and "="."""
+        arguments = [self.expression()]
+        while self.takes(","):
+            if self.tokens[-2:-1] != [("sign", "=")]:
+                arguments.append(self.expression())
+                continue
+            name = self.tokens.pop()[1]
+            self.takes("=")
+            value = self.expression()
+            arguments.append((f"{name}=", (value,) if isinstance(value, str) else value))
+        if not self.takes(")"):
+            raise self.unexpected()
+        return ("poly", *arguments)
 
     def _up_to_bracket(self) -> Expression:
         inside = self.expression()
@@ -98,8 +113,8 @@ class _Parser:
         reason = f"{word!r} is out of place" if word else "it ends too soon"
         return InputError(
             f"The formula {self.text!r} cannot be read: {reason}. A formula reads 'outcome ~ "
-            "predictors', and each function takes one argument. Put odd column names in "
-            "`backticks`, and add anything else to the data as a column."
+            "predictors', and each function but poly takes one argument. Put odd column names "
+            "in `backticks`, and add anything else to the data as a column."
         )
 
 
@@ -147,6 +162,10 @@ def written(expression: Expression) -> str:
     operator, *arguments = expression[0], *map(written, expression[1:])
     if not arguments:
         return str(operator)
+    if operator == "poly":
+        return f"poly({', '.join(arguments)})"
+    if operator.endswith("="):
+        return f"{operator[:-1]} = {arguments[0]}"
     if len(arguments) == 2:
         return str(operator if operator in ("/", "^", ":") else f" {operator} ").join(arguments)
     if operator in ("+", "-"):

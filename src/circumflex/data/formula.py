@@ -4,17 +4,25 @@ Transformations are computed from a fixed list, so a formula never runs code.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Ints
+from circumflex.arrays import Floats, Ints
 from circumflex.data.arithmetic import FUNCTIONS, OPERATIONS
 from circumflex.data.design import distinct_names, expand, require_levels_to_nest_in
 from circumflex.data.expressions import Expression, columns_of, parse_sides, written
 from circumflex.data.labels import levels_and_codes
+from circumflex.data.polynomials import (
+    Poly,
+    Recurrence,
+    as_poly,
+    by_recurrence,
+    orthogonalise,
+    raw_powers,
+)
 from circumflex.data.table import Column, Table, read_predictors, require_columns
 from circumflex.data.terms import Terms, expand_terms
 from circumflex.errors import InputError, listing, one_of
@@ -31,7 +39,8 @@ class Formula:
     """All the columns of the frame that the formula was read with."""
     expressions: tuple[Expression, ...]
     names: tuple[str, ...]
-    """How each variable is computed, and what it is called."""
+    """How each variable is computed, and what it is called. A polynomial is listed once for each
+    degree, and the terms refer to its first."""
     terms: Terms
     left: Expression | None = None
     """The expression that gives the outcome, unless that is the `response` column itself."""
@@ -39,6 +48,25 @@ class Formula:
     """This decides only how factors are coded. As in caret, each method sets its own intercept."""
     rounding: Literal["R", "numpy"] = "R"
     """Whose logarithms and powers. Models saved in formats 1 and 2 were fitted with numpy's."""
+    recurrences: tuple[tuple[str, Recurrence], ...] = ()
+    """What each orthogonal polynomial has learned from the training rows, by its call."""
+
+    @property
+    def widths(self) -> dict[int, int]:
+        """The degree of each polynomial, by its first position among the variables."""
+        polys = {each: as_poly(each) for each in self.expressions if isinstance(each, tuple)}
+        return {self.expressions.index(each): poly.degree for each, poly in polys.items() if poly}
+
+    def trained_on(self, frame: pd.DataFrame) -> "Formula":
+        """The formula for new rows, whose polynomials are to be those of these rows."""
+        recurrences = []
+        for expression in (self.expressions[first] for first in self.widths):
+            poly = as_poly(expression)
+            if poly and not poly.is_raw:
+                name = written(expression)
+                values = self._inside(poly, frame)
+                recurrences.append((name, orthogonalise(values, poly.degree, name)[1]))
+        return replace(self, recurrences=tuple(recurrences))
 
     @property
     def columns(self) -> list[str]:
@@ -56,19 +84,24 @@ class Formula:
             return frame[self.response]
         return pd.Series(self._variable(self.left, frame), frame.index, name=written(self.left))
 
-    def variables(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def variables(self, frame: pd.DataFrame, is_training: bool = False) -> pd.DataFrame:
         """R's model frame, without the response."""
         if self.expressions == self.names:
             names = list(self.names)
             require_columns(frame, names)
             return frame if names == frame.columns.tolist() else frame[names]
         require_columns(frame, self.columns)
-        computed = (self._variable(each, frame) for each in self.expressions)
+        computed: list[Any] = []
+        for expression in dict.fromkeys(self.expressions):
+            if poly := as_poly(expression):
+                computed.extend(self._polynomials(poly, written(expression), frame, is_training))
+            else:
+                computed.append(self._variable(expression, frame))
         return pd.DataFrame(dict(zip(self.names, computed, strict=True)), index=frame.index)
 
     def read_variables(self, frame: pd.DataFrame, rows: Ints | None = None) -> Table:
         """The model frame of training rows, checked. As in R, `rows` are picked from it last."""
-        computed = self.variables(frame)
+        computed = self.variables(frame, is_training=True)
         variables = read_predictors(
             computed if rows is None else computed.iloc[rows], logicals=True
         )
@@ -77,7 +110,20 @@ class Formula:
 
     def model_matrix(self, variables: Table) -> tuple[Table, Ints]:
         """As caret hands it to a method, and the term that each of its columns comes from."""
-        return expand(variables, self.terms, intercept=self.intercept)
+        return expand(variables, self.terms, intercept=self.intercept, widths=self.widths)
+
+    def _inside(self, poly: Poly, frame: pd.DataFrame) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(self._numbers(poly.inside, frame), np.float64)
+
+    def _polynomials(self, poly: Poly, name: str, frame: pd.DataFrame, is_training: bool) -> Floats:
+        values = self._inside(poly, frame)
+        with np.errstate(all="ignore"):
+            if poly.is_raw:
+                return raw_powers(values, poly.degree)
+            if is_training:
+                return orthogonalise(values, poly.degree, name)[0]
+            return by_recurrence(values, dict(self.recurrences)[name])
 
     def _variable(self, expression: Expression, frame: pd.DataFrame) -> Any:
         match expression:
@@ -115,7 +161,8 @@ def _as_factor(cells: Any) -> "pd.Categorical[Any]":
 def _cannot_compute(expression: Expression) -> InputError:
     return InputError(
         f"A formula cannot compute {written(expression)!r}. It knows arithmetic on columns, "
-        f"'factor', {listing(FUNCTIONS)}. Add anything else to the data as a column."
+        f"'factor', {listing(FUNCTIONS)}, and 'poly' as a variable of its own. Add anything else "
+        "to the data as a column."
     )
 
 
@@ -127,6 +174,14 @@ def parse_formula(text: str, names: Sequence[str], *, needs_outcome: bool = True
         raise InputError(
             "The formula nests too deeply. Compute its longest expression as a column of the data."
         ) from None
+
+
+def _labels(expression: Expression) -> list[str]:
+    """R's name for each column of a variable."""
+    poly = as_poly(expression)
+    if poly is None or poly.degree == 1:
+        return [written(expression)]
+    return [f"{written(expression)}{degree + 1}" for degree in range(poly.degree)]
 
 
 def _parse(text: str, names: Sequence[str], needs_outcome: bool) -> Formula:
@@ -148,13 +203,15 @@ def _parse(text: str, names: Sequence[str], needs_outcome: bool) -> Formula:
             raise InputError(
                 f"The outcome is also among the predictors of {text!r}. Remove it there."
             )
+    labels = [_labels(expression) for expression in expressions]
+    firsts = np.cumsum([0, *map(len, labels)]).tolist()
     return Formula(
         text=text,
         response=outcomes.pop() if outcomes else "",
         inputs=tuple(names),
-        expressions=expressions,
-        names=tuple(distinct_names([written(each) for each in expressions])),
-        terms=terms,
+        expressions=tuple(each for each, its in zip(expressions, labels, strict=True) for _ in its),
+        names=tuple(distinct_names([label for its in labels for label in its])),
+        terms=tuple(tuple(firsts[variable] for variable in term) for term in terms),
         left=None if isinstance(left, str) else left,
         intercept=intercept,
     )

@@ -28,7 +28,7 @@ def model_frame(formula: Formula, frame: pd.DataFrame) -> list["pd.Series[Any]"]
     """All that R looks at for gaps. That includes the `id` of "y ~ . - id"."""
     named = dict.fromkeys(columns_of(parse_sides(formula.text)[1]))
     removed = [frame[name] for name in named if name not in formula.columns]
-    variables = [cells for _, cells in formula.variables(frame).items()]
+    variables = [cells for _, cells in formula.variables(frame, is_training=True).items()]
     return [formula.outcome(frame), *variables, *removed]
 
 

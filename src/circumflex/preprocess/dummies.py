@@ -53,6 +53,7 @@ class DummyVars(Displayed):
             intercept=formula.intercept,
             every_level=not self.full_rank,
             sep=self.sep,
+            widths=formula.widths,
             separated={
                 column.name
                 for column, expression in zip(self.columns, formula.expressions, strict=True)
@@ -112,4 +113,5 @@ def dummy_vars(
     frame = as_frame(table)
     parsed = parse_formula(formula, frame.columns.tolist(), needs_outcome=False)
     given = Given(frame.copy(), None, formula, None)
-    return DummyVars(parsed, parsed.read_variables(frame).columns, bool(full_rank), str(sep), given)
+    columns = parsed.read_variables(frame).columns
+    return DummyVars(parsed.trained_on(frame), columns, bool(full_rank), str(sep), given)

@@ -42,5 +42,7 @@ def elastic_net_selection(fit: TrainResult) -> list[str]:
     terms = data.formula.model_matrix(data.variables)[1][
         np.isin(data.predictors.names, list(chosen))
     ]
-    variables = {variable for term in terms for variable in data.formula.terms[term]}
+    firsts = {variable for term in terms for variable in data.formula.terms[term]}
+    widths = data.formula.widths
+    variables = [first + step for first in firsts for step in range(widths.get(first, 1))]
     return [data.variables.names[variable] for variable in sorted(variables)]

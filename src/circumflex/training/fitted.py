@@ -1,5 +1,6 @@
 """What every result with a final model can do."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -13,7 +14,7 @@ from circumflex.data.labels import Label
 from circumflex.data.ranges import Ranges, extrapolations, ranges_of
 from circumflex.data.table import Table
 from circumflex.drawing.display import Displayed
-from circumflex.errors import FitError, InputError, warn
+from circumflex.errors import FitError, InputError, UndefinedError, warn
 from circumflex.models.contract import Described, Predictions
 from circumflex.models.final import FinalModel
 from circumflex.rcompat.stream import RStream, Seed, StreamState, open_stream
@@ -46,7 +47,10 @@ class Fitted(Displayed):
         model = self.model
         method = self.model.method
         columns = model.pipeline.columns_after().table().columns
-        coefficients = None if method.equation is None else self.coefficients
+        coefficients = None
+        if method.equation is not None:
+            with contextlib.suppress(UndefinedError):  # svmLinear has none for three classes.
+                coefficients = self.coefficients
         shown = method.final_model(
             Described(
                 method.label, model.state, columns, model.outcome, model.settings, coefficients

@@ -71,7 +71,8 @@ class Provenance:
         require_columns(frame, [name for name in (response, self.weights, self.groups) if name])
         cells = formula.outcome(frame) if formula else frame[response]
         codes = Column(outcome.name, tuple(outcome.level_texts)).read(cells)
-        variables = read_as(formula.variables(frame) if formula else frame, model.schema.columns)
+        computed = formula.variables(frame, is_training=True) if formula else frame
+        variables = read_as(computed, model.schema.columns)
         return {
             "variables": variables.values,
             "outcome": np.nan_to_num(codes, nan=-1).astype(np.int64) if outcome.levels else codes,

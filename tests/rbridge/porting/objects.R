@@ -72,6 +72,7 @@ grids <- list(
   multinom = list(decay = 0.1), naive_bayes = list(laplace = 0, usekernel = FALSE, adjust = 1),
   nnet = list(size = 2, decay = 0.1), pls = list(ncomp = 2), qda = NULL, rf = list(mtry = 2),
   rpart1SE = NULL, rpart2 = list(maxdepth = 3), treebag = NULL,
+  glmStepAIC = NULL, pcr = list(ncomp = 2), svmRadialCost = list(C = 1), svmRadialSigma = list(sigma = 0.2, C = 1),
   null = list(parameter = "none"), rpart = list(cp = 0.02),
   svmLinear = list(C = 1), svmRadial = list(sigma = 0.2, C = 1),
   svmPoly = list(degree = 2, scale = 0.1, C = 1), knn = list(k = 5)
@@ -79,7 +80,7 @@ grids <- list(
 formulas <- list(two = low ~ age + lwt + race, three = race ~ age + lwt + bwt, numbers = log(bwt / 1000) ~ age + lwt + race)
 for (method in names(grids)) for (task in names(formulas)) {
   type <- if (task == "numbers") "Regression" else "Classification"
-  if (!type %in% getModelInfo(method, regex = FALSE)[[1]]$type || (method == "glm" && task == "three")) next
+  if (!type %in% getModelInfo(method, regex = FALSE)[[1]]$type || (method %in% c("glm", "glmStepAIC") && task == "three")) next
   set.seed(1)
   capture.output(keep(paste(method, task), train(
     formulas[[task]], births, method = method, preProcess = c("center", "scale"), trControl = once,

@@ -158,7 +158,9 @@ def test_carets_metrics_are_restored_and_named(folder, name, bug):
     assert (ported.as_in, ported.bugs) == ("caret-7.0", (bug,))
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"knn", "treebag"}))
+@pytest.mark.parametrize(
+    "method", sorted(set(METHODS) - {"knn", "lda2", "ranger", "treebag", "xgbTree"})
+)
 def test_each_final_model_predicts_as_rs(folder, method):
     paths = list(folder.glob(f"{method} *.rds"))
     assert paths

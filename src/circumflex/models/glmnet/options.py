@@ -1,21 +1,19 @@
 """glmnet's options: which columns are penalised how much, and on which scale."""
 
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from circumflex.arrays import Floats
+from circumflex.data.dataset import Dataset
 from circumflex.errors import InputError
 from circumflex.models.contract import Parameter, Settings, flag
+from circumflex.models.options import by_column
 from circumflex.preprocess.folds import Folds
 
 
-def _read_factors(option: Parameter, given: Any, data: Any) -> tuple[float, ...]:
-    # By name, so that the kernels' cache does not depend on all that reads a table.
-    factors: tuple[float, ...] = import_module("circumflex.models.options").by_column(
-        option, given, data
-    )
+def _read_factors(option: Parameter, given: Any, data: Dataset) -> tuple[float, ...]:
+    factors = by_column(option, given, data)
     if not any(factors):
         raise InputError("penalty_factor is 0 for every column. Use 'glm' or 'lm' for no penalty.")
     return factors
