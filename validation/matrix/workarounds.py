@@ -71,8 +71,11 @@ def for_case(case, mine):
         )
         yield "columns given plain names", mended, _with_plain_names(mine)
     elif case.formula:
-        if "`" in case.formula or any(
-            symbol(each.name) != each.name for each in case.table.predictors
+        # Stepping forward, caret pastes the names of the model's columns into a formula.
+        if (
+            case.method == "glmStepAIC"
+            or "`" in case.formula
+            or any(symbol(each.name) != each.name for each in case.table.predictors)
         ):
             yield "columns given plain names", with_columns_made(case, "identity"), mine
     else:

@@ -131,7 +131,8 @@ def _estimating_sigma(radial: Method) -> Method:
             sigma = kernels.sigma_candidates(folds, 1, False, stream)
         except UndefinedError:
             raise UnfitError(Failure.NO_VARIATION) from None
-        own = folds._replace(x=folds.x.copy())  # The fit scales its rows in place.
+        # The fit scales its rows in place, and a regression's outcome too.
+        own = folds._replace(x=folds.x.copy(), y=folds.y.copy())
         return radial.fit(own, np.append(sigma, candidate), settings, stream)
 
     return replace(
