@@ -145,12 +145,14 @@ def _regression_split(
     return chosen, chosen_cut, best - total * total / size
 
 
-_root: Callable[..., Any] = by_class({ClassTree: _class_root, RegressionTree: _regression_root})
-_open_node: Callable[..., Any] = by_class(
-    {ClassTree: _open_class_node, RegressionTree: _open_regression_node}
-)
-_leaf: Callable[..., Any] = by_class({ClassTree: _class_leaf, RegressionTree: _regression_leaf})
-_split: Callable[..., Any] = by_class({ClassTree: _class_split, RegressionTree: _regression_split})
+def _by_tree(for_classes: Callable[..., Any], for_values: Callable[..., Any]) -> Callable[..., Any]:
+    return by_class({ClassTree: for_classes, RegressionTree: for_values})
+
+
+_root = _by_tree(_class_root, _regression_root)
+_open_node = _by_tree(_open_class_node, _open_regression_node)
+_leaf = _by_tree(_class_leaf, _regression_leaf)
+_split = _by_tree(_class_split, _regression_split)
 
 
 @inline
