@@ -51,7 +51,8 @@ def test_an_incomplete_row_is_imputed_in_place_or_refused(train):
 def test_a_rare_level_finishes_and_an_unseen_one_is_refused(train, method):
     x, y = simulated(0, 64)
     x["site"] = pd.Categorical(["rare", *["a", "b", "b"] * 21], ["a", "b", "rare", "declared"])
-    if method in ("lda", "qda"):  # As in R, they cannot take the dummy of a level without rows.
+    # As in R, these cannot take the dummy of a level without rows.
+    if method in ("lda", "lda2", "qda"):
         with pytest.raises(cx.FitError, match=r"within (the classes|a class)"):
             train(x, y)
         return

@@ -7,6 +7,7 @@ import pandas as pd
 
 from circumflex.models.contract import Described, plain_final_model
 from circumflex.models.final import FinalModel
+from circumflex.models.naive_bayes import N_POINTS
 from circumflex.models.shown.tables import column_names, paragraphs
 from circumflex.rcompat.formatting import named_numbers, number_table
 
@@ -73,8 +74,8 @@ def naive_bayes(model: Described) -> FinalModel:
             kind = "KDE"
             shown = pd.DataFrame(shapes.T, ["from", "to"], classes)
             curves = [
-                pd.DataFrame({"x": np.linspace(*ends, len(density)), "y": density})
-                for ends, density in zip(shapes, values[:, :512], strict=True)
+                pd.DataFrame({"x": np.linspace(low, high, len(density)), "y": density})
+                for (low, high), density in zip(shapes, values[:, :N_POINTS], strict=True)
             ]
             table = pd.concat(curves, axis=1, keys=classes)
         else:
