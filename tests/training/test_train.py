@@ -91,7 +91,7 @@ def test_results_are_frozen_and_show_names_as_text():
         ({"tuneLength": 10}, "Did you mean 'tune_length'"),
         ({"method": "glm", "ntree": 10}, "Unknown option 'ntree'"),
         ({"tune_grid": {"mtri": [1]}}, "Did you mean 'mtry'"),
-        ({"tune_grid": {"mtry": [0]}}, "whole number above 0, not 0"),
+        ({"tune_grid": {"mtry": [0]}}, "a number above 0, not 0"),
         ({"method": "svmRadial", "tune_grid": {"C": [1]}}, "columns 'sigma', 'C'"),
         ({"as_in": "caret-7"}, "Did you mean 'caret-7.0'"),
         ({"control": cx.TrainControl("none"), "tune_length": 3}, "one candidate"),

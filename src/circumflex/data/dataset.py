@@ -178,7 +178,7 @@ def _omission(x: Any, y: Any, weights: "pd.Series[Any] | None") -> Omission | No
     frame, outcome = as_frame(x), as_series(y, "The outcome")
     require_same_rows(frame.index, y, "x and y")
     predictors = (cells for _, cells in frame.items())
-    return find_omission([outcome.rename(outcome.name or "y"), *predictors], weights)
+    return find_omission([outcome.rename(str(outcome.name or "y")), *predictors], weights)
 
 
 def _only(values: Any, rows: Ints | None) -> Any:

@@ -116,7 +116,7 @@ def lift(
 def _cut_offs(cuts: int | ColumnLike | None, scores: Floats) -> Floats:
     """From the highest to the lowest, with 1 and 0 among them."""
     given = scores
-    if cuts is not None and np.ndim(cuts) == 0:
+    if cuts is not None and np.asarray(cuts).ndim == 0:
         given = np.linspace(0, 1, whole_number(cuts, "cuts", 2, _MOST_CUTS))
     elif cuts is not None:
         given = Column("cuts").read(pd.Series(np.ravel(np.asarray(cuts))).dropna())

@@ -126,7 +126,7 @@ class Pipeline:
         if not self.imputes:
             return (
                 "Drop those rows (in training, na_action='omit'), or train with "
-                "pre_process='medianImpute'."
+                "pre_process='medianImpute' or, for rpart's trees, na_action='pass'."
             )
         if column.logical:
             return "Imputation fills in numbers only: convert it with .astype(float)."
