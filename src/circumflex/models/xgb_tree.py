@@ -112,10 +112,9 @@ def _predict_after(n_rounds: int, booster: Any, held_out: Any, out: Predictions)
 def _fit(folds: Folds, candidate: Floats, settings: Settings, stream: RStream) -> State:
     """The trees are kept as the bytes of the library's own format, Universal Binary JSON."""
     booster = _boost(_training_matrix(folds), folds.n_classes, candidate, settings, stream)
-    state: State = {
-        "booster": np.frombuffer(booster.save_raw("ubj"), np.uint8),
-        "candidate": candidate,
-    }
+    state: State = {"booster": np.frombuffer(booster.save_raw("ubj"), np.uint8)}
+    for parameter, value in zip(PARAMETERS, candidate, strict=True):
+        state[parameter.name] = np.array([value], parameter.kind)
     for name, measure in (("gains", "total_gain"), ("covers", "total_cover"), ("uses", "weight")):
         scores = booster.get_score(importance_type=measure)
         state[name] = np.array([scores.get(f"f{i}", 0.0) for i in range(folds.n_columns[0])])

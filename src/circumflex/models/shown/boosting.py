@@ -4,9 +4,9 @@ import pandas as pd
 
 from circumflex.models.contract import Described
 from circumflex.models.final import FinalModel
-from circumflex.models.xgb_tree import PARAMETERS
 from circumflex.rcompat.formatting import number_table
 
+_XGB_PARAMS = ("max_depth", "eta", "gamma", "colsample_bytree", "min_child_weight", "subsample")
 _GBM_LOSSES = {"regression": "gaussian", "two-class": "bernoulli", "multi-class": "multinomial"}
 
 
@@ -39,11 +39,8 @@ def xgb_tree(model: Described) -> FinalModel:
     )
     importance = (totals / totals.sum())[state["uses"] > 0]
     importance = importance.sort_values("Gain", ascending=False, kind="stable")
-    params = {
-        parameter.name: parameter.kind(value)
-        for parameter, value in zip(PARAMETERS, state["candidate"], strict=True)
-    }
-    n_rounds = params.pop("nrounds")
+    params = {name: state[name].item() for name in _XGB_PARAMS}
+    n_rounds = state["nrounds"].item()
     settings = ", ".join(f"{name} = {value:g}" for name, value in params.items())
     text = (
         f"##### xgb.Booster\nparams: {settings}\n"

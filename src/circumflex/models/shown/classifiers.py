@@ -7,9 +7,11 @@ import pandas as pd
 
 from circumflex.models.contract import Described, plain_final_model
 from circumflex.models.final import FinalModel
-from circumflex.models.naive_bayes import N_POINTS
 from circumflex.models.shown.tables import column_names, paragraphs
 from circumflex.rcompat.formatting import named_numbers, number_table
+
+N_POINTS = 512
+"""Those at which R tabulates a density."""
 
 
 def _groups(model: Described, classes: list[Any]) -> tuple[str, dict[str, Any]]:
