@@ -192,6 +192,8 @@ class Scoring:
 
         With it come the corrections that changed one of caret's values.
         """
+        if self.rules.box_cox_leaves_gaps:
+            rows, starts, predictions = _without_unpredicted(rows, starts, predictions)
         observed = data.outcome.numbers[rows]
         parts = [summary.compute(observed, starts, predictions) for summary in self.summaries]
         parts += [metric.compute(data, rows, starts, predictions) for metric in self.own]
@@ -210,6 +212,22 @@ class Scoring:
                 departures.add(correction.departure)
             scores[place] = corrected
         return scores, departures
+
+
+def _without_unpredicted(
+    rows: Ints, starts: Ints, predictions: Predictions
+) -> tuple[Ints, Ints, Predictions]:
+    """caret's summaries skip a row that has no prediction, where others of its resample have."""
+    is_predicted = ~np.isnan(predictions.predicted).all(axis=0)
+    counts = np.diff(np.append(0, is_predicted.cumsum())[starts])
+    is_kept = is_predicted | np.repeat(counts == 0, np.diff(starts))
+    if is_kept.all():
+        return rows, starts, predictions
+    kept = predictions._replace(
+        predicted=predictions.predicted.compress(is_kept, axis=1),
+        probabilities=predictions.probabilities.compress(is_kept, axis=1),
+    )
+    return rows[is_kept], np.append(0, is_kept.cumsum())[starts], kept
 
 
 def read_scoring(

@@ -272,6 +272,10 @@ class Method:
     takes_weights: bool = False
     takes_gaps: bool = False
     """It fits and predicts rows with missing values, which `na_action="pass"` lets through."""
+    refuses: tuple[Literal["missing", "infinite"], ...] = ()
+    """In R, one such value in a held-out row fails the whole resample, and not just that row."""
+    reads_labels_as_numbers: bool = False
+    """In R, an x/y call turns its table into text, and that text into numbers."""
     coding: Literal["dummies", "terms", "splits", "levels"] = "dummies"
     """How an x/y call gives it factors; see `preprocess.coding`."""
     drops_absent_levels: bool = False

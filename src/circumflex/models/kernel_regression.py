@@ -73,4 +73,4 @@ def as_regression(method: Method, n_shape: int, fitter_for: Callable[[Floats], F
         expansion = kernels.stored_expansion(folds, gram, weights[None] * gram.scales[-1], shape)
         return {**expansion, "offset": np.array([offset * gram.scales[-1] + gram.centres[-1]])}
 
-    return replace(method, score=score, fit=fit, predict=_predict)
+    return replace(method, score=score, fit=fit, predict=_predict, refuses=())

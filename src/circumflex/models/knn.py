@@ -218,5 +218,7 @@ KNN = Method(
     predict=_predict,
     final_model=shown("classifiers.knn"),
     draws_in_any_prediction=True,
+    refuses=("missing", "infinite"),
+    reads_labels_as_numbers=True,
     fit_time=lambda n_train, n_held, n_columns, settings: n_train * n_held * (1 + n_columns / 40),
 )

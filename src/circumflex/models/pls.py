@@ -236,13 +236,14 @@ _CLASSIFIER = Method(
     score=_scorer(_fit),
     fit=_fit,
     predict=_predict,
+    refuses=("missing",),
     fit_time=lambda n_train, n_held, n_columns, settings: 1e5 + 10.0 * n_train * n_columns,
     importance=_importance,
     equation=_equation,
     final_model=shown("linear.components"),
     fit_numbers=only_one_fit,
 )
-_REGRESSION = replace(_CLASSIFIER, coding="terms")
+_REGRESSION = replace(_CLASSIFIER, coding="terms", refuses=())
 PLS = replace(_CLASSIFIER, regression=_REGRESSION)
 PCR = replace(
     _REGRESSION,

@@ -11,6 +11,7 @@ import numpy as np
 
 from circumflex.data.design import distinct_names, expand, with_logicals_as_factors
 from circumflex.data.table import Column, Table
+from circumflex.preprocess.as_text import labels_as_numbers
 from circumflex.preprocess.design import Design
 
 Coding = Callable[[Design], Design]
@@ -75,6 +76,7 @@ FACTOR_CODINGS: dict[str, Coding] = {
     "splits": _splits,
     "dummies": _dummies,
     "terms": _terms,
+    "labels as numbers": labels_as_numbers,
     KEEP_GAPS: lambda design: design,
 }
 """They leave a table of plain numbers as it is."""

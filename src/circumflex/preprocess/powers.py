@@ -67,10 +67,11 @@ def changes_values(power: float) -> bool:
 
 
 @kernel
-def apply_box_cox(folds: Folds, learned: Floats) -> None:
+def apply_box_cox(folds: Folds, learned: Floats, has_floor: bool) -> None:
     """A lambda near 0 counts as the logarithm, and one near 1 as no change.
 
-    A value without a transform gets the lowest of the training rows', or without any, infinity.
+    With a floor, a value without a transform gets the lowest of the training rows', or
+    without any, infinity.
     """
     for fold in range(len(folds.x)):
         for column in range(folds.n_columns[fold]):
@@ -84,7 +85,8 @@ def apply_box_cox(folds: Folds, learned: Floats) -> None:
                 changed = math.log(value) if abs(power) < _FUDGE else (raised - 1) / power
                 if row < folds.n_train[fold]:
                     lowest = changed if changed < lowest else lowest
-                values[row] = changed if math.isfinite(changed) or np.isnan(value) else lowest
+                is_kept = math.isfinite(changed) or np.isnan(value) or not has_floor
+                values[row] = changed if is_kept else lowest
 
 
 @inline

@@ -1,7 +1,7 @@
 """Steps that learn from a fold's training rows and change all its rows: caret's, and a few more."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from circumflex.arrays import Bools, Floats
 from circumflex.compiled.jit import kernel
 from circumflex.errors import InputError, one_of
-from circumflex.preprocess import filters, powers, projections
+from circumflex.preprocess import as_text, filters, powers, projections
 from circumflex.preprocess.folds import Folds, is_constant
 from circumflex.preprocess.options import StepOptions
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.summaries import mean, standard_deviation, standardisation
 
+UNBOUNDED_BOX_COX = "unbounded BoxCox"
 Learn = Callable[[Folds, StepOptions], Floats]
 Apply = Callable[[Folds, Floats, StepOptions], Folds]
 
@@ -199,7 +200,7 @@ CARET_STEPS = {  # In the order in which caret runs them, whatever order is aske
     "corr": Step(_flag_correlated, _drop),
     "BoxCox": Step(
         powers.learn_box_cox,
-        _in_place(powers.apply_box_cox),
+        _in_place(lambda folds, learned: powers.apply_box_cox(folds, learned, True)),
         can_leave_gaps=True,
         departures=powers.box_cox_departures,
         bends=lambda learned: np.array([powers.changes_values(each) for each in learned[:, 0]]),
@@ -233,6 +234,12 @@ CARET_STEPS = {  # In the order in which caret runs them, whatever order is aske
     "spatialSign": Step(_nothing, projections.to_sphere, needs_one_scale=True),
 }
 STEPS = CARET_STEPS | {
+    UNBOUNDED_BOX_COX: replace(
+        CARET_STEPS["BoxCox"],
+        apply=_in_place(lambda folds, learned: powers.apply_box_cox(folds, learned, False)),
+        departures=lambda learned: [],
+    ),
+    "seven digits": Step(_nothing, as_text.through_text),
     "mean or mode": Step(_means_and_modes, _in_place(_fill_missing), imputes=True),
     "standardise": Step(_moments_if_continuous, _standardise, centres_and_scales=_first_two),
     "drop constants": Step(

@@ -42,7 +42,7 @@ def in_original_units(values: Floats, pipeline: LearnedPipeline) -> tuple[Floats
 
 
 def _wrapped(step: str, label: str, is_changed: bool) -> str:
-    return f"{step}({label})" if is_changed else label
+    return f"{step.split()[-1]}({label})" if is_changed else label
 
 
 def _positions_in(before: Design, design: Design) -> Ints:

@@ -60,6 +60,8 @@ def mean(values: Floats) -> float:
         if not np.isnan(value):
             count, running = count + 1, running + value
     estimate, running = running / count, extend(0.0)
+    if math.isinf(narrow(estimate)):
+        return narrow(estimate)
     for value in values:
         if not np.isnan(value):
             running = running + (value - estimate)

@@ -21,6 +21,10 @@ class Rules:
     """Rsquared is a number even for two rows, or for predictions that differ only by rounding."""
     small_class_weighs_one: bool = False
     """rpart's probabilities take a class whose weights sum below 1 to weigh 1."""
+    box_cox_leaves_gaps: bool = False
+    """A held-out value for which BoxCox is undefined becomes missing or infinite."""
+    labels_become_numbers: bool = False
+    """In an x/y call, some methods read a factor's labels as numbers if they all look so."""
     rounding: bool = False
     """Samples follow R's rule before 3.6."""
     importance_in_every_forest: bool = True
@@ -37,6 +41,8 @@ _STOCK = Rules(
     precision_recall_skips_first_step=True,
     rsquared_is_always_computed=True,
     small_class_weighs_one=True,
+    box_cox_leaves_gaps=True,
+    labels_become_numbers=True,
 )
 RELEASES = {
     "caret-7.0": _STOCK,

@@ -19,15 +19,18 @@ from circumflex.models.contract import (
 )
 from circumflex.models.external import knowing_columns
 from circumflex.models.parameters import read_options
+from circumflex.preprocess.as_text import reads_as_numbers
 from circumflex.preprocess.coding import KEEP_GAPS
 from circumflex.preprocess.design import Design
 from circumflex.preprocess.folds import Folds
 from circumflex.preprocess.options import StepOptions
 from circumflex.preprocess.pipeline import LearnedPipeline, Pipeline
+from circumflex.preprocess.steps import UNBOUNDED_BOX_COX
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import RStream
 from circumflex.rcompat.versions import Rules, rules_for
 from circumflex.training.model import FittedModel
+from circumflex.training.undefined_rows import set_aside_undefined
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,31 +46,45 @@ class Learner:
     sampling: str | None = None
     passes_gaps: bool = False
     """`na_action="pass"`: missing values that no step fills in go on to the method."""
+    labels_as_numbers: bool = False
+    """Factors are read as the numbers that their labels spell, which only `as_in` asks for."""
 
     @property
     def rules(self) -> Rules:
         return rules_for(self.as_in)
 
+    @property
+    def coding(self) -> str:
+        return "labels as numbers" if self.labels_as_numbers else self.method.coding
+
+    @property
+    def _leaves_undefined_rows(self) -> bool:
+        return "BoxCox" in self.steps and self.rules.box_cox_leaves_gaps
+
     @cached_property
     def preprocessing(self) -> Pipeline:
         """What each fit learns from its own training rows, once their factors are coded."""
         steps = list(self.steps)
+        if self._leaves_undefined_rows:
+            steps[steps.index("BoxCox")] = UNBOUNDED_BOX_COX
+        if self.labels_as_numbers:
+            steps.append("seven digits")
         if self.sampling is not None:
             steps.insert(0, self.sampling)
         if self.method.scales_columns and not self.rules.constant_column_stops_scaling:
             steps.append("drop constants")
-        if self.passes_gaps and self.method.takes_gaps:
+        if (self.passes_gaps or self._leaves_undefined_rows) and self.method.takes_gaps:
             steps.append(KEEP_GAPS)
         return Pipeline(tuple(steps), self.step_options)
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        return Pipeline((self.method.coding, *self.preprocessing.steps), self.step_options)
+        return Pipeline((self.coding, *self.preprocessing.steps), self.step_options)
 
     def coded(self, data: Dataset, held_out: Table | None = None) -> Design:
         """One fold that trains on all the data, with its factors as the method takes them."""
         self.method.require_few_levels(data.predictors)
-        return Pipeline((self.method.coding,)).learn(Design.of(data, held_out))[0]
+        return Pipeline((self.coding,)).learn(Design.of(data, held_out))[0]
 
     def score(
         self, design: Design, grid: Floats, seeds: Ints, out_of_bag: bool = False
@@ -84,13 +101,19 @@ class Learner:
         for fold, stream in enumerate(streams):  # The fit carries on where sampling left off.
             starts[fold] = stream.position_since(seeds[fold, 0])
         folds = design.folds
-        is_undefined = self._blank_undefined(folds)
+        rows = set_aside_undefined(folds, self.method) if self._leaves_undefined_rows else None
+        is_undefined = self._blank_undefined(folds, in_training_only=rows is not None)
         departures = learned.departures.union(self.method.departures_in(folds, grid, self.settings))
         out = Predictions.blank(len(grid), folds.n_held, folds.n_classes)
         method = knowing_columns(self.method, design.columns)
         score = method.out_of_bag if out_of_bag else method.score
         assert score is not None
-        score(folds, grid, starts, self.settings, out)
+        if rows is None:
+            score(folds, grid, starts, self.settings, out)
+        else:
+            with np.errstate(invalid="ignore"):
+                score(folds, grid, starts, self.settings, out)
+            rows.mark(out, folds, self.method)
         out.fail_folds(folds.n_held, is_undefined, Failure.NOT_FINITE)
         out.fail_folds(folds.n_held, folds.n_columns == 0, Failure.NO_COLUMNS)
         return out, departures
@@ -131,11 +154,13 @@ class Learner:
             departures=learned.departures.union(departures),
         )
 
-    def _blank_undefined(self, folds: Folds) -> Bools:
+    def _blank_undefined(self, folds: Folds, in_training_only: bool = False) -> Bools:
         """Which folds the steps left with a value that is no number. Solvers see 0 there."""
         if not self.preprocessing.can_leave_gaps:
             return np.zeros(len(folds.x), np.bool_)
         is_gap = self.preprocessing.is_undefined(folds.x)
+        if in_training_only:
+            is_gap &= folds.in_training()[:, None]
         folds.x[is_gap] = 0
         is_row = np.arange(folds.x.shape[2]) < (folds.n_train + folds.n_held)[:, None]
         return np.asarray((is_gap & folds.in_use()[:, :, None] & is_row[:, None]).any(axis=(1, 2)))
@@ -167,4 +192,8 @@ def make_learner(
         rules.small_class_weighs_one,
     )
     step_options = step_options or StepOptions()
-    return Learner(method, settings, as_in, tuple(steps), step_options, sampling, passes_gaps)
+    may_read_labels = rules.labels_become_numbers and method.reads_labels_as_numbers
+    reads_labels = may_read_labels and data is not None and reads_as_numbers(data.predictors)
+    return Learner(
+        method, settings, as_in, tuple(steps), step_options, sampling, passes_gaps, reads_labels
+    )

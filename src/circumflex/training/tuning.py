@@ -328,7 +328,7 @@ def _simplest_first(method: Method, table: pd.DataFrame) -> pd.DataFrame:
 def _of_call(call: TrainCall, data: Dataset) -> list[Departure]:
     """The departures that follow from the call and the kinds of its columns."""
     learner, found = call.learner, []
-    if learner.method.coding == "dummies" and data.predictors.has_factors:
+    if learner.coding == "dummies" and data.predictors.has_factors:
         found.append(Departure.FACTORS_AS_DUMMIES)
     if "YeoJohnson" in learner.steps and data.formula is not None and learner.sampling is None:
         found.append(Departure.YEO_JOHNSON)

@@ -211,6 +211,7 @@ _CLASSIFIER = Method(
     score=_scorer(grow_and_predict),
     fit=_fit,
     predict=_predict,
+    refuses=("missing", "infinite"),
     fit_time=_fit_time,
     options=options_for(is_regression=False),
     notes=notes,

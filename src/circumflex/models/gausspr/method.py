@@ -234,6 +234,7 @@ _CLASSIFIER = Method(
     fit=_fit,
     predict=_predict,
     final_model=shown("kernlab.gausspr"),
+    refuses=("missing",),
     fit_time=lambda n_train, n_held, n_columns, settings: 1.6 * n_train * (n_train + n_held),
     departures_in=coupling.departures,
     scales_columns=True,

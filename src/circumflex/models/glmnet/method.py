@@ -191,6 +191,7 @@ GLMNET = Method(
     score=_score,
     fit=_fit,
     predict=_predict,
+    reads_labels_as_numbers=True,
     fit_time=lambda n_train, n_held, n_columns, settings: 25.0 * n_train * n_columns,
     takes_weights=True,
     importance=_importance,

@@ -139,6 +139,7 @@ MULTINOM = Method(
     score=fold_by_fold(_fit, _predict, draws=True),
     fit=_fit_multinom,
     predict=_predict,
+    refuses=("infinite",),
     fit_time=lambda n_train, n_held, n_columns, settings: 300.0 * n_train * (n_columns + 10),
     options=(
         count("maxit", 100),

@@ -91,6 +91,7 @@ _RADIAL = Method(
     score=classifier.score,
     fit=classifier.fit,
     predict=classifier.predict,
+    refuses=("missing",),
     fit_time=lambda n_train, n_held, n_columns, settings: 5.0 * n_train * (n_train + n_held),
     departures_in=coupling.departures,
     scales_columns=True,
