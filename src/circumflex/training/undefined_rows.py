@@ -36,14 +36,18 @@ def set_aside_undefined(folds: Folds, method: Method) -> UndefinedRows:
     is_held = ~folds.in_training()
     is_held &= np.arange(folds.x.shape[2]) < (folds.n_train + folds.n_held)[:, None]
     cells = folds.in_use()[:, :, None] & is_held[:, None]
+
+    def by_row(marked: Bools) -> Bools:
+        return np.asarray(marked.any(axis=1))[is_held]
+
     is_infinite = np.isinf(folds.x) & cells
     refuses_infinite = "infinite" in method.refuses
     if refuses_infinite or (method.equation is None and method.coding != "splits"):
         folds.x[is_infinite] = np.nan
     is_missing = np.isnan(folds.x) & cells
-    is_affected = (is_missing | is_infinite).any(axis=1)[is_held]
+    is_affected = by_row(is_missing | is_infinite)
     if method.takes_gaps:
         is_missing[:] = False
     folds.x[is_missing] = 0
-    is_refused = is_infinite.any(axis=1)[is_held] & refuses_infinite
-    return UndefinedRows(is_affected, is_missing.any(axis=1)[is_held], is_refused)
+    is_refused = by_row(is_infinite) & refuses_infinite
+    return UndefinedRows(is_affected, by_row(is_missing), is_refused)

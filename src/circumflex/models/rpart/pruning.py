@@ -34,7 +34,7 @@ def complexities(tree: Tree) -> Floats:
     for node, left in enumerate(tree.left.tolist()):
         for child in (left, left + 1) if left else ():
             capped[child] = min(capped[child], capped[node])
-    return np.array(capped) * (1 / float(tree.risk[0] or 1))
+    return np.asarray(np.array(capped) * (1 / float(tree.risk[0] or 1)))
 
 
 def complexity_table(tree: Tree, last_cp: float) -> Floats:
