@@ -126,3 +126,51 @@ def test_the_final_parameters_can_fail(folder, method, part, what):
     fit = rbridge.port(path, seed=1).result
     fit.model.state[part][...] *= 1.001
     assert failures(fit, path)[-1].startswith(f"final model: its {what}")
+
+
+@pytest.mark.parametrize("name", ["glm two", "glm numbers"])
+def test_a_glm_that_is_not_separated_is_held_to_the_narrow_tolerance(folder, name):
+    stages = rbridge.port(folder / f"{name}.rds", seed=1).report.stages
+    assert max(stage.tolerance for stage in stages) == 1e-8
+
+
+@pytest.mark.parametrize("resample", [0, -1])
+def test_the_first_and_the_last_resample_are_compared(folder, resample):
+    path = folder / "formula_classes.rds"
+    fit = rbridge.port(path, seed=1).result
+    place = fit.evaluation.resamples.held_out.sizes.cumsum()[resample] - 1
+    fit.evaluation.scores[:, :, resample] += 1e-6
+    fit.evaluation.predictions.probabilities[:, place] += 1e-6
+    found = " ".join(failures(fit, path))
+    assert ("held-out probabilities" in found, "by resample" in found) == (True, True)
+
+
+def test_the_choice_is_shown_but_confirms_nothing(folder):
+    stages = rbridge.port(folder / "formula_classes.rds", seed=1).report.stages
+    (choice,) = (stage for stage in stages if stage.name == "choice")
+    assert (bool(choice.ours), choice.confirms) == (True, False)
+    assert "final model" in {stage.name for stage in stages}
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "confirms"),
+    [
+        ("glm two", "coefficients", True),
+        ("rf two", "importance", True),
+        ("knn two", "preprocessed rows", False),
+    ],
+)
+def test_parameters_are_compared_and_predictions_wherever_they_are_stored(
+    folder, name, parameters, confirms
+):
+    report = rbridge.port(folder / f"{name}.rds", seed=1).report
+    stage = report.stages[-1]
+    assert (stage.agrees, stage.what, stage.confirms) == (True, f"its {parameters}", confirms)
+    assert any("predictions are not compared" in note for note in report.notes) is not confirms
+
+
+def test_a_coefficient_of_the_wrong_sign_fails(folder):
+    path = folder / "glm two.rds"
+    fit = rbridge.port(path, seed=1).result
+    fit.model.state["coefficients"][...] *= -1
+    assert failures(fit, path)[-1].startswith("final model: its coefficients")
