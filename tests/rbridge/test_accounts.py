@@ -232,7 +232,7 @@ def test_the_winners_rows_are_found_among_those_of_all_candidates():
         test_faults.X,
         test_faults.Y,
         "knn",
-        tune_grid={"k": [1, 7]},
+        tune_grid={"k": [7, 1]},
         metric="ROC",
         control=control,
         seed=1,

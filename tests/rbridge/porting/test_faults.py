@@ -128,10 +128,12 @@ def test_the_final_parameters_can_fail(folder, method, part, what):
     assert failures(fit, path)[-1].startswith(f"final model: its {what}")
 
 
-@pytest.mark.parametrize("name", ["glm two", "glm numbers"])
-def test_a_glm_that_is_not_separated_is_held_to_the_narrow_tolerance(folder, name):
+@pytest.mark.parametrize(
+    ("name", "tolerance"), [("glm two", 1e-8), ("glm numbers", 1e-8), ("separated", 1e-4)]
+)
+def test_only_a_separated_glm_gets_the_wider_tolerance(folder, name, tolerance):
     stages = rbridge.port(folder / f"{name}.rds", seed=1).report.stages
-    assert max(stage.tolerance for stage in stages) == 1e-8
+    assert max(stage.tolerance for stage in stages) == tolerance
 
 
 @pytest.mark.parametrize("resample", [0, -1])
@@ -156,6 +158,8 @@ def test_the_choice_is_shown_but_confirms_nothing(folder):
     ("name", "parameters", "confirms"),
     [
         ("glm two", "coefficients", True),
+        ("through_zero", "coefficients", True),
+        ("with_a_factor", "coefficients", True),
         ("rf two", "importance", True),
         ("knn two", "preprocessed rows", False),
     ],
