@@ -184,7 +184,7 @@ def test_the_winner_may_change_with_rs_order_of_near_ties():
     reply.answer["fit"]["by_resample"] = None  # R keeps those only of its own winner.
     evaluation = replace(fit.evaluation, predictions=ours)
     table = candidate_table(fit.call.learner.method, fit.plan.grid)
-    other = pick_winner(fit.call, table.join(evaluation.table()), 3)
+    other = pick_winner(fit.call, table.join(evaluation.table()), fit.plan)
     results = in_ascending_order(table.join(evaluation.table()), fit.call.learner.method)
     assert other != fit.winner
     fit = replace(fit, evaluation=evaluation, results=results.reset_index(drop=True))
