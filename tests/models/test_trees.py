@@ -119,6 +119,16 @@ def test_a_saved_tree_prints_the_same_and_still_takes_gaps(name, tmp_path):
     pd.testing.assert_frame_equal(loaded.predict_proba(table), fit.predict_proba(table))
 
 
+@pytest.mark.parametrize("step", ["medianImpute", "knnImpute"])
+def test_imputation_leaves_a_factors_gaps_to_the_tree(step):
+    table = simulated(2)
+    x = table[["a", "f"]].assign(d=table.d, f=table.f.mask(table.index < 30))
+    options = {"pre_process": step, "na_action": "pass", "control": ONE_FIT}
+    splits = cx.train(x, table.y, "rpart1SE", **options).final_model.splits
+    at_root = splits.query("node == 1 and adj == 0")["count"]
+    assert at_root.to_dict() == {"a": 120, "d": 120, "f": 90}
+
+
 def test_the_drawing_has_every_rule_and_node(iris):
     fit = cx.train("Species ~ .", iris, "rpart", tune_grid={"cp": [0]}, control=ONE_FIT)
     texts = [text.get_text().split() for text in fit.final_model.plot().axes[0].texts]

@@ -186,6 +186,11 @@ def _fill_missing(folds: Folds, medians: Floats) -> None:
     np.copyto(folds.x, medians[:, :, None], where=np.isnan(folds.x))
 
 
+def _fill_numbers(folds: Folds, medians: Floats) -> None:
+    """A factor keeps its gaps, for a method that takes them."""
+    _fill_missing(folds, np.where(folds.numeric, medians, np.nan))
+
+
 def _first_two(learned: Floats) -> tuple[Floats, Floats]:
     return learned[:, 0], learned[:, 1]
 
@@ -229,7 +234,7 @@ CARET_STEPS = {  # In the order in which caret runs them, whatever order is aske
         can_leave_gaps=True,
         needs_one_scale=True,
     ),
-    "medianImpute": Step(_medians, _in_place(_fill_missing), imputes=True, can_leave_gaps=True),
+    "medianImpute": Step(_medians, _in_place(_fill_numbers), imputes=True, can_leave_gaps=True),
     "pca": Step(projections.learn_components, projections.project, needs_one_scale=True),
     "spatialSign": Step(_nothing, projections.to_sphere, needs_one_scale=True),
 }
