@@ -33,6 +33,12 @@ def complete_rows(folds: Folds, options: StepOptions) -> Floats:
     return np.where(is_complete & folds.in_training()[:, None], folds.x * counts, np.nan)
 
 
+def find_donors(folds: Folds, options: StepOptions) -> Floats:
+    """As in caret, a gap in a factor also bars a row, though only its numbers are read."""
+    has_gap = (np.isnan(folds.x) & folds.in_use()[:, :, None]).any(axis=1, keepdims=True)
+    return np.where(has_gap, np.nan, complete_rows(folds, options))
+
+
 def _rows_of(complete: Floats, fewest: int, step: str, fold: Folds) -> Floats:
     rows = complete[:, ~np.isnan(complete).all(axis=0)]
     if rows.shape[1] < fewest:

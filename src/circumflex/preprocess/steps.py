@@ -228,7 +228,7 @@ CARET_STEPS = {  # In the order in which caret runs them, whatever order is aske
     ),
     "range": Step(_ranges, _in_place(_rescale), centres_and_scales=_first_two),
     "knnImpute": Step(
-        projections.complete_rows,
+        projections.find_donors,
         projections.fill_from_neighbours,
         imputes=True,
         can_leave_gaps=True,
