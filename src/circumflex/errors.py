@@ -127,7 +127,8 @@ def nearest(name: object, choices: Iterable[str]) -> str | None:
         return by_bare_name[given]
     if renamed:
         return renamed[0]
-    for close in difflib.get_close_matches(given, by_bare_name, n=5, cutoff=0.5):
+    of_same_letters = [each for each in by_bare_name if sorted(each) == sorted(given)]
+    for close in of_same_letters + difflib.get_close_matches(given, by_bare_name, 5, cutoff=0.5):
         if _is_slip(given, close) or (len(given) > 2 and close.startswith(given)):
             return by_bare_name[close]
     return None

@@ -5,6 +5,7 @@ from sklearn.linear_model import LinearRegression
 from typer.testing import CliRunner
 
 import circumflex as cx
+from circumflex.cli import demo
 from circumflex.cli.app import app
 from circumflex.compiled.cache import cache_folder
 from tests.support import assert_close, circumflex, simulated
@@ -57,9 +58,13 @@ def test_without_r_a_check_exits_with_3(without_r):
 
 
 @pytest.mark.live_r
-def test_the_demo_ends_in_a_report_that_r_confirms(tmp_path):
-    done = circumflex("demo", "--out", tmp_path / "demo")
-    assert done.returncode == 0, done.stdout + done.stderr
+def test_the_demo_ends_in_a_report_that_r_confirms(tmp_path, monkeypatch):
+    # R's time grows with the pairs, so this takes fewer subjects than `make demo` does.
+    monkeypatch.setattr(demo, "N_EVENTS", 8)
+    monkeypatch.setattr(demo, "N_OTHERS", 12)
+    monkeypatch.setattr(demo, "MAX_FITS", 100)
+    done = CliRunner().invoke(app, ["demo", "--out", str(tmp_path / "demo")])
+    assert done.exit_code == 0, done.output
     for text in (done.stdout, (tmp_path / "demo" / "report.html").read_text()):
         assert all(words in text for words in ("R agrees", "optimistic", "Craig-Schapiro"))
 

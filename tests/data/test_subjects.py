@@ -104,7 +104,7 @@ def test_a_code_in_capitals_is_an_identifier_but_a_word_is_not():
 
 def test_fewer_folds_than_were_asked_for_are_pointed_out():
     assert "10 were asked for" in cx.TrainControl("cv", 10).describe(8)
-    assert "6 were asked for" in cx.TrainControl("repeatedcv", 3, repeats=2).describe(5)
+    assert "gave 5 of the 6 folds" in cx.TrainControl("repeatedcv", 3, repeats=2).describe(5)
     assert "asked for" not in cx.TrainControl("cv", 10).describe(10)
 
 

@@ -108,7 +108,8 @@ def test_the_pairs_of_four_classes():
     assert_close(right.predict_proba(table)["p"], again.predict_proba(table)["p"])
     assert_close(as_caret.predict_proba(table)["p"], stock)
     assert (names(right), names(as_caret)) == (["COUPLING"], [])
-    assert not names(fitted(table, "gaussprRadial", {"sigma": [0.3]}, cx.TrainControl("none")))
+    alone = fitted(table, "gaussprRadial", {"sigma": [0.3]}, cx.TrainControl("none"))
+    assert names(alone) == ["COUPLING"]  # Its predict_proba is corrected too.
     assert not names(fitted(table[table.y != "s"].astype({"y": str}), "svmLinear", {"C": [1]}))
 
 

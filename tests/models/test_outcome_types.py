@@ -75,8 +75,9 @@ def test_gaussian_glmnet_screens_columns_from_500_on():
 
 def test_lm_without_an_intercept_and_lda_on_collinear_columns():
     x, y = datasets.load("birthwt")
-    for columns in (x, x.drop(columns="race")):
-        grid = {"intercept": [True, False]}
+    # With a factor the two models are one, and only rounding would choose between them in R.
+    for columns, values in ((x, [False]), (x, [True]), (x.drop(columns="race"), [True, False])):
+        grid = {"intercept": values}
         assert_r_agrees(cx.train(columns, y, "lm", tune_grid=grid, control=FOLDS, seed=1))
     x, y = datasets.load("iris")
     x = x.assign(both=x.iloc[:, 0] + x.iloc[:, 1])

@@ -49,6 +49,7 @@ def test_method_agrees_with_caret(study, method, scheme, seed):
         metric="ROC",
         control=cx.TrainControl(scheme, 5, search="grid" if seed == 1 else "random"),
         pre_process=["center", "scale"] if seed == 3 else None,
+        tune_length=2 if method == "svmPoly" else 3,  # Its grid is the cube of this.
         event=y[seed],
         seed=seed,
         **QUICK.get(method, {}),

@@ -113,7 +113,7 @@ def test_check_redoes_a_saved_model_from_its_data_alone(tmp_path, name):
 
     def check(model, data):
         path, table = tmp_path / model, data and tmp_path / data
-        return saved_models.check(path, table, None, None, 5, 1, None).ok
+        return saved_models.check(path, table, None, None, 5, 1, None, False).ok
 
     assert check("bare.cxm", "same.csv")
     assert check("full.cxm", None)

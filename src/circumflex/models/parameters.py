@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -142,8 +143,10 @@ def candidate_table(method: Method, grid: Floats) -> pd.DataFrame:
 
 def in_ascending_order(table: pd.DataFrame, method: Method) -> pd.DataFrame:
     """Words go in the order of their choices, as the levels of a factor do."""
-    names = [each.name for each in method.parameters if each.kind is str or not each.choices]
-    keys = pd.DataFrame(candidate_numbers(method, table[names]), columns=names)
+    ordered = [each for each in method.parameters if each.kind is str or not each.choices]
+    names = [each.name for each in ordered]
+    numbers = candidate_numbers(replace(method, parameters=tuple(ordered)), table)
+    keys = pd.DataFrame(numbers, columns=names)
     return table.iloc[keys.sort_values(names, kind="stable").index]
 
 

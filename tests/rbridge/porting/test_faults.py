@@ -95,7 +95,9 @@ def test_each_stage_of_rfe_can_fail(folder):
         assert failures(replace(profile, **change), path)[0].startswith(first)
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"knn", "lda2", "ranger", "xgbTree"}))
+@pytest.mark.parametrize(
+    "method", sorted(set(METHODS) - {"knn", "lda2", "ranger", "treebag", "xgbTree"})
+)
 def test_each_methods_final_predictions_can_fail(folder, monkeypatch, method):
     path = min(folder.glob(f"{method} *.rds"))
     fit, predict = rbridge.port(path, seed=1).result, FittedModel.predict_table

@@ -135,11 +135,17 @@ def test_the_gaps_in_a_text_file_get_the_level_that_add_na_gave_them(folder):
     ported_whole(folder / "add_na.rds", data=folder / "asked.csv", decimal=",")
 
 
+@pytest.mark.parametrize("argument", ["sampsize", "penalty.factor", "mtry"])
+def test_a_methods_own_arguments_are_honoured(folder, argument):
+    report = rbridge.port(folder / f"{argument}.rds").report
+    assert report.ok, str(report)
+
+
 @pytest.mark.parametrize(
     "argument",
     [
-        *("contrasts", "offset", "family", "distribution", "sampsize", "penalty.factor"),
-        *("maximize", "mtry", "indexFinal", "predictionBounds", "rangeBounds", "method"),
+        *("contrasts", "offset", "family", "distribution"),
+        *("maximize", "indexFinal", "predictionBounds", "rangeBounds", "method"),
         *("selectionFunction", "summaryFunction", "na.action", "selectSize", "rank", "addNA"),
         *("outcome", "missing values"),
     ],
