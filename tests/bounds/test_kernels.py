@@ -13,7 +13,7 @@ import circumflex as cx
 from circumflex.data.outcome import TASKS
 from circumflex.models import kernels
 from circumflex.models.registry import METHODS, methods_for
-from circumflex.preprocess.steps import STEPS
+from circumflex.preprocess.steps import CARET_STEPS
 from circumflex.selection.rankers.registry import RANKERS
 from tests.models import awkward
 from tests.support import FEW_ROUNDS
@@ -120,10 +120,10 @@ def test_many_sigmas_of_a_gaussian_process():
 
 
 @pytest.mark.xdist_group("rpart.method")
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", CARET_STEPS)
 def test_preprocessing(step):
     def call(x, y, seed):
-        if STEPS[step].imputes:
+        if CARET_STEPS[step].imputes:
             x = x.assign(a=x.a.mask(np.random.default_rng(seed).random(len(x)) < 0.3))
         control = cx.TrainControl("boot", 2)
         fit = cx.train(x, y, "rpart", pre_process=step, control=control, seed=seed)

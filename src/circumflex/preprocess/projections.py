@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Floats, Ints
 from circumflex.compiled.lanes import aligned_zeros
 from circumflex.data.table import Column
 from circumflex.errors import InputError
@@ -67,6 +67,26 @@ def fill_from_neighbours(folds: Folds, complete: Floats, options: StepOptions) -
     return folds
 
 
+def _standardised(rows: Floats, sources: Ints) -> Floats:
+    is_constant = (rows == rows[0]).all(axis=0)
+    if is_constant.any():
+        raise ColumnError(
+            "pca cannot scale column {column}, which is constant in the training rows. Add "
+            "'zv' or 'nzv' to the steps.",
+            sources[is_constant.argmax()],
+        )
+    centres, scales = np.array([standardisation(each) for each in rows.T.copy()]).T
+    has_no_scale = (scales == 0) | ~np.isfinite(scales)
+    if has_no_scale.any():
+        raise ColumnError(
+            "pca cannot scale column {column}: its values are too large or too small for their "
+            "variance to be computed. Express it in other units.",
+            sources[has_no_scale.argmax()],
+        )
+    standard: Floats = (rows - centres) / scales
+    return standard
+
+
 def learn_components(folds: Folds, options: StepOptions) -> Floats:
     """[fold, component, column], and NaN for the components that are not kept."""
     n_folds, n_columns, n_rows = folds.x.shape
@@ -76,15 +96,7 @@ def learn_components(folds: Folds, options: StepOptions) -> Floats:
         if counts.sum() < 2:
             continue
         rows = _rows_of(complete[fold, counts], 2, "pca", folds.only(fold)).T
-        is_constant = (rows == rows[0]).all(axis=0)
-        if is_constant.any():
-            raise ColumnError(
-                "pca cannot scale column {column}, which is constant in the training rows. Add "
-                "'zv' or 'nzv' to the steps.",
-                folds.source[fold, counts][is_constant.argmax()],
-            )
-        centres, scales = np.array([standardisation(each) for each in rows.T.copy()]).T
-        standard = (rows - centres) / scales
+        standard = _standardised(rows, folds.source[fold, counts])
         _, sizes, axes = np.linalg.svd(standard, full_matrices=False)
         enough = np.argmax(np.cumsum(sizes**2 / (sizes**2).sum()) > options.thresh) + 1
         kept = axes[: options.pca_comp or max(2, int(enough))]
