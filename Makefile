@@ -23,7 +23,7 @@ benchmark: r
 	$(BIN)/python -m validation.benchmark
 
 matrix: r
-	$(BIN)/python -m validation.matrix
+	$(BIN)/python -m validation.matrix --write
 
 docs: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[docs]'

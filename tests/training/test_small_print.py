@@ -174,3 +174,63 @@ def test_a_correction_of_the_final_probabilities_is_listed_without_class_probs(b
     )
     assert not right.predict_proba(births).equals(stock.predict_proba(births))
     assert (right.departures, stock.departures) == ((Departure.SMALL_WEIGHTS,), ())
+
+
+def test_a_random_search_from_a_single_depth_draws_from_all_depths_up_to_it():
+    rows = "data.frame(x = 1:40, y = factor(rep(c('a', 'b', 'a'), c(13, 14, 13))))"
+    control = cx.TrainControl("boot", 1, search="random")
+    fit = cx.train("y ~ x", frame_from_r(rows), "rpart2", control=control, tune_length=9, seed=1)
+    theirs = caret(
+        f"train(y ~ x, {rows}, method = 'rpart2', tuneLength = 9, "
+        "trControl = trainControl('boot', 1, search = 'random'))"
+    )
+    assert fit.results["maxdepth"].tolist() == theirs["maxdepth"].tolist() == [1, 2]
+
+
+def test_rfe_takes_a_trees_equally_important_columns_by_name(births):
+    x = births[["age"]].assign(z=births.lwt, m=births.lwt, b=births.lwt)
+    inner = {
+        "method": "rpart",
+        "tune_grid": {"cp": [0.0]},
+        "train_control": cx.TrainControl("none"),
+    }
+    control = cx.RfeControl("cv", 2, rerank=True)
+    profile = cx.rfe(x, births.low, [1], functions="caret", control=control, **inner, **STOCK)
+    theirs = caret(
+        "rfe(with(d, data.frame(age, z = lwt, m = lwt, b = lwt)), d$low, 1, method = 'rpart', "
+        "rfeControl = rfeControl(caretFuncs, method = 'cv', number = 2, rerank = TRUE), "
+        "tuneGrid = data.frame(cp = 0), trControl = trainControl('none'))",
+        "variables[c('var', 'Variables')]",
+    )
+    last = [name for name, size in zip(*theirs.values(), strict=True) if size == 1]
+    assert [x.columns[~np.isnan(each[0])][0] for each in profile.importance] == last
+    assert "b" in last
+
+
+@pytest.mark.parametrize(
+    ("method", "scheme", "options", "in_r_code", "parameter"),
+    [
+        ("rf", "oob", {"ntree": 30}, "ntree = 30", "mtry"),
+        (
+            "ranger",
+            "boot632",
+            {"num_trees": 30, "max_depth": 1},
+            "num.trees = 30, max.depth = 1",
+            "splitrule",
+        ),
+    ],
+)
+def test_a_scheme_can_change_the_order_in_which_a_rule_meets_the_candidates(
+    births, method, scheme, options, in_r_code, parameter
+):
+    control = cx.TrainControl(scheme, 2, selection_function="tolerance")
+    fits = [
+        cx.train("lwt ~ .", births, method, control=control, seed=seed, **options)
+        for seed in range(1, 5)
+    ]
+    theirs = in_r(
+        f"sapply(1:4, function(seed) {{ set.seed(seed); as.character(train(lwt ~ ., {BIRTHS}, "
+        f"method = '{method}', {in_r_code}, trControl = trainControl('{scheme}', 2, "
+        f"selectionFunction = 'tolerance'))$bestTune${parameter}) }})"
+    )
+    assert [str(fit.best_tune[parameter]) for fit in fits] == list(theirs)

@@ -1,4 +1,4 @@
-"""Compare drawn calls with stock R, and write docs/parity-matrix.md."""
+"""Compare drawn calls with stock R, for docs/parity-matrix.md."""
 
 import argparse
 import sys
@@ -41,13 +41,14 @@ def main():
     parser.add_argument("count", type=int, nargs="?", default=N_CASES, help="how many cases")
     parser.add_argument("--first", type=int, default=0, help="the first case's number")
     parser.add_argument("--show", type=int, help="print one case's scripts and its verdict")
+    parser.add_argument("--write", action="store_true", help="write docs/parity-matrix.md")
     asked = parser.parse_args()
     with StockR() as stock_r:
         if asked.show is not None:
             judgements = show(asked.show, stock_r)
         else:
             judgements = compare(range(asked.first, asked.first + asked.count), stock_r)
-    if len(judgements) >= N_CASES and asked.first == 0:
+    if asked.write:
         PAGE.write_text(write_page(judgements))
     return int(any(each.verdict is Verdict.UNEXPLAINED for each in judgements))
 

@@ -72,6 +72,11 @@ SHARED = [
 ]
 IN_R = [
     Cause(
+        "rpart2 cannot prune a tree without a split",
+        "two non-NA values to interpolate",
+        holds=_uses("rpart2"),
+    ),
+    Cause(
         "lmSBF cannot predict from a formula's matrix",
         "must be a data.frame, not a matrix",
         holds=lambda case, mine: case.analysis == "sbf lm" and bool(case.formula),
@@ -130,8 +135,21 @@ IN_R = [
         holds=_lists("LAST_COLUMN"),
     ),
 ]
-LOST_FITS = [_GAUSSPR, _CORR]
+LOST_FITS = [
+    Cause(
+        "a bag holds only the first class",
+        "number of rows of matrices must match",
+        holds=_uses("treebag"),
+    ),
+    _GAUSSPR,
+    _CORR,
+]
 REFUSALS = [
+    Cause(
+        "a list by class could be in either order for a 0/1 outcome",
+        here="could mean either",
+        holds=lambda case, mine: case.table.outcome.kind in ("logical", "integer"),
+    ),
     Cause(
         "BoxCox is undefined for a new row", "newdata should have values > 0", "BoxCox takes only"
     ),
@@ -154,11 +172,32 @@ def cause_of_refusal(case, mine, theirs):
     return _first(REFUSALS, case, mine, theirs)
 
 
-def cause_of_lost_fits(case, mine, theirs, limits):
-    """Why R lacks held-out predictions that circumflex has, if all those that it has agree.
+def _overflows(case, mine, theirs, limits):
+    """Whether all probabilities agree but those that R's multinomial glmnet gives as NaN."""
+    if (case.method, case.task) != ("glmnet", MORE):
+        return False
+    blanked, n_lost = {}, 0
+    for stage in ("held_out_values", "final_values"):
+        own, others = getattr(mine, stage), getattr(theirs, stage)
+        if own and others and set(own) == set(others):
+            blanked[stage] = {key: np.where(np.isnan(others[key]), np.nan, own[key]) for key in own}
+            n_lost += sum(np.isnan(block).sum() for block in others.values())
+    return n_lost > 0 and _only_metrics_differ(replace(mine, **blanked), theirs, limits)
 
-    The metrics then cover other resamples. The final models are compared if the choice is the same.
-    """
+
+def _only_metrics_differ(mine, theirs, limits):
+    """The final models are compared if the choice is the same."""
+    gaps = set(differences(mine, theirs, limits))
+    excused = {"metrics", "winner_by_resample"}
+    if "choice" in gaps:
+        excused |= {"choice", "final_values", "final_classes", "stream"}
+    return gaps <= excused
+
+
+def cause_of_lost_fits(case, mine, theirs, limits):
+    """Why R lacks held-out predictions that circumflex has, if all those that it has agree."""
+    if _overflows(case, mine, theirs, limits):
+        return "glmnet's probabilities overflow"
     shared = {}
     for stage in ("held_out_values", "held_out_classes"):
         own, others = getattr(mine, stage), getattr(theirs, stage)
@@ -166,8 +205,6 @@ def cause_of_lost_fits(case, mine, theirs, limits):
             shared[stage] = {key: block for key, block in own.items() if key in others}
     if all(len(blocks) == len(getattr(mine, stage)) for stage, blocks in shared.items()):
         return None
-    gaps = set(differences(replace(mine, **shared), theirs, limits))
-    excused = {"metrics", "winner_by_resample"}
-    if "choice" in gaps:
-        excused |= {"choice", "final_values", "final_classes", "stream"}
-    return _first(LOST_FITS, case, mine, theirs) if gaps <= excused else None
+    if not _only_metrics_differ(replace(mine, **shared), theirs, limits):
+        return None
+    return _first(LOST_FITS, case, mine, theirs)

@@ -4,12 +4,14 @@ That alone excuses nothing: a tree or a network often does, and circumflex follo
 bit. The call must also pass through arithmetic that circumflex is known to round otherwise.
 """
 
+import itertools
 import random
 from dataclasses import replace
+from pathlib import Path
 
 from validation.matrix.findings import differences, stage_gap
-from validation.matrix.spelling import in_r
-from validation.matrix.workarounds import with_columns_made
+from validation.matrix.spelling import Both, in_r
+from validation.matrix.workarounds import inside, with_columns_made
 
 BIT_FOR_BIT = (
     "gbm",
@@ -23,7 +25,8 @@ BIT_FOR_BIT = (
     "rpart2",
     "treebag",
 )
-MOST_NUDGES = 40
+_SIGNS = Path(__file__).with_name("signs.R")
+MOST_NUDGES, MOST_FITS, MOST_COMPONENTS = 20, 12, 4
 
 
 def _source(case):
@@ -55,4 +58,17 @@ def explain(case, mine, theirs, limits, ask):
         nudged = ask(_nudged(case, seed))
         if stage_gap(stage, nudged, theirs).size >= gap.size / 10:
             return source
+    feels_signs = "pca" in case.steps and case.method in BIT_FOR_BIT
+    if feels_signs and _is_a_sign(case, mine, limits, ask):
+        return "the sign of one component"
     return None
+
+
+def _is_a_sign(case, mine, limits, ask):
+    """Whether R gives our numbers once one component of one fit points the other way."""
+    flippable = replace(case, lines=(Both(_SIGNS.read_text(), None), *case.lines))
+    for fit, component in itertools.product(range(1, MOST_FITS + 1), range(1, MOST_COMPONENTS + 1)):
+        flipped = ask(inside(flippable, "with_sign_flipped", fit, component))
+        if not flipped.stop and not differences(mine, flipped, limits):
+            return True
+    return False

@@ -27,7 +27,8 @@ def in_r(value):
         case float() if math.isnan(value):
             return "NaN"
         case float():
-            return repr(value) if (value * 8).is_integer() else value.hex()
+            is_short = (value * 8).is_integer() and abs(value) < 1e12
+            return repr(value) if is_short else value.hex()
         case str():
             return json.dumps(value, ensure_ascii=False)
         case dict():
@@ -51,12 +52,12 @@ _IRREGULAR = {
     "control": "trControl",
     "pre_process_options": "preProcOptions",
     "penalty_factor": "penalty.factor",
-    "scale_pos_weight": "scale_pos_weight",
     "bag_fraction": "bag.fraction",
     "max_depth": "max.depth",
     "num_trees": "num.trees",
     "sample_fraction": "sample.fraction",
     "rpart_control": "control",
+    "scale_pos_weight": "scale_pos_weight",
     "train_control": "trControl",
 }
 

@@ -99,6 +99,9 @@ def read_answer(case, answer):
     if "error" in answer["final"]:
         found.final_error = answer["final"]["error"][0]
         return found
+    if len(answer["final"]["pred"]) == 0:
+        found.final_error = "No class is predicted."
+        return found
     values, classes = _predictions(pd.DataFrame(answer["final"]), levels)
     found.final_values = None if values is None else {"new": values}
     found.final_classes = None if classes is None else {"new": classes}

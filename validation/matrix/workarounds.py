@@ -25,6 +25,13 @@ def _with_method(case, code):
     return _before_the_call(replace(case, lines=(*lines, call)), "")
 
 
+def inside(case, function, *arguments):
+    """The case with R's call as the first argument of an R function."""
+    *lines, call = case.lines
+    wrapped = Both(f"{function}({', '.join(map(str, [call.r, *arguments]))})", call.python)
+    return _before_the_call(replace(case, lines=(*lines, wrapped)), "")
+
+
 def _recoded(case, recode):
     return _before_the_call(case, f"list2env(recoded(x, new, {recode}), environment())")
 
@@ -59,10 +66,7 @@ def for_case(case, mine):
     if "DENSITY_FLOOR" in mine.remarks:
         yield "kernel densities given a floor", _with_method(case, "with_density_floor()"), mine
     if "BOX_COX_FLOOR" in mine.remarks:
-        *lines, call = case.lines
-        call = Both(f"with_box_cox_floor({call.r})", call.python)
-        floored = _before_the_call(replace(case, lines=(*lines, call)), "")
-        yield "BoxCox given a floor", floored, mine
+        yield "BoxCox given a floor", inside(case, "with_box_cox_floor"), mine
     if case.function != "train":
         mended = (
             with_columns_made(case, "as.data.frame")

@@ -223,7 +223,8 @@ def _grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
 
 def _principal_grid(folds: Folds, length: int, random: bool, stream: RStream) -> Grid:
     if random:
-        return {"ncomp": stream.sample(_n_variables(folds), length, replace=True) + 1}
+        most = max(1, _n_variables(folds) - 1)
+        return {"ncomp": stream.sample(most, length, replace=True) + 1}
     return _grid(folds, length, random, stream)
 
 

@@ -135,6 +135,12 @@ class Functions:
         return FitOutput(predictions, departures.union(measured.departures), importance)
 
 
+def _ties_by_name(importance: Floats, names: Sequence[str]) -> Ints:
+    """The order of the columns. Those that tie go in the order of their names."""
+    by_name = np.array(sorted(range(len(names)), key=lambda i: collation_key(names[i])))
+    return by_name[np.argsort(-importance[by_name], kind="stable")]
+
+
 def _mean_over_classes(values: Floats) -> Floats:
     return np.asarray(values.mean(axis=1, dtype=np.longdouble), np.float64)
 
@@ -169,9 +175,7 @@ class BaggedTreeFunctions(Functions):
     name = method_name = "treebag"
 
     def best_first(self, importance: Floats, names: Sequence[str]) -> Ints:
-        """Those that tie go in the order of their names."""
-        by_name = np.array(sorted(range(len(names)), key=lambda i: collation_key(names[i])))
-        return by_name[np.argsort(-importance[by_name], kind="stable")]
+        return _ties_by_name(importance, names)
 
 
 class LogisticFunctions(Functions):
@@ -246,6 +250,17 @@ class CaretFunctions(Functions):
         if self.gives_probabilities and model.method.draws_in_any_prediction:
             model.predict_table(held_out, stream)
         return out
+
+    def best_first(self, importance: Floats, names: Sequence[str]) -> Ints:
+        """caret lists the columns that trees use by name, and a single tree's others after them."""
+        if self.learner.method.name == "treebag":
+            return _ties_by_name(importance, names)
+        if self.learner.method.name.startswith("rpart"):
+            used = [
+                name if score > 0 else "" for name, score in zip(names, importance, strict=True)
+            ]
+            return _ties_by_name(importance, used)
+        return super().best_first(importance, names)
 
 
 FUNCTIONS: dict[str, type[Functions]] = {

@@ -9,6 +9,7 @@ import pandas as pd
 
 from circumflex.arrays import Floats, Ints
 from circumflex.data.dataset import Dataset
+from circumflex.data.labels import label_text
 from circumflex.errors import InputError, whole_number
 from circumflex.models.contract import Failure, Method, UnfitError
 from circumflex.models.external import knowing_columns
@@ -21,6 +22,7 @@ from circumflex.models.parameters import (
 )
 from circumflex.preprocess.design import Design
 from circumflex.preprocess.options import StepOptions
+from circumflex.rcompat.collation import collation_key
 from circumflex.rcompat.departures import Departure
 from circumflex.rcompat.stream import LARGEST_INTEGER, RStream
 from circumflex.resampling.control import Resampling
@@ -110,7 +112,16 @@ def _with_orders(plan: Plan, call: TrainCall, candidates: pd.DataFrame) -> Plan:
     plan = replace(plan, results_order=by_method)
     if method.simplest_first or scheme.is_out_of_bag:
         return plan
+    if scheme.needs_apparent_fit:
+        return replace(plan, tie_order=_order_after_merging(candidates))
     return replace(plan, tie_order=by_method if scheme.pools else by_grid)
+
+
+def _order_after_merging(candidates: pd.DataFrame) -> Ints:
+    """Merging in the apparent scores sorts the rows as text. Only the first column is re-sorted."""
+    texts = [" ".join(map(label_text, row)) for row in candidates.itertuples(index=False)]
+    as_text = sorted(range(len(texts)), key=lambda row: collation_key(texts[row]))
+    return candidates.iloc[as_text, 0].sort_values(kind="stable").index.to_numpy()
 
 
 def read_seeds(given: Sequence[Any], n_resamples: int, n_fits: int) -> Ints:

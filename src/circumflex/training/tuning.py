@@ -18,7 +18,7 @@ from circumflex.inference.pairs import PairScores, pair_outcomes
 from circumflex.inference.roc import Roc
 from circumflex.models.contract import Method
 from circumflex.models.external import ExternalMethod
-from circumflex.models.parameters import candidate_numbers, candidate_table, tunes_words
+from circumflex.models.parameters import candidate_numbers, candidate_table
 from circumflex.rcompat.departures import Departure, in_order
 from circumflex.rcompat.stream import RStream
 from circumflex.resampling.resamples import Resamples
@@ -311,10 +311,12 @@ def pick_winner(call: TrainCall, table: pd.DataFrame, plan: Plan) -> int:
         return 0
     if plan.tie_order is not None:
         table = table.reindex(plan.tie_order[np.isin(plan.tie_order, table.index)])
-    elif tunes_words(method):  # Out of bag, caret sorts by its first column, which is a metric.
+    if call.control.scheme.is_out_of_bag and not isinstance(method, ExternalMethod):
+        # caret sorts a forest's table by its first column, which out of bag is a metric.
         table = table.sort_values(table.columns[len(method.parameters)], kind="stable")
-    simplest_first = _simplest_first(method, table)
-    return choose(simplest_first, call.scoring, call.control.selection_function, n_resamples)
+    else:
+        table = _simplest_first(method, table)
+    return choose(table, call.scoring, call.control.selection_function, n_resamples)
 
 
 def _simplest_first(method: Method, table: pd.DataFrame) -> pd.DataFrame:

@@ -111,6 +111,8 @@ def _grid_of_depth(folds: Folds, length: int, random: bool, stream: RStream) -> 
             "A tree of all rows has no split to take depths from. Give them in tune_grid."
         )
     if random:
+        if len(depths) == 1:  # R's sample takes a single number for the range up to it.
+            depths = np.arange(1.0, depths[0] + 1)
         return {"maxdepth": depths[stream.sample(len(depths), length, replace=True)]}
     return {"maxdepth": depths[:length]}
 
