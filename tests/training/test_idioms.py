@@ -7,6 +7,7 @@ import circumflex as cx
 from circumflex.errors import nearest
 from circumflex.models.in_r import FUNCTIONS_IN_R
 from circumflex.models.registry import methods_for
+from rbridge.tolerances import method_limit
 from tests.support import assert_close, assert_r_agrees, simulated
 from validation.plain_r import in_r
 
@@ -68,7 +69,8 @@ def test_predictions_advance_a_stream_as_in_r(scripts, method):
     assert fit.predict(seed=stream).tolist() == list(theirs["own"])
     assert stream.runif(1) == theirs["after_own"]
     shares = fit.predict_proba(TABLE, seed=stream)["yes"]
-    np.testing.assert_allclose(shares, theirs["shares"], atol=1e-3)
+    limit = method_limit(method, separated=False)
+    np.testing.assert_allclose(shares, theirs["shares"], atol=limit)
     assert stream.runif(1) == theirs["after_shares"]
     assert fit.predict(TABLE[::-1], seed=stream).tolist() == list(theirs["new"])
     assert stream.runif(1) == theirs["after_new"]
