@@ -120,9 +120,11 @@ def test_an_old_model_of_logarithms_is_checked_from_the_data_that_it_kept():
 
 def test_an_old_model_of_logarithms_is_checked_from_its_file():
     path, data = SAMPLES / "models" / "v2-log10.cxm", SAMPLES / "models" / "simulated.csv"
-    status, shown = check(path, "--data", data)
-    if "their hash differs" in shown:
+    with np.load(SAMPLES / "models" / "v2-log10-with-data.cxm") as arrays:
+        saved_logarithms = arrays["5"][0]  # Array 5 is the model matrix, by column.
+    if not np.array_equal(np.log10(pd.read_csv(data)["a"]), saved_logarithms):
         pytest.skip("numpy's log10 on this processor rounds otherwise than where it was saved.")
+    status, shown = check(path, "--data", data)
     assert status == 0, shown
 
 
